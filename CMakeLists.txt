@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.18)
+project(duewheel VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(DUEWHEEL_TESTS "Build the unit tests, the simulator and the benchmark tools" OFF)
+option(DUEWHEEL_WERROR "Treat warnings as errors" OFF)
+set(DUEWHEEL_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread")
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package glib-2.0 jansson libcurl libmicrohttpd libsodium sqlite3)
+    pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE DW_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${DUEWHEEL_WERROR}>:-Werror>)
+if(DUEWHEEL_SANITIZE)
+    add_compile_options(-fsanitize=${DUEWHEEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${DUEWHEEL_SANITIZE})
+endif()
+
+# A room is a folder built as one library; it names the rooms and packages that it may use.
+function(add_room name folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    add_library(dw_${name} STATIC ${sources})
+    target_link_libraries(dw_${name} PUBLIC ${ARGN})
+endfunction()
+
+add_room(base scheduler/base PkgConfig::glib-2.0 Threads::Threads m)
+add_room(time scheduler/time dw_base)
+add_room(queues scheduler/queues dw_base)
+add_room(model scheduler/model dw_time dw_queues PkgConfig::jansson PkgConfig::libcurl PkgConfig::libsodium)
+add_room(db db dw_model PkgConfig::sqlite3)
+add_room(engine scheduler/engine dw_model dw_db)
+add_room(executor scheduler/executor dw_time PkgConfig::libcurl PkgConfig::libsodium)
+add_room(loop scheduler/loop dw_engine)
+add_room(ops scheduler/ops dw_loop)
+add_room(server server dw_ops dw_executor PkgConfig::libmicrohttpd)
+
+add_executable(duewheel server/main.c)
+target_link_libraries(duewheel PRIVATE dw_server)
+
+if(DUEWHEEL_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,58 @@
+/* The engine turns commands, results and the passing of time into stored rows and launches, one
+ * step and one commit at a time. It has no thread and no clock of its own; one thread owns it. */
+#pragma once
+
+#include "scheduler/clock.h"
+#include "scheduler/engine/command.h"
+#include "scheduler/model/reports.h"
+#include "scheduler/runner.h"
+#include "scheduler/store.h"
+
+typedef struct {
+    dw_store *store;
+    dw_runner *runner;
+    dw_clock *clock;
+    const char *node;
+    bool allow_commands;
+    int64_t keep_ms;
+    int max_workers, cpus;
+    uint32_t seed[4]; /* For ids and retry waits. */
+
+    /* Called on a worker's thread; it has the launch brought to dw_engine_receive(). */
+    void (*deliver)(dw_launch *launch, void *context);
+    void *deliver_context;
+    /* Optional. Called after each commit, on the engine's thread; it must not block. */
+    void (*observe)(const dw_changes *changes, void *context);
+    void *observe_context;
+} dw_engine_options;
+
+/* Loads the index, and commits the start of this server's time on the store. */
+DW_CHECKED dw_status dw_engine_new(const dw_engine_options *options, dw_engine **engine,
+                                   dw_error *err);
+/* Refuses the commands that are left. The runner must be done with its launches. */
+void dw_engine_free(dw_engine *engine);
+
+/* Both only queue their argument for the next step. */
+void dw_engine_submit(dw_engine *engine, dw_command *command);
+void dw_engine_receive(dw_engine *engine, dw_launch *launch);
+
+/* When the next step is needed if nothing arrives: the earlier of the two. */
+typedef struct {
+    int64_t at_ms, at_mono_ms; /* Each may be DW_NEVER_MS, or past. */
+} dw_wake;
+
+dw_wake dw_engine_step(dw_engine *engine);
+
+/* Starts nothing more, and lets attempts finish; interrupts the rest in time to be stopped within
+ * grace_ms. A later call may shorten the time. */
+void dw_engine_stop(dw_engine *engine, int64_t grace_ms);
+bool dw_engine_has_stopped(const dw_engine *engine);
+
+/* For a command's `apply`; a DW_COMMAND_LOOK may call them. */
+
+int64_t dw_engine_now_ms(const dw_engine *engine);
+/* When a job, run or key next needs the engine, or earlier; DW_NEVER_MS if none will. */
+int64_t dw_engine_next_wake_ms(const dw_engine *engine);
+dw_status_report dw_report_status(dw_engine *engine);
+/* A command that works through a list stops when this is false, and goes on in a later step. */
+bool dw_engine_has_room(const dw_engine *engine);

@@ -1,0 +1,20 @@
+/* Clean-up, for a command's `apply`. A query finds the candidates; these judge each one again,
+ * since it may have changed, and say whether they erased it. */
+#pragma once
+
+#include "scheduler/engine/command.h"
+#include "scheduler/model/job.h"
+#include "scheduler/model/run.h"
+
+#define DW_FAILURE_KEEP_FACTOR 4
+#define DW_RECORDS_KEPT_MIN 10
+#define DW_RECORDS_KEPT_MAX 10000
+
+/* Erases a job outside any set that ended longer ago than its `keep`, and whose last failure is
+ * over DW_FAILURE_KEEP_FACTOR times as old. */
+bool dw_forget_job(dw_engine *engine, dw_job *job);
+
+/* Erases a finished record, other than its job's last, if the job has over DW_RECORDS_KEPT_MAX
+ * finished ones; or if it has over DW_RECORDS_KEPT_MIN and this one finished longer ago than its
+ * time. Offer a job's records oldest first. */
+bool dw_forget_run(dw_engine *engine, dw_run *run);

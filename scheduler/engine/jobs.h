@@ -1,0 +1,56 @@
+/* Operations on jobs, for a command's `apply`. */
+#pragma once
+
+#include "scheduler/engine/command.h"
+#include "scheduler/model/reports.h"
+#include "scheduler/model/submission.h"
+
+/* DW_NOT_FOUND if there is none. The id is the row's, as queries give it. */
+DW_CHECKED dw_status dw_find_job(dw_engine *engine, const char *name, dw_job **job, dw_error *err);
+DW_CHECKED dw_status dw_find_job_by_id(dw_engine *engine, int64_t id, dw_job **job, dw_error *err);
+
+dw_job_report dw_report_job(dw_engine *engine, const dw_job *job);
+
+#define DW_ANY_VERSION INT64_C(-1)
+
+typedef struct {
+    bool create_only;   /* DW_CONFLICT if the name is taken. */
+    bool if_absent;     /* DW_STALE if the name is taken. */
+    int64_t if_version; /* Unless 0, DW_STALE if the job is missing or has another version. */
+    /* A patch: a cancelled job stays cancelled. */
+    bool is_patch;
+    /* In a batch or a set: `in` counts only at creation, and a full queue refuses nothing. */
+    bool in_bulk;
+    /* The set that it joins; DW_CONFLICT if a job outside that set holds the name. */
+    const char *set_name;
+    bool dry_run; /* Only says what would happen; `job` is then the present one, or NULL. */
+} dw_put_options;
+
+typedef enum {
+    DW_PUT_CREATED,
+    DW_PUT_REPLACED,
+    DW_PUT_UNCHANGED,
+} dw_put_outcome;
+
+typedef struct {
+    dw_put_outcome outcome;
+    dw_job *job;
+} dw_put_result;
+
+/* Creates or replaces a job. It may give the submission's spec its id, so a spec is put only once.
+ * Besides what dw_catalog_check() refuses, DW_OVERLOADED if it is to run now in a full pool. */
+DW_CHECKED dw_status dw_put_job(dw_engine *engine, const dw_submission *submission,
+                                const dw_put_options *options, dw_put_result *result,
+                                dw_error *err);
+
+/* Each of these three may be repeated, and is DW_CONFLICT if the job has ended otherwise. */
+DW_CHECKED dw_status dw_cancel_job(dw_engine *engine, dw_job *job, bool interrupt, dw_error *err);
+DW_CHECKED dw_status dw_pause_job(dw_engine *engine, dw_job *job, dw_error *err);
+DW_CHECKED dw_status dw_resume_job(dw_engine *engine, dw_job *job, dw_error *err);
+
+/* Cancels the job if it is live, and takes it out of its set. */
+void dw_drop_from_set(dw_engine *engine, dw_job *job);
+
+/* Erases the job with its runs and output, and interrupts what is in flight. The row can still be
+ * read, for a last report. */
+void dw_purge_job(dw_engine *engine, dw_job *job);

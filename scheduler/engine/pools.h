@@ -1,0 +1,30 @@
+/* Operations on pools, for a command's `apply`. An unknown name is DW_NOT_FOUND. */
+#pragma once
+
+#include "scheduler/engine/command.h"
+#include "scheduler/model/catalog.h"
+#include "scheduler/model/reports.h"
+
+/* Borrowed; take a reference to keep it. A DW_COMMAND_LOOK may call these three. */
+dw_catalog *dw_engine_catalog(dw_engine *engine);
+DW_CHECKED dw_status dw_find_pool(dw_engine *engine, const char *name, const dw_pool **pool,
+                                  dw_error *err);
+/* The caller frees it. The pool must exist. */
+dw_pool_report *dw_report_pool(dw_engine *engine, const char *name);
+
+/* Creates the pool or changes its settings; its state stays. DW_INVALID if the core workers of all
+ * pools would pass --max-workers. DW_CONFLICT if it could no longer run the actions that it may be
+ * given: it is built in, or jobs use it. */
+DW_CHECKED dw_status dw_put_pool(dw_engine *engine, const dw_pool *pool, bool *created,
+                                 dw_error *err);
+/* DW_CONFLICT if it is built in, or while jobs use it. */
+DW_CHECKED dw_status dw_delete_pool(dw_engine *engine, const char *name, dw_error *err);
+
+/* Resumes (DW_POOL_OPEN), pauses, or shuts down: `drain` is DW_POOL_DRAINING, `finish`
+ * DW_POOL_STOPPED and `now` DW_POOL_CANCELLING. To pause one that is shut down is DW_CONFLICT. */
+DW_CHECKED dw_status dw_set_pool_state(dw_engine *engine, const char *name, dw_pool_state state,
+                                       dw_error *err);
+
+/* NULL limits remove the override. */
+DW_CHECKED dw_status dw_override_key(dw_engine *engine, const char *pool, const char *key,
+                                     const dw_key_limits *limits, dw_error *err);

@@ -1,0 +1,21 @@
+/* Operations on runs, for a command's `apply`. */
+#pragma once
+
+#include "scheduler/engine/command.h"
+#include "scheduler/model/job.h"
+#include "scheduler/model/names.h"
+
+/* DW_NOT_FOUND if there is none. */
+DW_CHECKED dw_status dw_find_run(dw_engine *engine, dw_run_ref ref, dw_run **run, dw_error *err);
+DW_CHECKED dw_status dw_find_run_by_id(dw_engine *engine, int64_t id, dw_run **run, dw_error *err);
+
+/* One extra run, now. `input` may be NULL. */
+DW_CHECKED dw_status dw_run_now(dw_engine *engine, dw_job *job, GBytes *input, dw_run **run,
+                                dw_error *err);
+
+/* May be repeated; DW_CONFLICT if the run has finished otherwise. A run in flight stays `running`
+ * until its attempt has been interrupted. */
+DW_CHECKED dw_status dw_cancel_run(dw_engine *engine, dw_run *run, dw_error *err);
+
+/* Fresh attempts for a failed or cancelled run; else, or if its job is cancelled, DW_CONFLICT. */
+DW_CHECKED dw_status dw_retry_run(dw_engine *engine, dw_run *run, dw_error *err);

@@ -1,0 +1,46 @@
+/* What an attempt does. Every pointer is borrowed from the spec that holds the action. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    DW_ACTION_HTTP,
+    DW_ACTION_COMMAND,
+    DW_ACTION_TASK,
+} dw_action_kind;
+
+typedef struct {
+    const char *name, *value;
+} dw_pair;
+
+typedef struct {
+    const char *url;
+    const char *method; /* NULL: POST with a body, GET without. */
+    const dw_pair *headers;
+    size_t header_count;
+    const char *body; /* NULL if the action brings none. */
+    size_t body_length;
+    bool body_is_json;
+    bool verify;
+} dw_http_action;
+
+typedef struct {
+    const char *const *argv; /* NULL-terminated; a shell line is already { shell, "-c", line }. */
+    const dw_pair *env;
+    size_t env_count;
+    const char *cwd;        /* NULL: the server's. "~" is the home folder of the command's user. */
+    const char *stdin_text; /* NULL if the action brings none. */
+    const char *user;       /* NULL: the server's. */
+    uint64_t ok_codes[4];   /* One bit for each exit code that succeeds. */
+} dw_command_action;
+
+typedef struct {
+    dw_action_kind kind;
+    union {
+        dw_http_action http;
+        dw_command_action command;
+        const char *task_json;
+    };
+} dw_action;

@@ -1,0 +1,24 @@
+/* What a server can run, and where. One never changes, and threads share it by reference. */
+#pragma once
+
+#include "scheduler/model/pool.h"
+#include "scheduler/model/spec.h"
+
+typedef struct {
+    GHashTable *pools; /* dw_pool by name. */
+    bool allow_commands;
+} dw_catalog;
+
+/* Takes its own reference to each pool in the array. */
+dw_catalog *dw_catalog_new(const GPtrArray *pools, bool allow_commands);
+dw_catalog *dw_catalog_ref(dw_catalog *catalog);
+void dw_catalog_unref(dw_catalog *catalog);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_catalog, dw_catalog_unref)
+
+/* The pool that the step names or inherits, if that can run it; else its action's default. */
+const dw_pool *dw_catalog_place(const dw_catalog *catalog, const dw_step *step);
+
+/* Whether work with this spec may be submitted: DW_FORBIDDEN for a command that is not allowed,
+ * DW_INVALID for a pool that is unknown or unfit, DW_CONFLICT for one that is shut down. */
+DW_CHECKED dw_status dw_catalog_check(const dw_catalog *catalog, const dw_spec *spec,
+                                      dw_error *err);

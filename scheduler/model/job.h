@@ -1,0 +1,65 @@
+/* A job's row. */
+#pragma once
+
+#include "scheduler/model/spec.h"
+
+/* Stored: append, never renumber. */
+typedef enum {
+    DW_JOB_ACTIVE,
+    DW_JOB_PAUSED,
+    DW_JOB_CANCELLED,
+    DW_JOB_SUCCEEDED,
+    DW_JOB_FAILED,
+} dw_job_state;
+
+typedef struct {
+    int64_t id; /* Rises with each job, and is never reused. */
+    char *name; /* What the API calls its id. */
+    int64_t spec_id;
+    dw_spec *spec;
+    dw_job_state state;
+    int64_t version;
+    char *set_name; /* NULL outside a set. */
+    bool is_alert;  /* It carries an alert's runs, and stays out of job lists and counts. */
+
+    /* Copied from the spec, so that start-up, filters and clean-up need not read it. */
+    dw_schedule_kind kind;
+    char *pool;        /* The first step's. */
+    char *later_pools; /* The other steps', in order and joined by commas; else NULL. */
+    char *key;         /* May be NULL. */
+    int64_t keep_ms;   /* DW_UNSET_MS: the server's. */
+    int64_t jitter_ms; /* This job's share of the spec's jitter. */
+
+    int64_t anchor_ms;     /* See dw_schedule. */
+    bool anchor_is_stated; /* By `at` or `in`; it then reads back as `at`. */
+    int64_t armed_at_ms;   /* When the present schedule began. */
+    int64_t next_due_ms;   /* DW_NEVER_MS if there is none, or a fixed delay waits for its run. */
+    int64_t handled_ms;    /* The latest due time handled, or DW_UNSET_MS. */
+    int64_t high_water_ms; /* The latest ever handled; past handled_ms after a step back. */
+    int64_t runs_made;     /* Toward `times`. */
+    int64_t failures_in_row;
+
+    int64_t last_run_id;     /* 0 if there is none. */
+    int64_t record_count;    /* Stored runs and skip records. */
+    int64_t forgotten_ms;    /* The latest due time that clean-up has erased, or DW_UNSET_MS. */
+    int64_t last_failure_ms; /* Or DW_UNSET_MS. */
+    int64_t created_at_ms, updated_at_ms;
+    int64_t ended_at_ms; /* DW_UNSET_MS while it is live. */
+} dw_job;
+
+dw_job *dw_job_copy(const dw_job *job);
+void dw_job_free(dw_job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_job, dw_job_free)
+
+/* Active or paused. */
+bool dw_job_is_live(const dw_job *job);
+
+/* The spec's schedule with the job's anchor. It borrows from the spec. */
+dw_schedule dw_job_schedule(const dw_job *job);
+
+/* When the engine must next look at the job, or DW_NEVER_MS. */
+int64_t dw_job_wake_at_ms(const dw_job *job);
+
+/* When its next run is meant to start, jitter and exceptions included; DW_NEVER_MS if it is paused
+ * or has no due time. */
+int64_t dw_job_next_run_at_ms(const dw_job *job);

@@ -1,0 +1,24 @@
+#pragma once
+
+/* How an attempt ended, and why a run failed or was skipped. Stored: append, never renumber. */
+typedef enum {
+    DW_REASON_NONE,
+    DW_REASON_SUCCEEDED,
+    DW_REASON_CANCELLED,
+    DW_REASON_STATUS,
+    DW_REASON_EXIT_CODE,
+    DW_REASON_SIGNAL,
+    DW_REASON_TIMEOUT,
+    DW_REASON_NETWORK,
+    DW_REASON_DENIED,
+    DW_REASON_LAUNCH,
+    DW_REASON_REPORTED,
+    DW_REASON_TOO_LARGE,
+    DW_REASON_INTERRUPTED,
+    DW_REASON_SUPERSEDED,
+    DW_REASON_EXPIRED,
+    DW_REASON_OVERLAP,
+    DW_REASON_MISSED,
+    DW_REASON_PAUSED,
+    DW_REASON_EXCEPTED,
+} dw_reason;

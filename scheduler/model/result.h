@@ -1,0 +1,42 @@
+/* What happened in an attempt. Whoever carried it out states the facts; the model judges them. */
+#pragma once
+
+#include "scheduler/base/units.h"
+#include "scheduler/model/reason.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define DW_NO_CODE (-1)
+
+typedef struct {
+    dw_reason outcome;
+    int code;       /* The signal under DW_REASON_SIGNAL, else the HTTP status or the exit code. */
+    char *error;    /* Valid UTF-8, or NULL. */
+    GBytes *output; /* NULL if empty. */
+
+    /* The reply or stdout, if the launch asked for it. NULL if empty. */
+    GBytes *handover;
+    bool handover_was_cut;
+
+    /* Nothing was sent or started, for lack of threads, descriptors or memory. */
+    bool postponed;
+    /* An outside worker asks for no retry. */
+    bool is_final;
+    /* What a Retry-After header asked for, or DW_UNSET_MS. */
+    int64_t retry_after_ms;
+
+    /* Time on the worker, and the CPU time that the thread and its command used of it. */
+    int64_t elapsed_us, cpu_us;
+} dw_result;
+
+#define DW_RESULT(reason)                                                                          \
+    ((dw_result){ .outcome = (reason), .code = DW_NO_CODE, .retry_after_ms = DW_UNSET_MS })
+
+static inline void dw_result_clear(dw_result *result)
+{
+    g_clear_pointer(&result->error, g_free);
+    g_clear_pointer(&result->output, g_bytes_unref);
+    g_clear_pointer(&result->handover, g_bytes_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_result, dw_result_clear)

@@ -1,0 +1,97 @@
+/* The rows of a run and of its finished attempts. */
+#pragma once
+
+#include "scheduler/model/reason.h"
+#include "scheduler/model/spec.h"
+
+/* These enums are stored: append, never renumber. */
+typedef enum {
+    DW_RUN_QUEUED,
+    DW_RUN_RUNNING,
+    DW_RUN_RETRYING,
+    DW_RUN_SUCCEEDED,
+    DW_RUN_FAILED,
+    DW_RUN_CANCELLED,
+    DW_RUN_SKIPPED,
+} dw_run_state;
+
+typedef enum {
+    DW_TRIGGER_SCHEDULE,
+    DW_TRIGGER_MANUAL,
+    DW_TRIGGER_BACKFILL,
+    DW_TRIGGER_START,
+    DW_TRIGGER_ALERT,
+} dw_trigger;
+
+/* What has been asked of an attempt in flight. */
+typedef enum {
+    DW_STOP_NONE,
+    DW_STOP_AFTER_ATTEMPT,
+    DW_STOP_NOW,
+} dw_stop;
+
+typedef struct {
+    int64_t id;    /* Rises with each run. */
+    int64_t nonce; /* The random part of its name, so that a restore cannot reuse one. */
+    int64_t job_id;
+    char *job_name; /* Read from the job's row. */
+    int64_t spec_id;
+    dw_spec *spec;
+    dw_run_state state;
+    dw_reason reason;
+    dw_trigger trigger;
+
+    int64_t due_at_ms;
+    int64_t jitter_ms; /* Its age and lateness count from due_at_ms + jitter_ms. */
+    /* While it waits: the earliest start. Under a lease: when that expires. Else DW_NEVER_MS. */
+    int64_t wake_at_ms;
+    int64_t expires_at_ms;                 /* Nothing starts after it; or DW_NEVER_MS. */
+    int64_t started_at_ms, finished_at_ms; /* DW_UNSET_MS until then. */
+
+    /* Of its current step. */
+    int step; /* Counts from 1. */
+    char *pool;
+    char *key; /* May be NULL. */
+    int priority;
+    int tries;         /* Attempts spent. */
+    int interruptions; /* Attempts cut off, which were not counted as spent. */
+
+    int edition;    /* How often a manual retry has given it another action. */
+    bool held;      /* By its job's pause. */
+    bool in_turn;   /* It starts only when its job's earlier runs have finished. */
+    bool holds_key; /* Until wake_at_ms, as a Retry-After asked. */
+
+    /* The latest attempt. Its row is written when it finishes; till then this is its record. */
+    int attempt;
+    int64_t attempt_started_at_ms;
+    char *worker, *node;  /* NULL unless it is running. */
+    int64_t lease_ttl_ms; /* 0 unless an outside worker has it. */
+    dw_stop stop;
+
+    /* A skip record stands for `count` due times, from due_at_ms through through_ms. In a run they
+     * are 1 and due_at_ms. */
+    int64_t count, through_ms;
+    int64_t overlapped_run_id; /* What a skip for overlap gave way to, else 0. */
+} dw_run;
+
+dw_run *dw_run_copy(const dw_run *run);
+void dw_run_free(dw_run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_run, dw_run_free)
+
+/* Queued, running or retrying. */
+bool dw_run_is_open(const dw_run *run);
+const dw_step *dw_run_step(const dw_run *run);
+
+typedef struct {
+    int64_t run_id;
+    int number, step;
+    char *pool, *worker, *node;
+    int64_t started_at_ms, finished_at_ms;
+    dw_reason outcome;
+    bool is_http;   /* The code is then a status; else a signal or an exit code, by the outcome. */
+    int code;       /* Or DW_NO_CODE. */
+    char *error;    /* May be NULL. */
+    GBytes *output; /* NULL if it is empty, or was not read. */
+} dw_attempt;
+
+void dw_attempt_free(dw_attempt *attempt);

@@ -1,0 +1,86 @@
+/* All that a user said about a job, except its id, `at`, `in` and `paused`. A spec never changes:
+ * an edit makes a new one, and each run keeps the one that it was made with. Threads share specs
+ * by reference. */
+#pragma once
+
+#include "scheduler/model/action.h"
+#include "scheduler/time/schedule.h"
+
+#include <jansson.h>
+
+#define DW_STEPS_MAX 32
+
+typedef enum {
+    DW_MISSED_LATEST,
+    DW_MISSED_ALL,
+    DW_MISSED_SKIP,
+} dw_missed;
+
+typedef enum {
+    DW_OVERLAP_SKIP,
+    DW_OVERLAP_QUEUE_ONE,
+    DW_OVERLAP_QUEUE_ALL,
+    DW_OVERLAP_REPLACE,
+    DW_OVERLAP_ALLOW,
+} dw_overlap;
+
+typedef struct {
+    int attempts;
+    int64_t backoff_ms, max_backoff_ms;
+    double factor;
+    const int *statuses;
+    size_t status_count;
+} dw_retry;
+
+/* A job with a single action has one step. Defaults are resolved, but for the pool's. */
+typedef struct {
+    const char *name; /* May be NULL. */
+    dw_action action;
+    const char *pool; /* The last pool named at or before this step, or NULL. */
+    bool pool_is_own; /* It was named for this very action, so it has to be able to run it. */
+    const char *key;  /* The job's, else the URL's origin, else NULL. */
+    int64_t timeout_ms;
+    dw_retry retry;
+    bool retry_on_interrupt;
+} dw_step;
+
+typedef struct {
+    int64_t id;       /* 0 until the engine stores it. */
+    char *text;       /* The stored form: compact JSON. */
+    json_t *document; /* `json` and `task` are strings here, which hold the text as written. */
+
+    dw_schedule schedule; /* Its anchor is the job's to give: see dw_job_schedule(). */
+    int64_t jitter_ms;
+    dw_missed missed;
+    int64_t expires_ms; /* DW_NEVER_MS if not stated. */
+    dw_overlap overlap;
+    int priority;
+    int pause_after_failures; /* 0 for never. */
+    int64_t keep_ms;          /* DW_UNSET_MS: the server's. */
+
+    const dw_pair *labels;
+    size_t label_count;
+    dw_step *steps;
+    int step_count; /* At least 1. */
+    bool has_steps; /* It was written with `steps`. */
+    bool has_command;
+
+    /* Why a stored spec no longer holds, as when its zone has left tzdata; else NULL. */
+    char *fault;
+    GPtrArray *allocations; /* What the fields above point into, besides the document. */
+} dw_spec;
+
+/* Reads the stored form. It cannot fail, so that one job cannot stop the engine: what no longer
+ * holds takes a default, and sets `fault`. */
+dw_spec *dw_spec_load(int64_t id, const char *text, size_t length);
+
+dw_spec *dw_spec_ref(dw_spec *spec);
+void dw_spec_unref(dw_spec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_spec, dw_spec_unref)
+
+/* None of these minds the order of fields. */
+bool dw_spec_equal(const dw_spec *a, const dw_spec *b);
+/* The same kind, interval, cron expression, dialect and zone: the same grid of due times. */
+bool dw_spec_same_timing(const dw_spec *a, const dw_spec *b);
+/* The same `http`, `command` or `task` at each step. */
+bool dw_spec_same_actions(const dw_spec *a, const dw_spec *b);

@@ -1,0 +1,25 @@
+#include "scheduler/model/words.h"
+
+#include <stddef.h>
+
+const char *const dw_job_state_words[] = {
+    "active", "paused", "cancelled", "succeeded", "failed", NULL,
+};
+
+const char *const dw_run_state_words[] = {
+    "queued", "running", "retrying", "succeeded", "failed", "cancelled", "skipped", NULL,
+};
+
+const char *const dw_trigger_words[] = { "schedule", "manual", "backfill", "start", "alert", NULL };
+
+const char *const dw_reason_words[] = {
+    "",        "succeeded", "cancelled", "status",   "exit_code", "signal",      "timeout",
+    "network", "denied",    "launch",    "reported", "too_large", "interrupted", "superseded",
+    "expired", "overlap",   "missed",    "paused",   "excepted",  NULL,
+};
+
+const char *const dw_action_words[] = { "http", "command", "task", NULL };
+
+const char *const dw_pool_kind_words[] = {
+    "fixed", "parallel", "cached", "single", "work_stealing", "immediate", "external", NULL,
+};

@@ -1,0 +1,75 @@
+/* Reads that do not go through the engine; db/ implements them. Each call sees one snapshot, which
+ * holds all that has been acknowledged, and keeps nothing open afterwards. Any thread may call,
+ * and may block: a call borrows a read-only connection. Jobs and runs come with their `spec`. */
+#pragma once
+
+#include "scheduler/model/names.h"
+#include "scheduler/model/reports.h"
+
+typedef struct dw_query dw_query;
+
+typedef enum {
+    DW_ANY_KIND,
+    DW_ONCE_KIND,
+    DW_REPEATING_KIND, /* Every kind but once. */
+} dw_kind_filter;
+
+/* All zeros matches every job but alerts' own. */
+typedef struct {
+    unsigned states; /* A bit for each dw_job_state. */
+    const char *pool, *key, *prefix, *set_name;
+    const char *const *labels; /* NULL-terminated name=value pairs, which must all match. */
+    dw_kind_filter kind;
+} dw_job_filter;
+
+typedef struct {
+    unsigned states; /* A bit for each dw_run_state; 0 for any. */
+    const char *job_name, *pool, *key;
+    const char *const *labels;  /* The job's. */
+    int64_t since_ms, until_ms; /* Due times, inclusive; DW_UNSET_MS and DW_NEVER_MS for any. */
+    bool dead_letters_only;     /* Failed, not superseded, and of a job that is not cancelled. */
+} dw_run_filter;
+
+typedef enum {
+    DW_NEWEST_FIRST,
+    DW_OLDEST_FIRST,
+    DW_BY_NAME,
+    DW_BY_NEXT_RUN, /* Jobs without one, paused ones included, come last. */
+} dw_job_order;
+
+typedef struct {
+    int limit;
+    const char *cursor; /* From the page before, or NULL. A bad one is DW_INVALID. */
+    char *next;         /* Out: a URL-safe cursor that the caller frees; NULL on the last page. */
+} dw_page;
+
+/* Visitors borrow their arguments, and return false to end the page after that item. */
+typedef bool (*dw_job_visitor)(const dw_job_report *job, void *context);
+/* The attempts are the newest 1,000 finished ones, as dw_attempt without output, oldest first. */
+typedef bool (*dw_run_visitor)(const dw_run *run, const GPtrArray *attempts, void *context);
+
+DW_CHECKED dw_status dw_query_jobs(dw_query *query, const dw_job_filter *filter, dw_job_order order,
+                                   dw_page *page, dw_job_visitor visit, void *context,
+                                   dw_error *err);
+/* Newest first; those of one job by due time. */
+DW_CHECKED dw_status dw_query_runs(dw_query *query, const dw_run_filter *filter, dw_page *page,
+                                   dw_run_visitor visit, void *context, dw_error *err);
+
+/* These three are DW_NOT_FOUND, with a message for the user, where there is no such thing. */
+DW_CHECKED dw_status dw_query_job(dw_query *query, const char *name, dw_job_report *report,
+                                  dw_error *err);
+DW_CHECKED dw_status dw_query_run(dw_query *query, dw_run_ref ref, dw_run_visitor visit,
+                                  void *context, dw_error *err);
+/* The job's newest record; with `started_only`, its newest run that has made an attempt. */
+DW_CHECKED dw_status dw_query_last_run(dw_query *query, const char *job_name, bool started_only,
+                                       dw_run_ref *ref, dw_error *err);
+
+/* A finished attempt's output; NULL if it had none, or there is no such attempt. */
+DW_CHECKED dw_status dw_query_output(dw_query *query, int64_t run_id, int attempt, GBytes **output,
+                                     dw_error *err);
+
+/* Each appends the ids, as int64_t and rising, of everything that matches. */
+DW_CHECKED dw_status dw_query_job_ids(dw_query *query, const dw_job_filter *filter, GArray *ids,
+                                      dw_error *err);
+DW_CHECKED dw_status dw_query_run_ids(dw_query *query, const dw_run_filter *filter, GArray *ids,
+                                      dw_error *err);

@@ -1,0 +1,54 @@
+/* How the engine has attempts carried out: by the executor, or in tests by a fake. */
+#pragma once
+
+#include "scheduler/model/action.h"
+#include "scheduler/model/result.h"
+
+typedef struct dw_launch dw_launch;
+
+/* One attempt whose claim is stored. The engine owns it and lends it to the runner, which calls
+ * `report` exactly once, from any thread, and does not touch the launch afterwards. */
+struct dw_launch {
+    int64_t run_id;
+    int attempt;
+    const char *pool;
+    int worker; /* Counts from 1, and is free. Always 1 in a pool that shares one loop. */
+
+    const dw_action *action;
+    GBytes *input; /* The body or stdin in place of the action's own, or NULL. */
+    int64_t timeout_ms;
+    bool at_most_once;   /* The request may not be sent twice, even on a connection that died. */
+    bool wants_handover; /* A later step takes this one's reply or stdout. */
+
+    const char *job_name, *run_name, *webhook_id;
+    const char *zone_name;
+    int64_t due_at_ms;
+
+    dw_result result; /* The runner fills it before it reports. */
+    void (*report)(dw_launch *launch);
+    void *runner_state; /* The runner's own. */
+};
+
+typedef struct {
+    const char *name;
+    bool shares_loop; /* One thread drives all attempts; else a thread for each. */
+    int core, max;
+    int64_t keep_alive_ms;
+} dw_pool_shape;
+
+/* Only the engine's thread calls these, and none of them blocks. */
+typedef struct dw_runner dw_runner;
+struct dw_runner {
+    /* Makes or reshapes a pool. Attempts in flight go on, whatever changes. */
+    void (*shape_pool)(dw_runner *runner, const dw_pool_shape *shape);
+    void (*remove_pool)(dw_runner *runner, const char *name);
+
+    /* Hands over a step's launches together, so that a shared loop is woken once. */
+    void (*launch)(dw_runner *runner, dw_launch *const *launches, size_t count);
+    /* Ends the attempt as DW_REASON_INTERRUPTED, unless it ends by itself first or has just been
+     * reported. A command gets TERM, and KILL once kill_after_ms has passed. May be repeated. */
+    void (*interrupt)(dw_runner *runner, dw_launch *launch, int64_t kill_after_ms);
+    /* The attempt is long past its timeout, so its worker is stuck: a new thread takes over the
+     * worker's number. The old one still reports, if it ever returns. */
+    void (*abandon)(dw_runner *runner, dw_launch *launch);
+};

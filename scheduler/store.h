@@ -1,0 +1,129 @@
+/* The engine's way to its rows; db/ implements it. The store decides nothing. One thread at a time
+ * may call. A failure is DW_UNAVAILABLE, and the caller then aborts. */
+#pragma once
+
+#include "scheduler/model/job.h"
+#include "scheduler/model/run.h"
+
+typedef struct dw_store dw_store;
+
+/* The one row that each commit rewrites. */
+typedef struct {
+    int64_t next_job_id, next_run_id, next_spec_id; /* 1 in a new store. */
+    int64_t seen_at_ms; /* The time of the last commit; DW_UNSET_MS in a new store. */
+    bool is_test_time;
+    bool is_rewinding; /* The clock stepped back, and not every series has followed yet. */
+} dw_head;
+
+/* Pools, key overrides and whatever else there are few of. The engine holds them all in memory. */
+typedef struct {
+    const char *kind; /* Static in a change. */
+    char *name;
+    char *body; /* In a change, NULL erases it. */
+} dw_setting;
+
+/* Stored: append, never renumber. */
+typedef enum {
+    DW_TALLY_JOBS,
+    DW_TALLY_RUNS,
+    DW_TALLY_LATER_STEPS, /* Of live jobs; the state is 0. */
+} dw_tally_subject;
+
+typedef struct {
+    char *pool;
+    dw_tally_subject subject;
+    int state;
+    int64_t count; /* In a change, the difference. */
+} dw_tally;
+
+/* What an Idempotency-Key led to. */
+typedef struct {
+    char *key;
+    char *fingerprint;      /* Of the request. In a change, NULL erases the receipt. */
+    int64_t job_id, run_id; /* The run's is 0 for a submitted job. */
+    int64_t made_at_ms;
+} dw_receipt;
+
+/* The body, stdin or task input for one step of a run. */
+typedef struct {
+    int64_t run_id;
+    int step;
+    GBytes *bytes;
+} dw_input;
+
+typedef struct {
+    char *pair; /* name=value; a name holds no `=`. */
+    int64_t job_id;
+    bool is_added; /* Else removed. */
+} dw_label_change;
+
+typedef struct {
+    int64_t job_id, spec_id;
+} dw_spec_release;
+
+/* One step's writes. The store applies them in this order, and each array from its start. */
+typedef struct {
+    dw_head head;
+    GArray *erased_job_ids;             /* int64_t. Only the job's own row, which frees its name. */
+    GPtrArray *new_specs;               /* dw_spec */
+    GPtrArray *new_jobs, *changed_jobs; /* dw_job. Its name and created_at_ms never change. */
+    GPtrArray *new_runs, *changed_runs; /* dw_run. Its nonce, job and due_at_ms never change. */
+    GPtrArray *attempts;                /* dw_attempt */
+    GArray *inputs;                     /* dw_input; replaces one for the same step. */
+    GArray *erased_run_ids;             /* int64_t. With their attempts and inputs. */
+    GArray
+        *spec_releases;  /* dw_spec_release. Erased unless the job or a run of it still uses it. */
+    GArray *labels;      /* dw_label_change */
+    GArray *tallies;     /* dw_tally */
+    GArray *settings;    /* dw_setting; replaces one of the same kind and name. */
+    GPtrArray *receipts; /* dw_receipt; replaces one with the same key. */
+} dw_changes;
+
+/* Rows are borrowed for the call. They come in this order. */
+typedef struct {
+    void (*setting)(const dw_setting *setting, void *context);
+    void (*tally)(const dw_tally *tally, void *context);
+    /* Live jobs, with only id, state, kind, pool, next_due_ms and jitter_ms filled. */
+    void (*job)(const dw_job *job, void *context);
+    /* Open runs, by rising id, without `spec` and `job_name`. */
+    void (*run)(const dw_run *run, void *context);
+    void *context;
+} dw_loader;
+
+/* Outside a transaction. */
+DW_CHECKED dw_status dw_store_load(dw_store *store, const dw_loader *loader, dw_head *head,
+                                   dw_error *err);
+
+DW_CHECKED dw_status dw_store_begin(dw_store *store, dw_error *err);
+/* Once this returns DW_OK the changes survive a power cut. After a failure they may have landed. */
+DW_CHECKED dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *err);
+/* Ends the transaction, if there is one, without writing or syncing. */
+void dw_store_abort(dw_store *store);
+
+/* The rest read inside a transaction. Where there is no such row they give DW_OK and NULL or 0.
+ * The caller frees what it gets. Jobs and runs come without their `spec`. */
+
+DW_CHECKED dw_status dw_store_job(dw_store *store, int64_t id, dw_job **job, dw_error *err);
+DW_CHECKED dw_status dw_store_job_named(dw_store *store, const char *name, dw_job **job,
+                                        dw_error *err);
+DW_CHECKED dw_status dw_store_run(dw_store *store, int64_t id, dw_run **run, dw_error *err);
+DW_CHECKED dw_status dw_store_spec(dw_store *store, int64_t id, dw_spec **spec, dw_error *err);
+DW_CHECKED dw_status dw_store_input(dw_store *store, int64_t run_id, int step, GBytes **bytes,
+                                    dw_error *err);
+DW_CHECKED dw_status dw_store_receipt(dw_store *store, const char *key, dw_receipt **receipt,
+                                      dw_error *err);
+
+/* Appends, as int64_t, the ids of the job's runs and skip records that cover any time from from_ms
+ * through through_ms, by rising due time. With `runs_only` it leaves out skip records, and then
+ * costs only by what lies in the range. */
+DW_CHECKED dw_status dw_store_records(dw_store *store, int64_t job_id, int64_t from_ms,
+                                      int64_t through_ms, bool runs_only, GArray *ids,
+                                      dw_error *err);
+
+static inline void dw_receipt_free(dw_receipt *receipt)
+{
+    g_free(receipt->key);
+    g_free(receipt->fingerprint);
+    g_free(receipt);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_receipt, dw_receipt_free)

@@ -1,0 +1,16 @@
+pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+
+# Every C file in a folder goes into one Check program, which links only the given room.
+function(add_suites name folder room)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    if(sources)
+        add_executable(test_${name} unit/suite.c ${sources})
+        target_link_libraries(test_${name} PRIVATE dw_${room} PkgConfig::check)
+        add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    endif()
+endfunction()
+
+foreach(room base time model db queues executor loop ops server)
+    add_suites(${room} unit/${room} ${room})
+endforeach()
+add_suites(sim sim engine)
