@@ -1,0 +1,20 @@
+/* A store and its queries, over any driver. */
+#pragma once
+
+#include "scheduler/query.h"
+#include "scheduler/store.h"
+
+typedef struct dw_driver dw_driver;
+
+typedef struct {
+    dw_store *store;
+    dw_query *query;
+    dw_driver *driver;
+} dw_database;
+
+/* Brings the schema up to date. It takes over the driver, also when it fails. */
+DW_CHECKED dw_status dw_database_open(dw_driver *driver, dw_database **database, dw_error *err);
+
+/* No call on the store or the query may be under way. */
+void dw_database_close(dw_database *database);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_database, dw_database_close)

@@ -1,0 +1,11 @@
+/* A database in one SQLite file. The caller sees to it that no other process has the file open. */
+#pragma once
+
+#include "db/database.h"
+
+/* Makes the file if there is none. One that is another program's, damaged, or from a newer version
+ * is left untouched: that is DW_FAILED, with a message that says what to do. */
+DW_CHECKED dw_status dw_sqlite_open(const char *path, dw_database **database, dw_error *err);
+
+/* The first half of dw_sqlite_open(), for a caller that wraps the driver. */
+DW_CHECKED dw_status dw_sqlite_driver_new(const char *path, dw_driver **driver, dw_error *err);

@@ -1,0 +1,22 @@
+/* One operation on everything that a filter matches. These block, so they are for a worker thread.
+ * They are not atomic: after a failure a first part is done. `matched` counts what the operation
+ * applied to when it began, in a dry run too; whatever has changed since is passed over. */
+#pragma once
+
+#include "scheduler/loop/loop.h"
+#include "scheduler/query.h"
+
+typedef enum {
+    DW_BULK_CANCEL, /* Applies to live jobs. */
+    DW_BULK_PAUSE,  /* To active ones. */
+    DW_BULK_RESUME, /* To paused ones. */
+    DW_BULK_PURGE,  /* To all. */
+} dw_bulk_verb;
+
+DW_CHECKED dw_status dw_bulk_jobs(dw_loop *loop, dw_query *query, dw_bulk_verb verb,
+                                  const dw_job_filter *filter, bool dry_run, int64_t *matched,
+                                  dw_error *err);
+
+/* Applies to dead letters, whatever the filter's dead_letters_only says. */
+DW_CHECKED dw_status dw_bulk_retry(dw_loop *loop, dw_query *query, const dw_run_filter *filter,
+                                   bool dry_run, int64_t *matched, dw_error *err);
