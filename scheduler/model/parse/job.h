@@ -1,0 +1,39 @@
+/* The one parser of jobs. Statuses and faults are as json/faults.h says. Any thread may call.
+ * Whether its pools exist and its commands are allowed is for dw_catalog_check() to say. */
+#pragma once
+
+#include "scheduler/model/job.h"
+#include "scheduler/model/json/scan.h"
+#include "scheduler/model/submission.h"
+
+#define DW_JOB_BYTES_MAX DW_MIB
+#define DW_NAME_LENGTH_MAX 200
+
+typedef struct {
+    const dw_zone *zone; /* The server's, for a job that needs a zone and names none. */
+    int64_t now_ms;      /* Only to refuse an `in` that ends past the year 2999. */
+    const char *name;    /* The id in the URL, or NULL. An `id` in the body has to agree. */
+    bool needs_name;     /* In a set. */
+} dw_job_context;
+
+/* Each fills the submission only on DW_OK; the caller clears it. */
+DW_CHECKED dw_status dw_parse_job(dw_json_span text, const dw_job_context *context,
+                                  dw_submission *submission, dw_faults *faults, dw_error *err);
+
+/* The same from a tree, in which `json` and `task` are strings that hold JSON. The tree becomes the
+ * spec's document: the caller still drops its own reference, but no longer uses or changes it, nor
+ * shares a part of it with another job. */
+DW_CHECKED dw_status dw_parse_job_tree(json_t *tree, const dw_job_context *context,
+                                       dw_submission *submission, dw_faults *faults, dw_error *err);
+
+/* The job with a JSON merge patch applied. What the patch rules out goes: a new kind of schedule or
+ * action replaces the old one, `in` replaces `at`, and `json` and `body` replace each other. */
+DW_CHECKED dw_status dw_parse_job_patch(const dw_job *job, dw_json_span patch,
+                                        const dw_job_context *context, dw_submission *submission,
+                                        dw_faults *faults, dw_error *err);
+
+/* The rule for the names of jobs, sets and pools. `noun` starts the message: "a set's name". */
+DW_CHECKED dw_status dw_check_name(const char *noun, const char *name, dw_error *err);
+
+/* Where `json` and `task` lie in a job, for dw_json_tree(). */
+extern const dw_verbatim dw_job_verbatim[];

@@ -1,0 +1,31 @@
+/* What the API shows. Each appends one value, as the writers of json/write.h do: `name` is the
+ * member's, or NULL. Any thread may call. */
+#pragma once
+
+#include "scheduler/model/json/write.h"
+#include "scheduler/model/parse/preview.h"
+#include "scheduler/model/reports.h"
+
+/* As it was sent, plus the read-only fields. `keep_ms` is the server's --keep. */
+void dw_view_job(GString *out, const char *name, const dw_job_report *report, int64_t keep_ms);
+/* Only as it was sent: its id, `at` and its spec. */
+void dw_view_job_definition(GString *out, const char *name, const dw_job *job);
+
+/* `attempts` are its finished dw_attempt, oldest first; the one in flight is added from the run.
+ * With NULL there is no such member. A NULL run is null. */
+void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrArray *attempts);
+void dw_view_lease(GString *out, const char *name, const dw_lease *lease);
+void dw_view_explanation(GString *out, const char *name, const dw_explanation *explanation);
+
+/* `threads` are the numbers of its live threads, as ints in rising order. */
+void dw_view_pool(GString *out, const char *name, const dw_pool_report *report,
+                  const GArray *threads);
+/* {key, concurrency, rate, paused} */
+void dw_view_key_limits(GString *out, const char *name, const char *key,
+                        const dw_key_limits *limits);
+/* "open", "paused", "closing" or "closed". */
+const char *dw_pool_state_word(dw_pool_state state, int64_t running);
+
+void dw_view_status(GString *out, const char *name, const dw_status_report *report,
+                    const char *node);
+void dw_view_preview(GString *out, const char *name, const dw_preview *preview);
