@@ -1,0 +1,32 @@
+/* Just enough HTTP/1.1 to cost little beside the server under test: a kept-alive loopback
+ * connection with one small message under way at a time, framed by Content-Length. */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    int fd;
+    size_t length;
+    char message[16384]; /* Ends with a NUL. */
+} bench_connection;
+
+typedef enum {
+    BENCH_PARTIAL,
+    BENCH_WHOLE, /* The message stays until the next read. */
+    BENCH_CLOSED,
+} bench_progress;
+
+struct sockaddr_in bench_loopback(int port);
+/* Has epoll report `data` whenever the descriptor can be read. */
+void bench_watch(int epoll_fd, int fd, void *data);
+
+/* Takes over the socket, and has epoll report the connection. */
+bench_connection *bench_connection_new(int epoll_fd, int fd);
+void bench_connection_free(bench_connection *connection);
+/* Reads once. */
+bench_progress bench_connection_read(bench_connection *connection);
+void bench_connection_send(const bench_connection *connection, const char *text);
+/* Where a header's value starts in the message, or NULL. It ends at a CR. */
+const char *bench_connection_header(const bench_connection *connection, const char *name);

@@ -1,0 +1,132 @@
+/* Answers webhooks on a free loopback port. It prints the port, and then `complete` once COUNT
+ * have arrived. When stdin ends it checks that COUNT jobs came once each and none early, and prints
+ * each one's due time and arrival, in microseconds since the epoch. */
+#include "tests/bench/connection.h"
+#include "tests/bench/tool.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+enum {
+    EVENTS_MAX = 256
+};
+
+/* Kept as text until the end, so that checking delays no delivery. */
+typedef struct {
+    const char *job, *due;
+    int64_t arrived_us;
+} delivery;
+
+typedef struct {
+    int epoll_fd, listener_fd;
+    unsigned expected;
+    GArray *deliveries;
+    GStringChunk *texts;
+} receiver;
+
+static void listen_on_free_port(receiver *self)
+{
+    struct sockaddr_in address = bench_loopback(0);
+    socklen_t size = sizeof address;
+    int fd = bench_must(socket(AF_INET, SOCK_STREAM, 0), "open a socket");
+    bench_must(bind(fd, (struct sockaddr *)&address, size), "bind");
+    bench_must(listen(fd, SOMAXCONN), "listen");
+    bench_must(getsockname(fd, (struct sockaddr *)&address, &size), "learn the port");
+    self->listener_fd = fd;
+    bench_watch(self->epoll_fd, fd, self);
+    dprintf(STDOUT_FILENO, "%d\n", ntohs(address.sin_port));
+}
+
+static const char *keep_header(receiver *self, const bench_connection *sender, const char *name)
+{
+    const char *value = bench_connection_header(sender, name);
+    if (!value)
+        errx(1, "a request has no %s header:\n%s", name, sender->message);
+    return g_string_chunk_insert_len(self->texts, value, (gssize)strcspn(value, "\r"));
+}
+
+static void read_request(receiver *self, bench_connection *sender)
+{
+    bench_progress progress = bench_connection_read(sender);
+    if (progress == BENCH_CLOSED)
+        bench_connection_free(sender);
+    if (progress != BENCH_WHOLE)
+        return;
+    delivery arrival = { .arrived_us = g_get_real_time() };
+    arrival.job = keep_header(self, sender, "Duewheel-Job");
+    arrival.due = keep_header(self, sender, "Duewheel-Due");
+    g_array_append_val(self->deliveries, arrival);
+    bench_connection_send(sender, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");
+    if (self->deliveries->len == self->expected)
+        dprintf(STDOUT_FILENO, "complete\n");
+}
+
+static void accept_sender(const receiver *self)
+{
+    bench_connection_new(self->epoll_fd,
+                         bench_must(accept(self->listener_fd, NULL, NULL), "accept"));
+}
+
+static void serve_until_stdin_ends(receiver *self)
+{
+    bench_watch(self->epoll_fd, STDIN_FILENO, NULL);
+    for (;;) {
+        struct epoll_event events[EVENTS_MAX];
+        int ready = bench_must(epoll_wait(self->epoll_fd, events, EVENTS_MAX, -1), "wait");
+        for (int i = 0; i < ready; i++) {
+            void *source = events[i].data.ptr;
+            if (!source)
+                return;
+            if (source == self)
+                accept_sender(self);
+            else
+                read_request(self, source);
+        }
+    }
+}
+
+static int64_t due_us_of(const delivery *arrival)
+{
+    g_autoptr(GDateTime) due = g_date_time_new_from_iso8601(arrival->due, NULL);
+    if (!due)
+        errx(1, "job %s is due at \"%s\", which is not a time", arrival->job, arrival->due);
+    return g_date_time_to_unix(due) * G_USEC_PER_SEC + g_date_time_get_microsecond(due);
+}
+
+static void verify_and_print(const receiver *self)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < self->deliveries->len; i++) {
+        const delivery *arrival = &g_array_index(self->deliveries, delivery, i);
+        int64_t due_us = due_us_of(arrival);
+        if (!g_hash_table_add(seen, (char *)arrival->job))
+            errx(1, "job %s came twice", arrival->job);
+        if (arrival->arrived_us < due_us)
+            errx(1, "job %s came %" PRId64 " us early", arrival->job, due_us - arrival->arrived_us);
+        printf("%" PRId64 " %" PRId64 "\n", due_us, arrival->arrived_us);
+    }
+    if (self->deliveries->len != self->expected)
+        errx(1, "%u jobs came, not %u", self->deliveries->len, self->expected);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2)
+        errx(1, "usage: bench_receiver COUNT");
+    unsigned expected = bench_number(argv[1], INT_MAX);
+    g_autoptr(GArray) deliveries = g_array_sized_new(false, false, sizeof(delivery), expected);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 20);
+    receiver self = {
+        .epoll_fd = bench_must(epoll_create1(0), "make an epoll"),
+        .expected = expected,
+        .deliveries = deliveries,
+        .texts = texts,
+    };
+    listen_on_free_port(&self);
+    serve_until_stdin_ends(&self);
+    verify_and_print(&self);
+    return 0;
+}
