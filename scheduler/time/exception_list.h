@@ -1,0 +1,19 @@
+/* What exceptions hold, and which times they cover. Private to this room. */
+#pragma once
+
+#include "scheduler/time/exceptions.h"
+
+struct dw_exceptions {
+    GArray *days; /* Of int, in order and without repeats. */
+    GPtrArray *crons;
+};
+
+typedef struct {
+    int64_t start_ms;
+    int64_t end_ms; /* The first instant after it. */
+} dw_stretch;
+
+/* Whether at_ms is excepted. If so, `covered` is a stretch around it that is excepted throughout,
+ * for a search to leap over. */
+bool dw_exceptions_cover(const dw_exceptions *exceptions, const dw_zone *zone, int64_t at_ms,
+                         dw_stretch *covered);
