@@ -1,0 +1,32 @@
+/* An attempt's output: the start and the end of a stream of any length. Any thread may call. */
+#pragma once
+
+#include "scheduler/base/units.h"
+
+#include <glib.h>
+#include <pthread.h>
+
+/* So much is kept of each end. */
+#define DW_CAPTURE_END_SIZE (512 * DW_KIB)
+
+typedef struct {
+    pthread_mutex_t mutex;
+    GByteArray *kept; /* The head, then the latest bytes. NULL while empty. */
+    uint64_t length;  /* Of the whole stream. */
+} dw_capture;
+
+#define DW_CAPTURE_INIT                                                                            \
+    {                                                                                              \
+        .mutex = PTHREAD_MUTEX_INITIALIZER                                                         \
+    }
+
+void dw_capture_clear(dw_capture *capture);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_capture, dw_capture_clear)
+
+void dw_capture_append(dw_capture *capture, const void *bytes, size_t length);
+
+/* The stream from `*offset` on, which it advances, with a line in place of what was dropped. */
+GBytes *dw_capture_read(dw_capture *capture, uint64_t *offset);
+
+/* All that dw_capture_read() has to give, or NULL if that is nothing. */
+GBytes *dw_capture_read_all(dw_capture *capture);

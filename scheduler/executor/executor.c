@@ -1,0 +1,152 @@
+#include "scheduler/executor/executor.h"
+
+#include "scheduler/executor/worker.h"
+
+#include <curl/curl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+struct dw_executor {
+    dw_runner runner; /* First, so that a runner is its executor. */
+    dw_workplace workplace;
+    dw_thread_pools *pools;
+    dw_board *board;
+    GHashTable *loop_capacities; /* By name, for pools that share a loop. The engine thread's. */
+};
+
+static dw_executor *executor_of(dw_runner *runner)
+{
+    return (dw_executor *)runner;
+}
+
+static void shape_pool(dw_runner *runner, const dw_pool_shape *shape)
+{
+    dw_executor *executor = executor_of(runner);
+    dw_thread_limits limits = { shape->core, shape->max, shape->keep_alive_ms };
+    if (shape->shares_loop) {
+        limits.core = limits.max = 1;
+        g_hash_table_insert(executor->loop_capacities, g_strdup(shape->name),
+                            GINT_TO_POINTER(shape->max));
+    } else {
+        g_hash_table_remove(executor->loop_capacities, shape->name);
+    }
+    dw_thread_pools_shape(executor->pools, shape->name, limits);
+}
+
+static void remove_pool(dw_runner *runner, const char *name)
+{
+    shape_pool(runner, &(dw_pool_shape){ .name = name });
+}
+
+static size_t count_for_first_worker(dw_launch *const *launches, size_t count)
+{
+    size_t same = 1;
+    while (same < count && launches[same]->worker == launches[0]->worker &&
+           g_str_equal(launches[same]->pool, launches[0]->pool))
+        same++;
+    return same;
+}
+
+static void launch_all(dw_runner *runner, dw_launch *const *launches, size_t count)
+{
+    dw_executor *executor = executor_of(runner);
+    for (size_t first = 0; first < count;) {
+        size_t same = count_for_first_worker(launches + first, count - first);
+        int capacity =
+            GPOINTER_TO_INT(g_hash_table_lookup(executor->loop_capacities, launches[first]->pool));
+        dw_board_launch(executor->board, launches + first, same, MAX(capacity, 1));
+        first += same;
+    }
+}
+
+static void interrupt(dw_runner *runner, dw_launch *launch, int64_t kill_after_ms)
+{
+    dw_board_interrupt(executor_of(runner)->board, launch, kill_after_ms);
+}
+
+static void abandon(dw_runner *runner, dw_launch *launch)
+{
+    dw_board_abandon(executor_of(runner)->board, launch);
+}
+
+static dw_status check_proxy(const char *proxy, dw_error *err)
+{
+    static const char *const schemes[] = {
+        "http", "https", "socks4", "socks4a", "socks5", "socks5h", NULL,
+    };
+    CURLU *url = curl_url();
+    char *scheme = NULL;
+    unsigned flags = CURLU_GUESS_SCHEME | CURLU_NON_SUPPORT_SCHEME;
+    bool is_valid = curl_url_set(url, CURLUPART_URL, proxy, flags) == CURLUE_OK &&
+                    curl_url_get(url, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
+                    g_strv_contains(schemes, scheme);
+    curl_free(scheme);
+    curl_url_cleanup(url);
+    /* The message does not repeat the URL, which may hold a password. */
+    return is_valid ? DW_OK
+                    : dw_fail(err, DW_INVALID,
+                              "--proxy needs a URL such as http://HOST:PORT or socks5://HOST:PORT");
+}
+
+static void prepare_this_process(void)
+{
+    /* Or a command could read our secrets, and the guardian's copy, in /proc/PID/environ. */
+    prctl(PR_SET_DUMPABLE, 0);
+    /* If whoever started us ignored it, exit codes would be thrown away. */
+    sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+}
+
+dw_status dw_executor_new(const dw_executor_options *options, dw_executor **executor, dw_error *err)
+{
+    if (options->proxy)
+        DW_TRY(check_proxy(options->proxy, err));
+    prepare_this_process();
+    dw_guardian *guardian = NULL;
+    DW_TRY(dw_guardian_start(&guardian, err));
+    CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+    g_assert(initialised == CURLE_OK);
+
+    dw_executor *made = g_new(dw_executor, 1);
+    *made = (dw_executor){
+        .runner = { .shape_pool = shape_pool,
+                    .remove_pool = remove_pool,
+                    .launch = launch_all,
+                    .interrupt = interrupt,
+                    .abandon = abandon },
+        .workplace = { g_strdup(options->proxy), { dw_heritage_read(), guardian } },
+        .pools = dw_thread_pools_new(options->max_workers, dw_worker_run, &made->workplace),
+        .loop_capacities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    made->board = dw_board_new(made->pools);
+    *executor = made;
+    return DW_OK;
+}
+
+void dw_executor_free(dw_executor *executor)
+{
+    dw_board_kill_all(executor->board);
+    dw_thread_pools_free(executor->pools);
+    dw_board_free(executor->board);
+    g_hash_table_unref(executor->loop_capacities);
+    dw_guardian_free(executor->workplace.host.guardian);
+    dw_heritage_clear(&executor->workplace.host.heritage);
+    g_free(executor->workplace.proxy);
+    g_free(executor);
+    curl_global_cleanup();
+}
+
+dw_runner *dw_executor_runner(dw_executor *executor)
+{
+    return &executor->runner;
+}
+
+GBytes *dw_executor_read_output(dw_executor *executor, int64_t run_id, int attempt,
+                                uint64_t *offset)
+{
+    return dw_board_read_output(executor->board, run_id, attempt, offset);
+}
+
+GArray *dw_executor_list_workers(dw_executor *executor, const char *pool)
+{
+    return dw_thread_pools_list(executor->pools, pool);
+}

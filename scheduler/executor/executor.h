@@ -1,0 +1,35 @@
+/* The runner that does real work: pools of named threads, which send requests and run commands. */
+#pragma once
+
+#include "scheduler/base/error.h"
+#include "scheduler/runner.h"
+
+typedef struct dw_executor dw_executor;
+
+typedef struct {
+    int max_workers;   /* Threads in all pools together. */
+    const char *proxy; /* NULL for none; proxy variables are ignored. */
+} dw_executor_options;
+
+/* Call first thing in main(). If this process is one of the executor's own helpers, started
+ * through a hidden subcommand, it does that work and never returns. */
+void dw_executor_run_helper(int argc, char **argv);
+
+/* Forks the guardian, so call it before any thread starts and before the store opens. */
+DW_CHECKED dw_status dw_executor_new(const dw_executor_options *options, dw_executor **executor,
+                                     dw_error *err);
+/* Kills what is still in flight, reports it as interrupted, and joins the threads. */
+void dw_executor_free(dw_executor *executor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_executor, dw_executor_free)
+
+dw_runner *dw_executor_runner(dw_executor *executor);
+
+/* Any thread may call the rest. */
+
+/* What an attempt in flight has put out from byte `*offset` on, which it advances; where the middle
+ * has been dropped, the note that stands for it. NULL if the attempt is not in flight here. */
+GBytes *dw_executor_read_output(dw_executor *executor, int64_t run_id, int attempt,
+                                uint64_t *offset);
+
+/* The numbers of the pool's live threads, as ints in rising order. The caller frees the array. */
+GArray *dw_executor_list_workers(dw_executor *executor, const char *pool);

@@ -1,0 +1,191 @@
+#include "scheduler/executor/flight.h"
+
+#include "scheduler/executor/lock.h"
+#include "scheduler/executor/system.h"
+
+#include <time.h>
+
+struct dw_board {
+    dw_thread_pools *pools;
+    /* While it is held no flight lands, so each flight and its thread stay valid. It also guards
+     * each launch's runner_state. */
+    pthread_mutex_t mutex;
+    GHashTable *flights; /* All of them. */
+    GHashTable
+        *by_attempt; /* The latest of each attempt: one that was abandoned may have a twin. */
+};
+
+static unsigned hash_attempt(const void *key)
+{
+    const dw_flight *flight = key;
+    return g_int64_hash(&flight->run_id);
+}
+
+static gboolean is_same_attempt(const void *a, const void *b)
+{
+    const dw_flight *one = a, *other = b;
+    return one->run_id == other->run_id && one->attempt == other->attempt;
+}
+
+static dw_flight *add_flight(dw_board *board, dw_launch *launch, int loop_capacity)
+{
+    dw_flight *flight = g_new(dw_flight, 1);
+    *flight = (dw_flight){
+        .launch = launch,
+        .loop_capacity = loop_capacity,
+        .output = DW_CAPTURE_INIT,
+        .kill_at_mono_ms = DW_NEVER_MS,
+        .board = board,
+        .run_id = launch->run_id,
+        .attempt = launch->attempt,
+        .aloft_link.data = flight,
+    };
+    g_hash_table_add(board->flights, flight);
+    g_hash_table_add(board->by_attempt, flight);
+    launch->runner_state = flight;
+    return flight;
+}
+
+static void remove_flight(dw_board *board, dw_flight *flight)
+{
+    DW_HOLD(&board->mutex);
+    g_hash_table_remove(board->flights, flight);
+    if (g_hash_table_lookup(board->by_attempt, flight) == flight)
+        g_hash_table_remove(board->by_attempt, flight);
+    flight->launch->runner_state = NULL;
+}
+
+/* Always 0 on a shared loop, whose CPU time belongs to no one flight. */
+static int64_t worker_cpu_us(const dw_flight *flight)
+{
+    struct timespec time = { 0 };
+    if (flight->loop_capacity == 1)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
+void dw_flight_begin(dw_flight *flight, GQueue *aloft)
+{
+    flight->aloft = aloft;
+    g_queue_push_tail_link(aloft, &flight->aloft_link);
+    flight->started_mono_us = g_get_monotonic_time();
+    flight->started_cpu_us = worker_cpu_us(flight);
+}
+
+void dw_flight_land(dw_flight *flight, dw_result result)
+{
+    result.output = dw_capture_read_all(&flight->output);
+    if (flight->aloft) {
+        g_queue_unlink(flight->aloft, &flight->aloft_link);
+        result.elapsed_us = g_get_monotonic_time() - flight->started_mono_us;
+        result.cpu_us += worker_cpu_us(flight) - flight->started_cpu_us;
+    }
+    dw_launch *launch = flight->launch;
+    remove_flight(flight->board, flight);
+    dw_capture_clear(&flight->output);
+    g_free(flight);
+    launch->result = result;
+    launch->report(launch);
+}
+
+void dw_flight_postpone(dw_flight *flight, const char *cause)
+{
+    dw_result result = DW_RESULT(DW_REASON_LAUNCH);
+    result.postponed = true;
+    result.error = g_utf8_make_valid(cause, -1);
+    dw_flight_land(flight, result);
+}
+
+dw_board *dw_board_new(dw_thread_pools *pools)
+{
+    dw_board *board = g_new(dw_board, 1);
+    *board = (dw_board){
+        .pools = pools,
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .flights = g_hash_table_new(NULL, NULL),
+        .by_attempt = g_hash_table_new(hash_attempt, is_same_attempt),
+    };
+    return board;
+}
+
+void dw_board_free(dw_board *board)
+{
+    g_assert(g_hash_table_size(board->flights) == 0);
+    g_hash_table_unref(board->flights);
+    g_hash_table_unref(board->by_attempt);
+    pthread_mutex_destroy(&board->mutex);
+    g_free(board);
+}
+
+static bool hand_off(dw_board *board, dw_launch *const *launches, size_t count, int loop_capacity,
+                     void **flights)
+{
+    DW_HOLD(&board->mutex);
+    for (size_t i = 0; i < count; i++)
+        flights[i] = add_flight(board, launches[i], loop_capacity);
+    dw_thread *thread = dw_thread_pools_hand_off(board->pools, launches[0]->pool,
+                                                 launches[0]->worker, flights, count);
+    for (size_t i = 0; i < count; i++)
+        ((dw_flight *)flights[i])->thread = thread;
+    return thread != NULL;
+}
+
+void dw_board_launch(dw_board *board, dw_launch *const *launches, size_t count, int loop_capacity)
+{
+    g_autofree void **flights = g_new(void *, count);
+    if (hand_off(board, launches, count, loop_capacity, flights))
+        return;
+    for (size_t i = 0; i < count; i++)
+        dw_flight_postpone(flights[i], "no thread can be had: --max-workers, or the system's "
+                                       "limit on threads or open files, is reached");
+}
+
+static void interrupt(dw_flight *flight, int64_t kill_after_ms)
+{
+    int64_t kill_at_mono_ms = dw_mono_ms() + MIN(kill_after_ms, DW_END_OF_TIME_MS);
+    if (kill_at_mono_ms < flight->kill_at_mono_ms)
+        flight->kill_at_mono_ms = kill_at_mono_ms;
+    dw_thread_nudge(flight->thread);
+}
+
+void dw_board_interrupt(dw_board *board, const dw_launch *launch, int64_t kill_after_ms)
+{
+    DW_HOLD(&board->mutex);
+    if (launch->runner_state)
+        interrupt(launch->runner_state, kill_after_ms);
+}
+
+static void replace_thread(dw_board *board, const dw_launch *launch, GPtrArray *untaken)
+{
+    DW_HOLD(&board->mutex);
+    dw_flight *flight = launch->runner_state;
+    if (flight) {
+        interrupt(flight, 0);
+        dw_thread_abandon(flight->thread, untaken);
+    }
+}
+
+void dw_board_abandon(dw_board *board, const dw_launch *launch)
+{
+    g_autoptr(GPtrArray) untaken = g_ptr_array_new();
+    replace_thread(board, launch, untaken);
+    for (unsigned i = 0; i < untaken->len; i++)
+        dw_flight_postpone(untaken->pdata[i], "its worker was stuck, and has been replaced");
+}
+
+GBytes *dw_board_read_output(dw_board *board, int64_t run_id, int attempt, uint64_t *offset)
+{
+    DW_HOLD(&board->mutex);
+    dw_flight wanted = { .run_id = run_id, .attempt = attempt };
+    dw_flight *flight = g_hash_table_lookup(board->by_attempt, &wanted);
+    return flight ? dw_capture_read(&flight->output, offset) : NULL;
+}
+
+void dw_board_kill_all(dw_board *board)
+{
+    DW_HOLD(&board->mutex);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, board->flights);
+    for (void *flight = NULL; g_hash_table_iter_next(&iterator, &flight, NULL);)
+        interrupt(flight, 0);
+}

@@ -1,0 +1,217 @@
+#include "scheduler/executor/guardian.h"
+
+#include "scheduler/base/units.h"
+#include "scheduler/executor/system.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#define PID_LIMIT (1 << 22) /* The most that Linux allows. */
+#define WORD_BITS 64
+#define LIFELINE_FD 3 /* In the guardian. */
+
+/* A bit for each process group, in memory that both processes share: starting a command wakes
+ * nobody, and only the pages in use take room. */
+typedef struct {
+    _Atomic uint64_t words[PID_LIMIT / WORD_BITS];
+} group_set;
+
+struct dw_guardian {
+    pid_t pid;
+    dw_fd lifeline; /* A socket: it carries pipes to drain, and its end tells of the server's. */
+    group_set *groups;
+};
+
+/* A message of one byte and one descriptor. */
+typedef struct {
+    struct msghdr header;
+    struct iovec payload;
+    char byte;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+} fd_message;
+
+static void init_message(fd_message *message)
+{
+    *message = (fd_message){
+        .header = { .msg_iov = &message->payload,
+                    .msg_iovlen = 1,
+                    .msg_control = message->control,
+                    .msg_controllen = sizeof message->control },
+        .payload = { .iov_base = &message->byte, .iov_len = 1 },
+    };
+}
+
+/* The guardian's side. It is a fork, so it keeps to system calls. */
+
+typedef struct {
+    int epoll_fd;
+    int pipe_count;
+    bool server_is_alive;
+} vigil;
+
+static bool watch(const vigil *state, int fd)
+{
+    struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
+    return epoll_ctl(state->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+static void unwatch_and_close(const vigil *state, int fd)
+{
+    epoll_ctl(state->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
+    close(fd);
+}
+
+static void receive_pipe(vigil *state)
+{
+    fd_message message;
+    init_message(&message);
+    if (recvmsg(LIFELINE_FD, &message.header, 0) == 0) {
+        unwatch_and_close(state, LIFELINE_FD);
+        state->server_is_alive = false;
+        return;
+    }
+    const struct cmsghdr *control = CMSG_FIRSTHDR(&message.header);
+    if (!control || control->cmsg_type != SCM_RIGHTS)
+        return;
+    int fd = -1;
+    memcpy(&fd, CMSG_DATA(control), sizeof fd);
+    if (watch(state, fd))
+        state->pipe_count++;
+    else
+        close(fd);
+}
+
+static void drain_pipe(vigil *state, int fd)
+{
+    char discarded[64 * DW_KIB];
+    if (read(fd, discarded, sizeof discarded) == 0) {
+        unwatch_and_close(state, fd);
+        state->pipe_count--;
+    }
+}
+
+static void handle_next_event(vigil *state)
+{
+    struct epoll_event event;
+    if (epoll_wait(state->epoll_fd, &event, 1, -1) != 1)
+        return;
+    if (event.data.fd == LIFELINE_FD)
+        receive_pipe(state);
+    else
+        drain_pipe(state, event.data.fd);
+}
+
+static void kill_groups(const group_set *groups)
+{
+    for (int word = 0; word < PID_LIMIT / WORD_BITS; word++)
+        for (uint64_t bits = groups->words[word]; bits; bits &= bits - 1)
+            killpg(word * WORD_BITS + __builtin_ctzll(bits), SIGKILL);
+}
+
+/* Keeps nothing of the server's: not its terminal, its name, its folder or its descriptors. */
+static bool detach(int lifeline)
+{
+    setsid();
+    prctl(PR_SET_NAME, "dw-guardian");
+    dup2(lifeline, LIFELINE_FD);
+    closefrom(LIFELINE_FD + 1);
+    close(STDIN_FILENO);
+    return open("/dev/null", O_RDWR) == STDIN_FILENO && dup2(STDIN_FILENO, STDOUT_FILENO) >= 0 &&
+           dup2(STDIN_FILENO, STDERR_FILENO) >= 0 && chdir("/") == 0;
+}
+
+static G_NORETURN void keep_vigil(int lifeline, const group_set *groups)
+{
+    if (!detach(lifeline))
+        _exit(EXIT_FAILURE);
+    vigil state = { .epoll_fd = epoll_create1(0), .server_is_alive = true };
+    if (!watch(&state, LIFELINE_FD) || write(LIFELINE_FD, "", 1) != 1)
+        _exit(EXIT_FAILURE);
+    while (state.server_is_alive)
+        handle_next_event(&state);
+    kill_groups(groups);
+    /* A server that is stopping waits for this process, so a successor drains what is left. */
+    if (state.pipe_count > 0 && fork() == 0)
+        while (state.pipe_count > 0)
+            handle_next_event(&state);
+    _exit(EXIT_SUCCESS);
+}
+
+/* The server's side. */
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_guardian, dw_guardian_free)
+
+static dw_status fork_guardian(dw_guardian *guardian, dw_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return dw_fail_errno(err, errno, "cannot make a socket for the guardian process");
+    guardian->lifeline = ends[0];
+    g_auto(dw_fd) guardians_end = ends[1];
+
+    /* The guardian is born with every signal blocked, and stays so. */
+    sigset_t all_signals, previous;
+    sigfillset(&all_signals);
+    pthread_sigmask(SIG_SETMASK, &all_signals, &previous);
+    guardian->pid = fork();
+    if (guardian->pid == 0)
+        keep_vigil(guardians_end, guardian->groups);
+    int error = errno;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return guardian->pid < 0 ? dw_fail_errno(err, error, "cannot start the guardian process")
+                             : DW_OK;
+}
+
+dw_status dw_guardian_start(dw_guardian **guardian, dw_error *err)
+{
+    group_set *groups =
+        mmap(NULL, sizeof *groups, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (groups == MAP_FAILED)
+        return dw_fail_errno(err, errno, "cannot share memory with the guardian process");
+    g_autoptr(dw_guardian) started = g_new(dw_guardian, 1);
+    *started = (dw_guardian){ .pid = -1, .lifeline = -1, .groups = groups };
+    DW_TRY(fork_guardian(started, err));
+    char ready = 0;
+    if (TEMP_FAILURE_RETRY(read(started->lifeline, &ready, 1)) != 1)
+        return dw_fail(err, DW_FAILED, "the guardian process ended at once; it needs /dev/null");
+    *guardian = g_steal_pointer(&started);
+    return DW_OK;
+}
+
+void dw_guardian_free(dw_guardian *guardian)
+{
+    dw_fd_clear(&guardian->lifeline);
+    if (guardian->pid > 0)
+        TEMP_FAILURE_RETRY(waitpid(guardian->pid, NULL, 0));
+    munmap(guardian->groups, sizeof *guardian->groups);
+    g_free(guardian);
+}
+
+void dw_guardian_guard(dw_guardian *guardian, pid_t group)
+{
+    g_assert(group > 1 && group < PID_LIMIT);
+    guardian->groups->words[group / WORD_BITS] |= UINT64_C(1) << group % WORD_BITS;
+}
+
+void dw_guardian_release(dw_guardian *guardian, pid_t group)
+{
+    guardian->groups->words[group / WORD_BITS] &= ~(UINT64_C(1) << group % WORD_BITS);
+}
+
+void dw_guardian_drain(dw_guardian *guardian, int pipe_fd)
+{
+    fd_message message;
+    init_message(&message);
+    struct cmsghdr *control = (struct cmsghdr *)message.control;
+    control->cmsg_len = CMSG_LEN(sizeof pipe_fd);
+    control->cmsg_level = SOL_SOCKET;
+    control->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(control), &pipe_fd, sizeof pipe_fd);
+    sendmsg(guardian->lifeline, &message.header, MSG_DONTWAIT | MSG_NOSIGNAL);
+}

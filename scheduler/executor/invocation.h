@@ -1,0 +1,33 @@
+/* A command made definite: which file runs, as whom, where and with what environment. */
+#pragma once
+
+#include "scheduler/executor/account.h"
+#include "scheduler/runner.h"
+
+/* What commands take over from the server. */
+typedef struct {
+    dw_account account;
+    char *path, *lang;
+} dw_heritage;
+
+dw_heritage dw_heritage_read(void);
+void dw_heritage_clear(dw_heritage *heritage);
+
+typedef struct {
+    char *program;
+    const char *const *argv; /* The launch's. */
+    char **environment;
+    char *cwd;             /* NULL: the server's. */
+    dw_account other_user; /* Its name is NULL if the command has the server's rights. */
+} dw_invocation;
+
+void dw_invocation_clear(dw_invocation *invocation);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_invocation, dw_invocation_clear)
+
+/* Fills a zeroed invocation, which the caller clears whatever the status. */
+DW_CHECKED dw_status dw_invocation_plan(const dw_heritage *heritage, const dw_launch *launch,
+                                        dw_invocation *invocation, dw_error *err);
+
+/* Fills the error with the cause behind the error number of a failed chdir or exec, and returns
+ * its status. `cwd` may be NULL. */
+dw_status dw_invocation_explain(const char *program, const char *cwd, int error, dw_error *err);

@@ -1,0 +1,246 @@
+#include "scheduler/executor/process.h"
+
+#include "scheduler/executor/process_group.h"
+
+#include <signal.h>
+#include <sys/pidfd.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define TERM_GRACE_MS (5 * DW_SECOND_MS)
+/* After KILL, the wait for members of the group that we have no right or no way to end. */
+#define KILL_GRACE_MS 500
+/* How often to look for what no descriptor announces. */
+#define POLL_INTERVAL_MS 10
+#define MAX_HANDOVER_SIZE DW_MIB
+#define READ_SIZE (64 * DW_KIB)
+#define MAX_PIPE_SIZE DW_MIB
+
+typedef struct {
+    dw_flight *flight;
+    dw_poller *poller;
+    dw_guardian *guardian;
+    pid_t pid; /* Also its group's id, and ours until we reap it. */
+
+    dw_watch exit_watch, output_watch, handover_watch; /* Each fd is -1 unless it is watched. */
+    dw_fd error_pipe;
+    GByteArray *handover;
+    bool handover_was_cut;
+
+    dw_alarm alarm;
+    int64_t deadline_mono_ms;
+    dw_reason stop_reason;     /* DW_REASON_NONE until TERM is sent. */
+    int64_t killed_at_mono_ms; /* DW_UNSET_MS until KILL is sent. */
+} process_state;
+
+static void close_watch(const process_state *process, dw_watch *watch)
+{
+    dw_poller_watch(process->poller, watch, 0);
+    dw_fd_clear(&watch->fd);
+}
+
+static void keep_for_handover(process_state *process, const uint8_t *bytes, size_t length)
+{
+    if (!process->handover)
+        process->handover = g_byte_array_new();
+    size_t room = MAX_HANDOVER_SIZE - process->handover->len;
+    g_byte_array_append(process->handover, bytes, MIN(length, room));
+    process->handover_was_cut |= length > room;
+}
+
+/* Reads once, so that a flood leaves the loop its turns. Returns how much. */
+static size_t read_pipe(process_state *process, dw_watch *pipe)
+{
+    uint8_t bytes[READ_SIZE];
+    ssize_t length = read(pipe->fd, bytes, sizeof bytes);
+    if (length == 0)
+        close_watch(process, pipe);
+    if (length <= 0)
+        return 0;
+    dw_capture_append(&process->flight->output, bytes, length);
+    if (pipe == &process->handover_watch)
+        keep_for_handover(process, bytes, length);
+    return length;
+}
+
+/* Reads what the command wrote. Whatever keeps the pipe open beyond that is in the background. */
+static void finish_pipe(process_state *process, dw_watch *pipe)
+{
+    for (size_t total = 0; pipe->fd >= 0 && total <= MAX_PIPE_SIZE;) {
+        size_t length = read_pipe(process, pipe);
+        if (length == 0)
+            break;
+        total += length;
+    }
+    if (pipe->fd >= 0)
+        dw_guardian_drain(process->guardian, pipe->fd);
+    close_watch(process, pipe);
+}
+
+static dw_result launch_failure(const dw_error *err)
+{
+    dw_result result = DW_RESULT(DW_REASON_LAUNCH);
+    result.postponed = err->status == DW_UNAVAILABLE;
+    result.error = g_strdup(err->message);
+    return result;
+}
+
+static dw_result exit_result(const dw_command_action *command, int status)
+{
+    dw_result result = DW_RESULT(DW_REASON_SIGNAL);
+    if (WIFSIGNALED(status)) {
+        result.code = WTERMSIG(status);
+        const char *name = sigabbrev_np(result.code);
+        result.error = name ? g_strconcat("ended by SIG", name, NULL) : NULL;
+        return result;
+    }
+    result.code = WEXITSTATUS(status);
+    bool is_ok = command->ok_codes[result.code / 64] >> result.code % 64 & 1;
+    result.outcome = is_ok ? DW_REASON_SUCCEEDED : DW_REASON_EXIT_CODE;
+    return result;
+}
+
+static dw_result judge(const process_state *process, int status)
+{
+    dw_error err;
+    if (process->error_pipe >= 0 && read(process->error_pipe, &err, sizeof err) == sizeof err)
+        return launch_failure(&err);
+    if (process->stop_reason != DW_REASON_NONE)
+        return DW_RESULT(process->stop_reason);
+    return exit_result(&process->flight->launch->action->command, status);
+}
+
+static dw_result reap(const process_state *process)
+{
+    dw_guardian_release(process->guardian, process->pid);
+    int status = 0;
+    struct rusage usage;
+    pid_t reaped = wait4(process->pid, &status, 0, &usage);
+    g_assert(reaped == process->pid);
+    dw_result result = judge(process, status);
+    result.cpu_us = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * G_USEC_PER_SEC +
+                    usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+    return result;
+}
+
+static void finish(process_state *process)
+{
+    finish_pipe(process, &process->handover_watch);
+    finish_pipe(process, &process->output_watch);
+    dw_result result = reap(process);
+    result.handover = process->handover ? g_byte_array_free_to_bytes(process->handover) : NULL;
+    result.handover_was_cut = process->handover_was_cut;
+
+    dw_flight *flight = process->flight;
+    dw_poller_set_alarm(process->poller, &process->alarm, DW_NEVER_MS);
+    close_watch(process, &process->exit_watch);
+    dw_fd_clear(&process->error_pipe);
+    g_free(process);
+    dw_flight_land(flight, result);
+}
+
+static bool has_exited(const process_state *process)
+{
+    siginfo_t info = { 0 };
+    waitid(P_PID, process->pid, &info, WEXITED | WNOHANG | WNOWAIT);
+    return info.si_pid != 0;
+}
+
+/* A command that is being stopped has ended only when its whole group has. */
+static bool has_ended(const process_state *process, int64_t now_mono_ms)
+{
+    if (!has_exited(process))
+        return false;
+    bool has_waited_enough = process->killed_at_mono_ms != DW_UNSET_MS &&
+                             now_mono_ms >= process->killed_at_mono_ms + KILL_GRACE_MS;
+    return process->stop_reason == DW_REASON_NONE || has_waited_enough ||
+           !dw_process_group_is_alive(process->pid);
+}
+
+static void send_due_signals(process_state *process, int64_t now_mono_ms)
+{
+    int64_t kill_at_mono_ms = process->flight->kill_at_mono_ms;
+    bool is_late = now_mono_ms >= process->deadline_mono_ms;
+    if (process->stop_reason == DW_REASON_NONE && (is_late || kill_at_mono_ms != DW_NEVER_MS)) {
+        process->stop_reason = is_late ? DW_REASON_TIMEOUT : DW_REASON_INTERRUPTED;
+        killpg(process->pid, SIGTERM);
+        killpg(process->pid, SIGCONT); /* A suspended process would not see it. */
+    }
+    kill_at_mono_ms = MIN(kill_at_mono_ms, process->deadline_mono_ms + TERM_GRACE_MS);
+    if (process->killed_at_mono_ms == DW_UNSET_MS && now_mono_ms >= kill_at_mono_ms) {
+        process->killed_at_mono_ms = now_mono_ms;
+        killpg(process->pid, SIGKILL);
+    }
+}
+
+static void set_alarm(process_state *process, int64_t now_mono_ms)
+{
+    bool must_poll = process->stop_reason != DW_REASON_NONE || process->exit_watch.fd < 0;
+    dw_poller_set_alarm(process->poller, &process->alarm,
+                        must_poll ? now_mono_ms + POLL_INTERVAL_MS : process->deadline_mono_ms);
+}
+
+/* Does whatever is due, be it after an exit, an alarm or an interrupt. */
+static void advance(void *owner)
+{
+    process_state *process = owner;
+    int64_t now_mono_ms = dw_mono_ms();
+    if (!has_ended(process, now_mono_ms)) {
+        send_due_signals(process, now_mono_ms);
+        set_alarm(process, now_mono_ms);
+        return;
+    }
+    /* A member that was forked while the group was being counted does not get away. */
+    if (process->stop_reason != DW_REASON_NONE)
+        killpg(process->pid, SIGKILL);
+    finish(process);
+}
+
+static void on_exit_ready(dw_watch *watch, G_GNUC_UNUSED uint32_t events)
+{
+    close_watch(watch->owner, watch);
+    advance(watch->owner);
+}
+
+static void on_pipe_ready(dw_watch *watch, G_GNUC_UNUSED uint32_t events)
+{
+    read_pipe(watch->owner, watch);
+}
+
+static void open_watch(process_state *process, dw_watch *watch, int fd,
+                       void (*on_ready)(dw_watch *, uint32_t))
+{
+    *watch = (dw_watch){ .fd = fd, .on_ready = on_ready, .owner = process };
+    if (fd >= 0)
+        dw_poller_watch(process->poller, watch, EPOLLIN);
+}
+
+void dw_process_start(const dw_process_host *host, dw_poller *poller, dw_flight *flight)
+{
+    /* The clock rounds down, and a timeout must not come early. */
+    int64_t deadline_mono_ms = dw_mono_ms() + 1 + flight->launch->timeout_ms;
+    pid_t pid = 0;
+    dw_pipes pipes;
+    dw_error err;
+    if (dw_spawn(flight->launch, &host->heritage, host->guardian, &pid, &pipes, &err) != DW_OK) {
+        dw_flight_land(flight, launch_failure(&err));
+        return;
+    }
+    process_state *process = g_new(process_state, 1);
+    *process = (process_state){
+        .flight = flight,
+        .poller = poller,
+        .guardian = host->guardian,
+        .pid = pid,
+        .error_pipe = pipes.error,
+        .alarm = { .on_time = advance, .owner = process },
+        .deadline_mono_ms = deadline_mono_ms,
+        .killed_at_mono_ms = DW_UNSET_MS,
+    };
+    flight->on_interrupt = advance;
+    flight->action_state = process;
+    open_watch(process, &process->exit_watch, pidfd_open(pid, 0), on_exit_ready);
+    open_watch(process, &process->output_watch, pipes.output, on_pipe_ready);
+    open_watch(process, &process->handover_watch, pipes.handover, on_pipe_ready);
+    set_alarm(process, dw_mono_ms());
+}

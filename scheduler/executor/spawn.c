@@ -1,0 +1,156 @@
+#include "scheduler/executor/spawn.h"
+
+#include "scheduler/executor/change_user.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+
+#define NO_PIPES                                                                                   \
+    {                                                                                              \
+        .output = -1, .handover = -1, .error = -1                                                  \
+    }
+
+typedef struct {
+    dw_fd input;
+    dw_pipes read_ends, write_ends;
+} plumbing;
+
+static void close_pipes(dw_pipes *pipes)
+{
+    dw_fd_clear(&pipes->output);
+    dw_fd_clear(&pipes->handover);
+    dw_fd_clear(&pipes->error);
+}
+
+static void plumbing_clear(plumbing *ends)
+{
+    dw_fd_clear(&ends->input);
+    close_pipes(&ends->read_ends);
+    close_pipes(&ends->write_ends);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(plumbing, plumbing_clear)
+
+/* A file in memory and not a pipe, so nobody waits for the command to read it. */
+static dw_status open_input(const dw_launch *launch, dw_fd *input, dw_error *err)
+{
+    const char *bytes = launch->action->command.stdin_text;
+    size_t length = bytes ? strlen(bytes) : 0;
+    if (launch->input)
+        bytes = g_bytes_get_data(launch->input, &length);
+    *input = length ? memfd_create("stdin", MFD_CLOEXEC) : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (*input < 0)
+        return dw_fail_errno(err, errno, "cannot open the command's stdin");
+    for (size_t done = 0; done < length;) {
+        ssize_t written = pwrite(*input, bytes + done, length - done, (off_t)done);
+        if (written < 0)
+            return dw_fail_errno(err, errno, "cannot write the command's stdin");
+        done += written;
+    }
+    return DW_OK;
+}
+
+static dw_status open_pipe(const dw_account *other_user, dw_fd *read_end, dw_fd *write_end,
+                           dw_error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return dw_fail_errno(err, errno, "cannot make a pipe for the command");
+    *read_end = ends[0];
+    *write_end = ends[1];
+    fcntl(*read_end, F_SETFL, O_NONBLOCK);
+    /* Only a pipe's owner may open it again, as `echo >/dev/stderr` does. */
+    if (other_user->name && fchown(*write_end, other_user->uid, other_user->gid) < 0)
+        return dw_fail_errno(err, errno, "cannot give a pipe to \"%s\"", other_user->name);
+    return DW_OK;
+}
+
+static dw_status open_plumbing(const dw_launch *launch, const dw_account *other_user,
+                               plumbing *ends, dw_error *err)
+{
+    dw_pipes *ours = &ends->read_ends, *theirs = &ends->write_ends;
+    DW_TRY(open_input(launch, &ends->input, err));
+    DW_TRY(open_pipe(other_user, &ours->output, &theirs->output, err));
+    if (launch->wants_handover)
+        DW_TRY(open_pipe(other_user, &ours->handover, &theirs->handover, err));
+    if (other_user->name)
+        DW_TRY(open_pipe(other_user, &ours->error, &theirs->error, err));
+    return DW_OK;
+}
+
+/* A child would inherit the worker's blocked signals and the server's ignored ones. */
+static void init_attributes(posix_spawnattr_t *attributes)
+{
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(attributes);
+    posix_spawnattr_setsigmask(attributes, &none);
+    posix_spawnattr_setsigdefault(attributes, &all);
+    posix_spawnattr_setflags(attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+}
+
+/* Returns 0 or an error number, as posix_spawn() does. */
+static int add_file_actions(posix_spawn_file_actions_t *actions, const plumbing *ends,
+                            const char *cwd)
+{
+    const dw_pipes *pipes = &ends->write_ends;
+    const int sources[] = {
+        [STDIN_FILENO] = ends->input,
+        [STDOUT_FILENO] = pipes->handover >= 0 ? pipes->handover : pipes->output,
+        [STDERR_FILENO] = pipes->output,
+        [DW_CHANGE_USER_ERROR_FD] = pipes->error,
+    };
+    int error = cwd ? posix_spawn_file_actions_addchdir_np(actions, cwd) : 0;
+    int fd = 0;
+    for (; !error && fd < (int)G_N_ELEMENTS(sources) && sources[fd] >= 0; fd++)
+        error = posix_spawn_file_actions_adddup2(actions, sources[fd], fd);
+    /* Not every descriptor that libcurl opens is close-on-exec. */
+    return error ? error : posix_spawn_file_actions_addclosefrom_np(actions, fd);
+}
+
+static dw_status start(const dw_invocation *invocation, const plumbing *ends, pid_t *pid,
+                       dw_error *err)
+{
+    posix_spawnattr_t attributes;
+    init_attributes(&attributes);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int error = add_file_actions(&actions, ends, invocation->cwd);
+    if (!error)
+        error = posix_spawn(pid, invocation->program, &actions, &attributes,
+                            (char *const *)invocation->argv, invocation->environment);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return error ? dw_invocation_explain(invocation->program, invocation->cwd, error, err) : DW_OK;
+}
+
+static dw_status start_as_other_user(const dw_invocation *invocation, const plumbing *ends,
+                                     pid_t *pid, dw_error *err)
+{
+    g_auto(GStrv) arguments = dw_change_user_arguments(invocation);
+    g_auto(GStrv) environment = dw_change_user_environment(invocation);
+    dw_invocation helper = {
+        .program = DW_CHANGE_USER_PROGRAM,
+        .argv = (const char *const *)arguments,
+        .environment = environment,
+    };
+    return start(&helper, ends, pid, err);
+}
+
+dw_status dw_spawn(const dw_launch *launch, const dw_heritage *heritage, dw_guardian *guardian,
+                   pid_t *pid, dw_pipes *pipes, dw_error *err)
+{
+    g_auto(dw_invocation) invocation = { 0 };
+    DW_TRY(dw_invocation_plan(heritage, launch, &invocation, err));
+    g_auto(plumbing) ends = { .input = -1, .read_ends = NO_PIPES, .write_ends = NO_PIPES };
+    DW_TRY(open_plumbing(launch, &invocation.other_user, &ends, err));
+    DW_TRY(invocation.other_user.name ? start_as_other_user(&invocation, &ends, pid, err)
+                                      : start(&invocation, &ends, pid, err));
+    dw_guardian_guard(guardian, *pid);
+    *pipes = ends.read_ends;
+    ends.read_ends = (dw_pipes)NO_PIPES;
+    return DW_OK;
+}

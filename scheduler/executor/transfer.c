@@ -1,0 +1,207 @@
+#include "scheduler/executor/transfer.h"
+
+#include "scheduler/executor/system.h"
+#include "scheduler/executor/webhook.h"
+
+#include <sys/socket.h>
+
+#define MAX_REPLY_SIZE (64 * DW_KIB)
+
+static curl_socket_t open_socket(void *owner, G_GNUC_UNUSED curlsocktype purpose,
+                                 struct curl_sockaddr *address)
+{
+    dw_transfer *transfer = owner;
+    int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    if (fd < 0 && !dw_is_shortage(transfer->socket_errno))
+        transfer->socket_errno = errno;
+    return fd;
+}
+
+static int note_sending(void *owner, G_GNUC_UNUSED char *remote_ip, G_GNUC_UNUSED char *local_ip,
+                        G_GNUC_UNUSED int remote_port, G_GNUC_UNUSED int local_port)
+{
+    dw_transfer *transfer = owner;
+    transfer->was_sent = true;
+    return CURL_PREREQFUNC_OK;
+}
+
+/* Taking less than is offered ends the transfer. */
+static size_t keep_reply(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *owner)
+{
+    dw_transfer *transfer = owner;
+    size_t taken = MIN(length, MAX_REPLY_SIZE - transfer->reply_length);
+    dw_capture_append(&transfer->flight->output, bytes, taken);
+    transfer->reply_length += taken;
+    transfer->reply_was_cut = taken < length;
+    return taken;
+}
+
+static void set_callbacks(CURL *easy, dw_transfer *transfer)
+{
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->error);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, note_sending);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, keep_reply);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+}
+
+static void set_policy(CURL *easy, const char *proxy)
+{
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    /* With a connection for each request, no attempt shares the fate of another. */
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    /* Otherwise ending a transfer blocks the loop until its name look-up returns. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    /* A CA path turns the CA cache off, and each connection would read the bundle again. */
+    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAPATH, NULL);
+    /* Left unset, each of these is taken from the environment. */
+    curl_easy_setopt(easy, CURLOPT_PROXY, proxy ? proxy : "");
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
+}
+
+dw_transfer *dw_transfer_new(struct dw_sender *sender, const char *proxy)
+{
+    dw_transfer *transfer = g_new(dw_transfer, 1);
+    *transfer = (dw_transfer){ .easy = curl_easy_init(), .sender = sender };
+    g_assert(transfer->easy);
+    set_callbacks(transfer->easy, transfer);
+    set_policy(transfer->easy, proxy);
+    return transfer;
+}
+
+void dw_transfer_free(dw_transfer *transfer)
+{
+    curl_easy_cleanup(transfer->easy);
+    g_free(transfer);
+}
+
+static void set_method_and_body(CURL *easy, const dw_webhook *webhook)
+{
+    curl_easy_setopt(easy, CURLOPT_HTTPGET, 1L); /* Undoes the last request's choice. */
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, webhook->method);
+    if (g_str_equal(webhook->method, "HEAD")) {
+        curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
+    } else if (webhook->body) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)webhook->body_length);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, webhook->body);
+    }
+}
+
+void dw_transfer_prepare(dw_transfer *transfer, dw_flight *flight)
+{
+    CURL *easy = transfer->easy;
+    const dw_launch *launch = flight->launch;
+    const dw_http_action *http = &launch->action->http;
+    dw_webhook webhook = dw_webhook_make(launch, g_get_real_time() / G_TIME_SPAN_MILLISECOND);
+    transfer->flight = flight;
+    transfer->headers = webhook.headers;
+
+    curl_easy_setopt(easy, CURLOPT_URL, http->url);
+    set_method_and_body(easy, &webhook);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, webhook.headers);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)CLAMP(launch->timeout_ms, 1, LONG_MAX));
+    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, http->verify ? 1L : 0L);
+    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, http->verify ? 2L : 0L);
+    /* libcurl sends a request again if a connection that it reused dies before the reply. */
+    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)launch->at_most_once);
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)launch->at_most_once);
+}
+
+void dw_transfer_reset(dw_transfer *transfer)
+{
+    curl_slist_free_all(transfer->headers);
+    *transfer = (dw_transfer){ .easy = transfer->easy, .sender = transfer->sender };
+}
+
+static long get_number(const dw_transfer *transfer, CURLINFO info)
+{
+    long number = 0;
+    curl_easy_getinfo(transfer->easy, info, &number);
+    return number;
+}
+
+static int64_t get_retry_after_ms(const dw_transfer *transfer)
+{
+    struct curl_header *header = NULL;
+    if (curl_easy_header(transfer->easy, "Retry-After", 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
+        return DW_UNSET_MS;
+    return dw_webhook_retry_after_ms(header->value, g_get_real_time() / G_TIME_SPAN_MILLISECOND);
+}
+
+static dw_result reply_result(const dw_transfer *transfer)
+{
+    int status = (int)get_number(transfer, CURLINFO_RESPONSE_CODE);
+    dw_result result = DW_RESULT(status / 100 == 2 ? DW_REASON_SUCCEEDED : DW_REASON_STATUS);
+    result.code = status;
+    if (result.outcome == DW_REASON_STATUS)
+        result.retry_after_ms = get_retry_after_ms(transfer);
+    if (status / 100 == 3)
+        result.error = g_strdup("redirects are not followed: give the job the final URL");
+    if (transfer->flight->launch->wants_handover) {
+        result.handover = dw_capture_read_all(&transfer->flight->output);
+        result.handover_was_cut = transfer->reply_was_cut;
+    }
+    return result;
+}
+
+/* 0 if there are descriptors to spare right now, else the error number. */
+static int probe_descriptors(void)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return errno;
+    close(pair[0]);
+    close(pair[1]);
+    return 0;
+}
+
+/* The error number that lies behind a failure before sending, or 0 if none is known. */
+static int find_system_error(const dw_transfer *transfer, CURLcode ending)
+{
+    switch (ending) {
+    case CURLE_OUT_OF_MEMORY:
+        return ENOMEM;
+    case CURLE_COULDNT_CONNECT:
+        return dw_is_shortage(transfer->socket_errno)
+                   ? transfer->socket_errno
+                   : (int)get_number(transfer, CURLINFO_OS_ERRNO);
+    /* These open files and start threads of their own, and libcurl keeps no error number. */
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_SSL_CACERT_BADFILE:
+        return strstr(transfer->error, "thread failed to start") ? EAGAIN : probe_descriptors();
+    default:
+        return 0;
+    }
+}
+
+static char *describe_failure(const dw_transfer *transfer, CURLcode ending, int system_error)
+{
+    GString *text = g_string_new(*transfer->error ? transfer->error : curl_easy_strerror(ending));
+    if (system_error)
+        g_string_append_printf(text, " (%s)", strerrordesc_np(system_error));
+    if (ending == CURLE_PEER_FAILED_VERIFICATION)
+        g_string_append(text, "; install its CA on this machine, or set \"verify\": false");
+    g_autofree char *raw = g_string_free(text, false);
+    return g_utf8_make_valid(raw, -1);
+}
+
+dw_result dw_transfer_result(const dw_transfer *transfer, CURLcode ending)
+{
+    if (ending == CURLE_OK || transfer->reply_was_cut)
+        return reply_result(transfer);
+    int system_error = transfer->was_sent ? 0 : find_system_error(transfer, ending);
+    dw_result result =
+        DW_RESULT(ending == CURLE_OPERATION_TIMEDOUT ? DW_REASON_TIMEOUT : DW_REASON_NETWORK);
+    result.error = describe_failure(transfer, ending, system_error);
+    if (dw_is_shortage(system_error)) {
+        result.outcome = DW_REASON_LAUNCH;
+        result.postponed = true;
+    }
+    return result;
+}

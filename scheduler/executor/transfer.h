@@ -1,0 +1,30 @@
+/* One request and its reply, on a libcurl handle that serves one flight after another. */
+#pragma once
+
+#include "scheduler/executor/flight.h"
+
+#include <curl/curl.h>
+
+typedef struct {
+    CURL *easy; /* Its CURLINFO_PRIVATE is the transfer. */
+    struct dw_sender *sender;
+    dw_flight *flight;
+
+    /* The rest is the transfer's own. */
+    struct curl_slist *headers;
+    size_t reply_length;
+    bool reply_was_cut;
+    bool was_sent;
+    int socket_errno;
+    char error[CURL_ERROR_SIZE];
+} dw_transfer;
+
+dw_transfer *dw_transfer_new(struct dw_sender *sender, const char *proxy);
+void dw_transfer_free(dw_transfer *transfer);
+
+/* Sets the handle up for the flight's request. */
+void dw_transfer_prepare(dw_transfer *transfer, dw_flight *flight);
+/* What happened, given how libcurl says that it ended. */
+dw_result dw_transfer_result(const dw_transfer *transfer, CURLcode ending);
+/* Lets go of the flight. */
+void dw_transfer_reset(dw_transfer *transfer);
