@@ -1,0 +1,80 @@
+#include "scheduler/executor/guardian.h"
+#include "tests/unit/executor/rig.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+typedef struct {
+    pid_t guardian, command, commands_child, background;
+} cast;
+
+static pid_t only_child(void)
+{
+    g_autoptr(GArray) children = list_children();
+    ck_assert_uint_eq(children->len, 1);
+    return g_array_index(children, pid_t, 0);
+}
+
+/* Runs one command to its end and leaves another running, tells of them, and waits to die. */
+static G_NORETURN void play_server(int report_fd)
+{
+    setpgid(0, 0);
+    ck_assert(signal(SIGINT, SIG_DFL) != SIG_ERR);
+    rig *r = rig_new();
+    rmdir(r->folder);
+    cast pids = { .guardian = only_child() };
+    const dw_result *ended = rig_run(r, rig_shell(r, "sleep 100 & echo $!"));
+    pids.background = (pid_t)strtol(rig_string(r, ended->output), NULL, 10);
+    trial *running =
+        rig_start(r, rig_shell(r, "trap '' TERM INT; sleep 100 & echo is $$ $!; wait"));
+    char *rest = NULL;
+    pids.command = (pid_t)strtol(rig_await_output(r, running, "is "), &rest, 10);
+    pids.commands_child = (pid_t)strtol(rest, NULL, 10);
+    ck_assert_int_eq(write(report_fd, &pids, sizeof pids), sizeof pids);
+    for (;;)
+        pause();
+}
+
+TEST_EACH(running_commands_die_with_the_server, 2)
+{
+    int ends[2];
+    ck_assert_int_eq(pipe2(ends, O_CLOEXEC), 0);
+    pid_t server = fork();
+    if (server == 0)
+        play_server(ends[1]);
+    close(ends[1]);
+    cast pids;
+    ck_assert_int_eq(read(ends[0], &pids, sizeof pids), sizeof pids);
+    ck_assert(is_running(pids.command) && is_running(pids.commands_child));
+
+    killpg(server, _i ? SIGINT : SIGKILL);
+    waitpid(server, NULL, 0);
+    WAIT_UNTIL(!is_running(pids.command) && !is_running(pids.commands_child));
+    WAIT_UNTIL(!is_running(pids.guardian));
+    ck_assert(is_running(pids.background));
+    kill(pids.background, SIGKILL);
+}
+END_TEST
+
+TEST(the_guardian_holds_none_of_the_servers_descriptors)
+{
+    int ends[2];
+    ck_assert_int_eq(pipe2(ends, O_NONBLOCK), 0);
+    int own_stdout = dup(STDOUT_FILENO), own_stderr = dup(STDERR_FILENO);
+    dup2(ends[1], STDOUT_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    dw_guardian *guardian = NULL;
+    dw_error err;
+    dw_status status = dw_guardian_start(&guardian, &err);
+    dup2(own_stdout, STDOUT_FILENO);
+    dup2(own_stderr, STDERR_FILENO);
+    close(ends[1]);
+    ck_assert_int_eq(status, DW_OK);
+
+    char byte = 0;
+    ck_assert_int_eq(read(ends[0], &byte, 1), 0);
+    ck_assert(is_running(only_child()));
+    dw_guardian_free(guardian);
+}
+END_TEST
