@@ -1,0 +1,78 @@
+import itertools
+import resource
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Gate, Receivers, Server  # noqa: E402
+
+
+def pytest_configure():
+    """Receivers hold a descriptor for each hanging request."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+@pytest.fixture
+def new_server(tmp_path):
+    """Makes servers that have not started. Each has to exit cleanly when the test is over."""
+    numbers = itertools.count(1)
+    with ExitStack() as stack:
+        yield lambda **flags: stack.enter_context(
+            Server(tmp_path / f"home{next(numbers)}", **flags))
+
+
+@pytest.fixture
+def server(new_server):
+    return new_server().start()
+
+
+@pytest.fixture
+def api(server):
+    return server.api
+
+
+@pytest.fixture(scope="module")
+def shared_api(tmp_path_factory):
+    """One server for a file's tables of small cases, none of which may mind the others' jobs."""
+    with Server(tmp_path_factory.mktemp("shared")) as shared:
+        yield shared.start().api
+
+
+@pytest.fixture
+def listen():
+    """listen(*script) starts a receiver with an origin of its own."""
+    with Receivers() as receivers:
+        yield receivers.listen
+
+
+@pytest.fixture
+def receiver(listen):
+    return listen()
+
+
+@pytest.fixture
+def closed_address():
+    """Refuses connections: the port is ours, and nothing listens on it."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield "%s:%d" % reserved.getsockname()
+
+
+@pytest.fixture
+def gate(tmp_path):
+    made = Gate(tmp_path / "gate")
+    yield made
+    made.open()
+
+
+@pytest.fixture
+def background():
+    """background(function, *arguments) calls it on another thread and returns a future."""
+    executor = ThreadPoolExecutor(max_workers=32)
+    yield executor.submit
+    executor.shutdown(wait=False)

@@ -1,0 +1,127 @@
+"""The real binary, named by DUEWHEEL_BINARY, in a home folder of its own."""
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+from .api import Api
+from .timing import PATIENCE, eventually
+
+_READY = re.compile(r"duewheel listening on (https?://(\S+))\n.+\n")
+_SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
+
+
+def _binary():
+    assert "DUEWHEEL_BINARY" in os.environ, "set DUEWHEEL_BINARY to the program to test"
+    return os.path.abspath(os.environ["DUEWHEEL_BINARY"])
+
+
+def _environment(home, extra):
+    """Nothing of the caller's reaches the program but the path and the sanitizers' settings."""
+    kept = {name: value for name, value in os.environ.items()
+            if name == "PATH" or name.endswith("SAN_OPTIONS")}
+    merged = {**kept, "HOME": str(home), "TZ": "UTC", "G_SLICE": "always-malloc",
+              "G_DEBUG": "fatal-criticals", **extra}
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def run_program(home, *arguments, env=None):
+    """Runs a command that ends by itself."""
+    done = subprocess.run([_binary(), *map(str, arguments)], env=_environment(home, env or {}),
+                          cwd=home, capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode >= 0 and not _SANITIZER_REPORT.search(done.stderr), done.stderr
+    return done
+
+
+class Server:
+    """`duewheel serve`. Keyword arguments are flags: True is a bare one, None leaves one out."""
+
+    def __init__(self, home, env=None, **flags):
+        self.home = Path(home)
+        self.home.mkdir(exist_ok=True)
+        self.data = Path(flags.get("data") or self.home / "data")
+        self.env = env or {}
+        self.flags = {"listen": "127.0.0.1:0", "data": self.data, "allow_commands": True,
+                      "shutdown_grace": "2s", **flags}
+        self.process = self.url = self.address = self.token = None
+        self.api = Api(self)
+        (self.home / "stderr").touch()
+
+    @property
+    def stdout(self):
+        return (self.home / "stdout").read_text()
+
+    @property
+    def stderr(self):
+        """Of all its lives so far."""
+        return (self.home / "stderr").read_text(errors="replace")
+
+    def start(self, **flags):
+        self.flags.update(flags)
+        with open(self.home / "stdout", "w") as out, open(self.home / "stderr", "a") as err:
+            self.process = subprocess.Popen(
+                [_binary(), *self._arguments()], env=_environment(self.home, self.env),
+                cwd=self.home, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+        self.url, self.address = eventually(self._ready_line).groups()
+        token_file = self.data / "token"
+        self.token = token_file.read_text().strip() if token_file.exists() else None
+        return self
+
+    def failed_start(self):
+        """What it says when it refuses to start."""
+        done = run_program(self.home, *self._arguments(), env=self.env)
+        assert done.returncode != 0 and "listening" not in done.stdout
+        return done.stderr
+
+    def signal(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+
+    def await_exit(self, status=0):
+        try:
+            self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
+            ended, self.process = self.process.wait(), None
+            self.api.close()
+        assert not _SANITIZER_REPORT.search(self.stderr), self.stderr
+        assert ended == status, self.stderr
+
+    def stop(self):
+        self.signal()
+        self.await_exit()
+
+    def kill(self):
+        self.signal(signal.SIGKILL)
+        self.await_exit(-signal.SIGKILL)
+
+    def restart(self, **flags):
+        self.stop()
+        self.start(**flags)
+
+    def crash_and_restart(self, **flags):
+        self.kill()
+        self.start(**flags)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """Requires a clean exit. pytest shows what is printed here if the test has failed."""
+        try:
+            if self.process:
+                self.stop()
+        finally:
+            print(f"stderr of the server in {self.home}:\n{self.stderr[-20_000:]}")
+
+    def _arguments(self):
+        arguments = ["serve"]
+        for name, value in self.flags.items():
+            if value is not None:
+                arguments += ["--" + name.replace("_", "-")] + [str(value)] * (value is not True)
+        return arguments
+
+    def _ready_line(self):
+        assert self.process.poll() is None, f"it exited at start: {self.stderr}"
+        return _READY.match(self.stdout)
