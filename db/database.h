@@ -12,8 +12,8 @@ typedef struct {
     dw_driver *driver;
 } dw_database;
 
-/* Brings the schema up to date. It takes over the driver, also when it fails. */
-DW_CHECKED dw_status dw_database_open(dw_driver *driver, dw_database **database, dw_error *err);
+/* It takes over the driver. */
+dw_database *dw_database_new(dw_driver *driver);
 
 /* No call on the store or the query may be under way. */
 void dw_database_close(dw_database *database);

@@ -16,8 +16,9 @@ typedef enum {
 
 /* All zeros matches every job but alerts' own. */
 typedef struct {
-    unsigned states; /* A bit for each dw_job_state. */
-    const char *pool, *key, *prefix, *set_name;
+    unsigned states;        /* A bit for each dw_job_state. */
+    const char *pool, *key; /* The first step's. */
+    const char *prefix, *set_name;
     const char *const *labels; /* NULL-terminated name=value pairs, which must all match. */
     dw_kind_filter kind;
 } dw_job_filter;
@@ -73,3 +74,27 @@ DW_CHECKED dw_status dw_query_job_ids(dw_query *query, const dw_job_filter *filt
                                       dw_error *err);
 DW_CHECKED dw_status dw_query_run_ids(dw_query *query, const dw_run_filter *filter, GArray *ids,
                                       dw_error *err);
+
+/* Candidates for clean-up, which the engine judges again: see engine/history.h. */
+
+typedef struct {
+    int64_t now_ms;
+    int64_t keep_ms; /* For a job that states none. */
+    int failure_factor;
+    int64_t records_min, records_max;
+} dw_retention;
+
+/* Looks at the next few thousand jobs past *after_id, and moves that on: to 0 after the last job.
+ * Appends, as int64_t, the ids of those that are past their time to `spent`, and of the others that
+ * have over records_min records to `long_lived`. */
+DW_CHECKED dw_status dw_query_spent_jobs(dw_query *query, const dw_retention *retention,
+                                         int64_t *after_id, GArray *spent, GArray *long_lived,
+                                         dw_error *err);
+/* Appends, as int64_t and oldest first, the ids of the job's records that are past their time or
+ * too many. */
+DW_CHECKED dw_status dw_query_spent_runs(dw_query *query, const dw_retention *retention,
+                                         int64_t job_id, GArray *ids, dw_error *err);
+/* Looks at the next few thousand receipts past *after_key, which starts as NULL, and replaces that:
+ * with NULL after the last. Appends copies of the keys of those made by made_by_ms. */
+DW_CHECKED dw_status dw_query_spent_receipts(dw_query *query, int64_t made_by_ms, char **after_key,
+                                             GPtrArray *keys, dw_error *err);

@@ -1,0 +1,33 @@
+#include "db/handles.h"
+
+dw_database *dw_database_new(dw_driver *driver)
+{
+    dw_database *database = g_new(dw_database, 1);
+    database->driver = driver;
+    database->store = g_new(dw_store, 1);
+    *database->store = (dw_store){ .driver = driver };
+    database->query = g_new(dw_query, 1);
+    *database->query = (dw_query){ .driver = driver };
+    return database;
+}
+
+void dw_database_close(dw_database *database)
+{
+    database->driver->close(database->driver);
+    g_free(database->store);
+    g_free(database->query);
+    g_free(database);
+}
+
+dw_status dw_snapshot_take(dw_query *query, dw_snapshot *snapshot, dw_error *err)
+{
+    DW_TRY(query->driver->borrow(query->driver, &snapshot->reader, err));
+    snapshot->driver = query->driver;
+    return DW_OK;
+}
+
+void dw_snapshot_clear(dw_snapshot *snapshot)
+{
+    if (snapshot->driver)
+        snapshot->driver->give_back(snapshot->driver, snapshot->reader);
+}

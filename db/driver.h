@@ -1,0 +1,60 @@
+/* What the SQL in db/ needs from a database. That SQL is what SQLite and PostgreSQL have in common;
+ * a driver brings the connections and the schema. Every failure is DW_UNAVAILABLE. */
+#pragma once
+
+#include "scheduler/base/error.h"
+
+#include <stdint.h>
+
+/* The most columns that a statement may select. */
+#define DW_COLUMNS_MAX 40
+
+typedef enum {
+    DW_SQL_NULL,
+    DW_SQL_INTEGER,
+    DW_SQL_TEXT,
+    DW_SQL_BYTES,
+} dw_value_type;
+
+/* The members that its type does not use are 0 or NULL. Text ends in a NUL. */
+typedef struct {
+    dw_value_type type;
+    int64_t integer;
+    const char *data;
+    size_t length; /* Of bytes. */
+} dw_value;
+
+/* Borrows the row, and may not use the connection. It returns false to get no more rows. */
+typedef bool (*dw_row_fn)(const dw_value *row, void *context);
+
+typedef struct {
+    /* Its parameters are ?1, ?2 and so on. The driver keeps it prepared under its address, so it is
+     * a literal or an interned string, unless it `is_passing`. */
+    const char *sql;
+    bool is_passing;
+    const dw_value *values;
+    size_t value_count;
+    dw_row_fn on_row; /* If NULL, the driver may put it off, and its failure, until the commit. */
+    void *context;
+} dw_statement;
+
+/* One thread at a time may use a connection. */
+typedef struct dw_connection dw_connection;
+struct dw_connection {
+    dw_status (*run)(dw_connection *connection, const dw_statement *statement, dw_error *err);
+};
+
+/* To inject faults, put a driver that forwards to the real one in front of dw_database_new(). */
+typedef struct dw_driver dw_driver;
+struct dw_driver {
+    /* The one write transaction. After any failure in it, nothing more runs before rollback(). */
+    dw_status (*begin)(dw_driver *driver, dw_connection **writer, dw_error *err);
+    dw_status (*commit)(dw_driver *driver, dw_error *err);
+    void (*rollback)(dw_driver *driver); /* Does nothing outside a transaction. */
+
+    /* Lends a connection that reads one snapshot. Any thread may call, and may block. */
+    dw_status (*borrow)(dw_driver *driver, dw_connection **reader, dw_error *err);
+    void (*give_back)(dw_driver *driver, dw_connection *reader);
+
+    void (*close)(dw_driver *driver);
+};

@@ -1,0 +1,24 @@
+/* What a store and a query are inside db/. */
+#pragma once
+
+#include "db/database.h"
+#include "db/driver.h"
+
+struct dw_store {
+    dw_driver *driver;
+    dw_connection *writer; /* NULL outside a transaction. */
+};
+
+struct dw_query {
+    dw_driver *driver;
+};
+
+/* A borrowed connection, which goes back at the end of the block. */
+typedef struct {
+    dw_driver *driver;
+    dw_connection *reader;
+} dw_snapshot;
+
+DW_CHECKED dw_status dw_snapshot_take(dw_query *query, dw_snapshot *snapshot, dw_error *err);
+void dw_snapshot_clear(dw_snapshot *snapshot);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_snapshot, dw_snapshot_clear)

@@ -1,0 +1,130 @@
+/* Queries of jobs. */
+#include "db/handles.h"
+#include "db/query/lookup.h"
+#include "db/query/page.h"
+
+/* Names are ASCII, so those that start with a prefix sort before the prefix followed by this. */
+#define PAST_EVERY_NAME "'\x7f'"
+#define NAME_HAS_PREFIX(prefix) "name >= " prefix " AND name < " prefix " || " PAST_EVERY_NAME
+
+static const dw_order orders[] = {
+    [DW_NEWEST_FIRST] = { 'n', "job.id", .is_descending = true },
+    [DW_OLDEST_FIRST] = { 'o', "job.id" },
+    [DW_BY_NAME] = { 'a', "job.id", "job.name", .key_is_text = true },
+    [DW_BY_NEXT_RUN] = { 'd', "job.id",
+                         "CASE WHEN " DW_JOB_IS_ACTIVE " AND job.next_due_ms IS NOT NULL"
+                         " THEN job.next_due_ms + job.jitter_ms ELSE 9223372036854775807 END" },
+};
+
+static dw_status search_prefix(dw_search *search, const char *prefix, bool is_by_name,
+                               dw_error *err)
+{
+    int number = dw_search_bind(search, dw_text(prefix));
+    if (is_by_name) {
+        dw_search_where(search, NAME_HAS_PREFIX("?%d"), number, number);
+        return DW_OK;
+    }
+    int64_t count = 0;
+    DW_TRY(dw_sql_integer(
+        search->reader,
+        DW_SQL(DW_COUNT_UP_TO_MANY("job WHERE " NAME_HAS_PREFIX("?1")), dw_text(prefix)), &count,
+        err));
+    if (count < DW_SEARCH_MANY)
+        dw_search_where(search, "job.id IN (SELECT id FROM job WHERE " NAME_HAS_PREFIX("?%d") ")",
+                        number, number);
+    else /* In a form that no index fits, so that the rows come in order and need no sort. */
+        dw_search_where(search, "(name BETWEEN ?%d AND ?%d || " PAST_EVERY_NAME ") IS TRUE", number,
+                        number);
+    return DW_OK;
+}
+
+/* A label's jobs lie in order of id, so such a list can walk them and stop when it has enough. */
+static void walk_label(dw_search *search, const char *pair, dw_order *order)
+{
+    g_string_assign(search->from, "label AS walked CROSS JOIN job");
+    dw_search_text(search, "walked.pair", pair);
+    dw_search_where(search, "job.id = walked.job_id");
+    order->id = "walked.job_id";
+}
+
+static dw_status search_jobs(dw_search *search, const dw_job_filter *filter, dw_order *order,
+                             dw_error *err)
+{
+    dw_search_states(search, "job.state", filter->states);
+    dw_search_text(search, "job.pool", filter->pool);
+    dw_search_text(search, "job.key", filter->key);
+    dw_search_text(search, "job.set_name", filter->set_name);
+    if (filter->kind != DW_ANY_KIND)
+        dw_search_where(search, "job.kind %s %d", filter->kind == DW_ONCE_KIND ? "=" : "<>",
+                        DW_SCHEDULE_ONCE);
+    if (filter->prefix)
+        DW_TRY(search_prefix(search, filter->prefix, order->key_is_text, err));
+    dw_search_where(search, "job.is_alert = 0");
+
+    const char *common = NULL;
+    DW_TRY(dw_search_labels(search, "job.id", filter->labels, order->key ? NULL : &common, err));
+    if (common)
+        walk_label(search, common, order);
+    return DW_OK;
+}
+
+/* Fills in what goes with the report's job. */
+static dw_status complete_report(dw_connection *reader, dw_job_report *report, dw_error *err)
+{
+    g_autoptr(dw_spec) recent = NULL;
+    dw_job *job = report->job;
+    DW_TRY(dw_require_spec(reader, job->spec_id, &recent, &job->spec, err));
+    if (job->last_run_id)
+        DW_TRY(dw_fetch_run(reader, job->last_run_id, &report->last_run, err));
+    dw_run *run = report->last_run;
+    return run ? dw_require_spec(reader, run->spec_id, &recent, &run->spec, err) : DW_OK;
+}
+
+typedef struct {
+    dw_connection *reader;
+    dw_job_visitor visit;
+    void *context;
+} listing;
+
+static dw_status show_job(int64_t id, void *context, bool *wants_more, dw_error *err)
+{
+    const listing *list = context;
+    g_auto(dw_job_report) report = { 0 };
+    DW_TRY(dw_fetch_job(list->reader, id, &report.job, err));
+    DW_TRY(complete_report(list->reader, &report, err));
+    *wants_more = list->visit(&report, list->context);
+    return DW_OK;
+}
+
+dw_status dw_query_jobs(dw_query *query, const dw_job_filter *filter, dw_job_order order,
+                        dw_page *page, dw_job_visitor visit, void *context, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_auto(dw_search) search = dw_search_in(snapshot.reader, "job");
+    dw_order sort = orders[order];
+    DW_TRY(search_jobs(&search, filter, &sort, err));
+    listing list = { snapshot.reader, visit, context };
+    return dw_search_page(&search, &sort, page, show_job, &list, err);
+}
+
+dw_status dw_query_job_ids(dw_query *query, const dw_job_filter *filter, GArray *ids, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_auto(dw_search) search = dw_search_in(snapshot.reader, "job");
+    dw_order sort = orders[DW_OLDEST_FIRST];
+    DW_TRY(search_jobs(&search, filter, &sort, err));
+    return dw_sql_ids(snapshot.reader, dw_search_select(&search, sort.id, "ORDER BY 1"), ids, err);
+}
+
+dw_status dw_query_job(dw_query *query, const char *name, dw_job_report *report, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_auto(dw_job_report) found = { 0 };
+    DW_TRY(dw_require_job(snapshot.reader, name, &found.job, err));
+    DW_TRY(complete_report(snapshot.reader, &found, err));
+    *report = (dw_job_report){ g_steal_pointer(&found.job), g_steal_pointer(&found.last_run) };
+    return DW_OK;
+}

@@ -1,0 +1,13 @@
+/* Look-ups that the queries of jobs and of runs share. */
+#pragma once
+
+#include "db/rows.h"
+
+/* DW_NOT_FOUND, with a message for the user, if there is none. */
+DW_CHECKED dw_status dw_require_job(dw_connection *reader, const char *name, dw_job **job,
+                                    dw_error *err);
+
+/* Gives a reference to the spec. `*recent` is the one that was needed last, or NULL, and becomes
+ * this one: neighbours often share a spec, and parsing is what a look-up costs. */
+DW_CHECKED dw_status dw_require_spec(dw_connection *reader, int64_t id, dw_spec **recent,
+                                     dw_spec **spec, dw_error *err);

@@ -1,0 +1,19 @@
+/* Paging by key: a cursor names the last item, so writes in between shift nothing. */
+#pragma once
+
+#include "db/query/search.h"
+#include "scheduler/query.h"
+
+typedef struct {
+    char tag; /* Marks its cursors, so that one from another list is refused. */
+    const char *id;
+    const char *key; /* What it sorts by before the id, or NULL. Never NULL in a row. */
+    bool key_is_text;
+    bool is_descending;
+} dw_order;
+
+/* Reads the item and shows it to the caller's visitor, who may want no more. */
+typedef dw_status (*dw_item_fn)(int64_t id, void *context, bool *wants_more, dw_error *err);
+
+DW_CHECKED dw_status dw_search_page(dw_search *search, const dw_order *order, dw_page *page,
+                                    dw_item_fn show, void *context, dw_error *err);

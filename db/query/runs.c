@@ -1,0 +1,151 @@
+/* Queries of runs. A run whose job has been erased is on its way out, and none of them sees it. */
+#include "db/handles.h"
+#include "db/query/lookup.h"
+#include "db/query/page.h"
+
+#define OPEN_STATES (1U << DW_RUN_QUEUED | 1U << DW_RUN_RUNNING | 1U << DW_RUN_RETRYING)
+#define ITS_JOB "SELECT 1 FROM job WHERE job.id = run.job_id"
+
+static const dw_order newest_first = { 'r', "run.id", .is_descending = true };
+static const dw_order latest_due_first = { 'j', "run.id", "run.due_at_ms", .is_descending = true };
+
+static void search_states(dw_search *search, const dw_run_filter *filter)
+{
+    /* These two name the partial indexes. */
+    if (filter->dead_letters_only || filter->states == 1U << DW_RUN_FAILED)
+        dw_search_where(search, DW_RUN_HAS_FAILED);
+    else if (filter->states && !(filter->states & ~OPEN_STATES))
+        dw_search_where(search, DW_RUN_IS_OPEN);
+    dw_search_states(search, "run.state", filter->states);
+}
+
+static dw_status search_runs(dw_search *search, const dw_run_filter *filter, dw_error *err)
+{
+    if (filter->job_name)
+        dw_search_where(search, "run.job_id = (SELECT id FROM job WHERE name = ?%d)",
+                        dw_search_bind(search, dw_text(filter->job_name)));
+    search_states(search, filter);
+    dw_search_text(search, "run.pool", filter->pool);
+    dw_search_text(search, "run.key", filter->key);
+    if (filter->since_ms != DW_UNSET_MS)
+        dw_search_where(search, "run.through_ms >= ?%d",
+                        dw_search_bind(search, dw_integer(filter->since_ms)));
+    if (filter->until_ms != DW_NEVER_MS)
+        dw_search_where(search, "run.due_at_ms <= ?%d",
+                        dw_search_bind(search, dw_integer(filter->until_ms)));
+    DW_TRY(dw_search_labels(search, "run.job_id", filter->labels, NULL, err));
+    if (filter->dead_letters_only)
+        dw_search_where(search,
+                        "run.reason <> %d AND EXISTS (" ITS_JOB " AND NOT " DW_JOB_IS_CANCELLED ")",
+                        DW_REASON_SUPERSEDED);
+    else
+        dw_search_where(search, "EXISTS (" ITS_JOB ")");
+    return DW_OK;
+}
+
+typedef struct {
+    dw_connection *reader;
+    dw_run_visitor visit;
+    void *context;
+    dw_spec *recent_spec;
+} listing;
+
+static void listing_clear(listing *list)
+{
+    g_clear_pointer(&list->recent_spec, dw_spec_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(listing, listing_clear)
+
+static bool prepend_attempt(const dw_value *row, void *attempts)
+{
+    g_ptr_array_insert(attempts, 0, dw_table_copy(&dw_tables()->attempt, row));
+    return true;
+}
+
+static dw_status visit_run(listing *list, dw_run *run, bool *wants_more, dw_error *err)
+{
+    DW_TRY(dw_require_spec(list->reader, run->spec_id, &list->recent_spec, &run->spec, err));
+    g_autoptr(GPtrArray) attempts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_attempt_free);
+    DW_TRY(dw_sql_each(list->reader, DW_SQL(dw_tables()->newest_attempts_sql, dw_integer(run->id)),
+                       prepend_attempt, attempts, err));
+    *wants_more = list->visit(run, attempts, list->context);
+    return DW_OK;
+}
+
+static dw_status show_run(int64_t id, void *context, bool *wants_more, dw_error *err)
+{
+    listing *list = context;
+    g_autoptr(dw_run) run = NULL;
+    DW_TRY(dw_fetch_run(list->reader, id, &run, err));
+    return visit_run(list, run, wants_more, err);
+}
+
+dw_status dw_query_runs(dw_query *query, const dw_run_filter *filter, dw_page *page,
+                        dw_run_visitor visit, void *context, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_auto(dw_search) search = dw_search_in(snapshot.reader, "run");
+    DW_TRY(search_runs(&search, filter, err));
+    g_auto(listing) list = { .reader = snapshot.reader, .visit = visit, .context = context };
+    return dw_search_page(&search, filter->job_name ? &latest_due_first : &newest_first, page,
+                          show_run, &list, err);
+}
+
+dw_status dw_query_run_ids(dw_query *query, const dw_run_filter *filter, GArray *ids, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_auto(dw_search) search = dw_search_in(snapshot.reader, "run");
+    DW_TRY(search_runs(&search, filter, err));
+    return dw_sql_ids(snapshot.reader, dw_search_select(&search, "run.id", "ORDER BY 1"), ids, err);
+}
+
+dw_status dw_query_run(dw_query *query, dw_run_ref ref, dw_run_visitor visit, void *context,
+                       dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_autoptr(dw_run) run = NULL;
+    DW_TRY(dw_fetch_run(snapshot.reader, ref.id, &run, err));
+    if (!run || run->nonce != ref.nonce || !run->job_name)
+        return dw_fail(err, DW_NOT_FOUND, "there is no such run, or clean-up has erased it");
+    g_auto(listing) list = { .reader = snapshot.reader, .visit = visit, .context = context };
+    bool wants_more = false;
+    return visit_run(&list, run, &wants_more, err);
+}
+
+static bool take_ref(const dw_value *row, void *ref)
+{
+    *(dw_run_ref *)ref = (dw_run_ref){ row[0].integer, row[1].integer };
+    return false;
+}
+
+dw_status dw_query_last_run(dw_query *query, const char *job_name, bool started_only,
+                            dw_run_ref *ref, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_autoptr(dw_job) job = NULL;
+    DW_TRY(dw_require_job(snapshot.reader, job_name, &job, err));
+    const char *sql = "SELECT id, nonce FROM run WHERE job_id = ?1 AND attempt >= ?2"
+                      " ORDER BY due_at_ms DESC, id DESC LIMIT 1";
+    *ref = (dw_run_ref){ 0 };
+    DW_TRY(dw_sql_each(snapshot.reader, DW_SQL(sql, dw_integer(job->id), dw_integer(started_only)),
+                       take_ref, ref, err));
+    if (!ref->id)
+        return dw_fail(err, DW_NOT_FOUND, "job \"%s\" has not run yet", job_name);
+    return DW_OK;
+}
+
+dw_status dw_query_output(dw_query *query, int64_t run_id, int attempt, GBytes **output,
+                          dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    const char *sql = "SELECT coalesce(output, bytes) FROM attempt"
+                      " LEFT JOIN long_output USING (run_id, number)"
+                      " WHERE run_id = ?1 AND number = ?2";
+    return dw_sql_bytes(snapshot.reader, DW_SQL(sql, dw_integer(run_id), dw_integer(attempt)),
+                        output, err);
+}

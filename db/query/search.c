@@ -1,0 +1,97 @@
+#include "db/query/search.h"
+
+dw_search dw_search_in(dw_connection *reader, const char *table)
+{
+    return (dw_search){
+        .reader = reader,
+        .from = g_string_new(table),
+        .where = g_string_new(NULL),
+        .values = g_array_new(false, false, sizeof(dw_value)),
+    };
+}
+
+void dw_search_clear(dw_search *search)
+{
+    g_string_free(search->from, true);
+    g_string_free(search->where, true);
+    g_array_unref(search->values);
+    g_free(search->sql);
+}
+
+int dw_search_bind(dw_search *search, dw_value value)
+{
+    g_array_append_val(search->values, value);
+    return (int)search->values->len;
+}
+
+void dw_search_where(dw_search *search, const char *format, ...)
+{
+    g_string_append(search->where, search->where->len ? " AND " : " WHERE ");
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(search->where, format, arguments);
+    va_end(arguments);
+}
+
+void dw_search_text(dw_search *search, const char *column, const char *text)
+{
+    if (text)
+        dw_search_where(search, "%s = ?%d", column, dw_search_bind(search, dw_text(text)));
+}
+
+void dw_search_states(dw_search *search, const char *column, unsigned states)
+{
+    if (states)
+        dw_search_where(search, "(%u >> %s) & 1 = 1", states, column);
+}
+
+static dw_status find_rarest(dw_connection *reader, const char *const *labels, size_t *rarest,
+                             int64_t *least, dw_error *err)
+{
+    *least = INT64_MAX;
+    for (size_t i = 0; labels[i]; i++) {
+        int64_t count = 0;
+        DW_TRY(dw_sql_integer(
+            reader, DW_SQL(DW_COUNT_UP_TO_MANY("label WHERE pair = ?1"), dw_text(labels[i])),
+            &count, err));
+        if (count < *least) {
+            *least = count;
+            *rarest = i;
+        }
+    }
+    return DW_OK;
+}
+
+dw_status dw_search_labels(dw_search *search, const char *column, const char *const *labels,
+                           const char **common, dw_error *err)
+{
+    if (!labels)
+        return DW_OK;
+    size_t rarest = 0;
+    int64_t least = 0;
+    DW_TRY(find_rarest(search->reader, labels, &rarest, &least, err));
+    for (size_t i = 0; labels[i]; i++) {
+        if (i == rarest && least < DW_SEARCH_MANY)
+            dw_search_where(search, "%s IN (SELECT job_id FROM label WHERE pair = ?%d)", column,
+                            dw_search_bind(search, dw_text(labels[i])));
+        else if (i == rarest && common)
+            *common = labels[i];
+        else
+            dw_search_where(search, "EXISTS (SELECT 1 FROM label WHERE pair = ?%d AND job_id = %s)",
+                            dw_search_bind(search, dw_text(labels[i])), column);
+    }
+    return DW_OK;
+}
+
+dw_statement dw_search_select(dw_search *search, const char *columns, const char *tail)
+{
+    g_assert(!search->sql);
+    search->sql = g_strdup_printf("SELECT %s FROM %s%s %s", columns, search->from->str,
+                                  search->where->str, tail);
+    return (dw_statement){
+        .sql = search->sql,
+        .is_passing = true,
+        .values = (const dw_value *)search->values->data,
+        .value_count = search->values->len,
+    };
+}

@@ -1,0 +1,120 @@
+/* Candidates for clean-up. Each call looks at a bounded stretch, so that its snapshot is short. */
+#include "db/handles.h"
+#include "db/rows.h"
+
+#define STRETCH 10000
+
+typedef struct {
+    GArray *spent, *long_lived;
+} job_lists;
+
+static bool sort_job(const dw_value *row, void *context)
+{
+    job_lists *lists = context;
+    g_array_append_vals(row[1].integer ? lists->spent : lists->long_lived, &row[0].integer, 1);
+    return true;
+}
+
+/* ?1 is now, ?2 the server's keep and ?3 the factor for failures. */
+#define JOB_IS_SPENT                                                                               \
+    "(ended_at_ms IS NOT NULL AND set_name IS NULL AND ?1 - ended_at_ms >= coalesce(keep_ms, ?2)"  \
+    " AND (last_failure_ms IS NULL OR (?1 - last_failure_ms) / ?3 >= coalesce(keep_ms, ?2)))"
+
+dw_status dw_query_spent_jobs(dw_query *query, const dw_retention *retention, int64_t *after_id,
+                              GArray *spent, GArray *long_lived, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    int64_t first_id = 0;
+    DW_TRY(dw_sql_integer(snapshot.reader,
+                          DW_SQL("SELECT min(id) FROM job WHERE id > ?1", dw_integer(*after_id)),
+                          &first_id, err));
+    *after_id = first_id ? first_id + STRETCH - 1 : 0;
+    const char *sql = "SELECT id, CASE WHEN " JOB_IS_SPENT " THEN 1 ELSE 0 END FROM job"
+                      " WHERE id BETWEEN ?5 AND ?6 AND (record_count > ?4 OR " JOB_IS_SPENT ")"
+                      " ORDER BY id";
+    return dw_sql_each(snapshot.reader,
+                       DW_SQL(sql, dw_integer(retention->now_ms), dw_integer(retention->keep_ms),
+                              dw_integer(retention->failure_factor),
+                              dw_integer(retention->records_min), dw_integer(first_id),
+                              dw_integer(*after_id)),
+                       sort_job, &(job_lists){ spent, long_lived }, err);
+}
+
+typedef struct {
+    const dw_retention *retention;
+    int64_t keep_ms;
+    int64_t records_left;
+    GArray *ids;
+} trimming;
+
+static bool consider_record(const dw_value *row, void *context)
+{
+    trimming *trim = context;
+    const dw_retention *retention = trim->retention;
+    int64_t due_at_ms = row[1].integer, finished_at_ms = row[2].integer;
+    int factor = row[3].integer == DW_RUN_FAILED ? retention->failure_factor : 1;
+    bool is_surplus = trim->records_left > retention->records_max;
+    if (is_surplus || (retention->now_ms - finished_at_ms) / factor >= trim->keep_ms) {
+        g_array_append_vals(trim->ids, &row[0].integer, 1);
+        trim->records_left--;
+        return trim->records_left > retention->records_min;
+    }
+    /* A record finishes after it is due, so none past one that was due lately is old enough. */
+    return retention->now_ms - due_at_ms >= trim->keep_ms;
+}
+
+dw_status dw_query_spent_runs(dw_query *query, const dw_retention *retention, int64_t job_id,
+                              GArray *ids, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_autoptr(dw_job) job = NULL;
+    DW_TRY(dw_fetch_job(snapshot.reader, job_id, &job, err));
+    if (!job || job->record_count <= retention->records_min)
+        return DW_OK;
+    trimming trim = {
+        .retention = retention,
+        .keep_ms = job->keep_ms == DW_UNSET_MS ? retention->keep_ms : job->keep_ms,
+        .records_left = job->record_count,
+        .ids = ids,
+    };
+    const char *sql =
+        "SELECT id, due_at_ms, finished_at_ms, state FROM run"
+        " WHERE job_id = ?1 AND id <> ?2 AND NOT " DW_RUN_IS_OPEN " ORDER BY due_at_ms, id";
+    return dw_sql_each(snapshot.reader,
+                       DW_SQL(sql, dw_integer(job_id), dw_integer(job->last_run_id)),
+                       consider_record, &trim, err);
+}
+
+typedef struct {
+    int64_t made_by_ms;
+    int seen;
+    char *last_key;
+    GPtrArray *keys;
+} receipt_scan;
+
+static bool consider_receipt(const dw_value *row, void *context)
+{
+    receipt_scan *scan = context;
+    if (row[1].integer <= scan->made_by_ms)
+        g_ptr_array_add(scan->keys, g_strdup(row[0].data));
+    if (++scan->seen == STRETCH)
+        scan->last_key = g_strdup(row[0].data);
+    return true;
+}
+
+dw_status dw_query_spent_receipts(dw_query *query, int64_t made_by_ms, char **after_key,
+                                  GPtrArray *keys, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    g_autofree char *start = g_steal_pointer(after_key);
+    receipt_scan scan = { .made_by_ms = made_by_ms, .keys = keys };
+    const char *sql = "SELECT key, made_at_ms FROM receipt WHERE key > ?1 ORDER BY key LIMIT ?2";
+    dw_status status =
+        dw_sql_each(snapshot.reader, DW_SQL(sql, dw_text(start ? start : ""), dw_integer(STRETCH)),
+                    consider_receipt, &scan, err);
+    *after_key = scan.last_key;
+    return status;
+}

@@ -1,0 +1,192 @@
+#include "db/rows.h"
+
+#include "scheduler/model/result.h"
+
+#include <pthread.h>
+
+#define HEAD(member) DW_COLUMN(dw_head, member)
+static const dw_column head_columns[] = {
+    { HEAD(next_job_id) },  { HEAD(next_run_id) },
+    { HEAD(next_spec_id) }, { HEAD(seen_at_ms), .null_is = DW_UNSET_MS },
+    { HEAD(is_test_time) }, { HEAD(is_rewinding) },
+};
+
+#define JOB(member) DW_COLUMN(dw_job, member)
+static const dw_column job_columns[] = {
+    { JOB(id), .is_fixed = true },
+    { JOB(name), .is_fixed = true },
+    { JOB(created_at_ms), .is_fixed = true },
+    { JOB(spec_id) },
+    { JOB(state) },
+    { JOB(version) },
+    { JOB(set_name) },
+    { JOB(is_alert) },
+    { JOB(kind) },
+    { JOB(pool) },
+    { JOB(later_pools) },
+    { JOB(key) },
+    { JOB(keep_ms), .null_is = DW_UNSET_MS },
+    { JOB(jitter_ms) },
+    { JOB(anchor_ms), .null_is = DW_UNSET_MS },
+    { JOB(anchor_is_stated) },
+    { JOB(armed_at_ms) },
+    { JOB(next_due_ms), .null_is = DW_NEVER_MS },
+    { JOB(handled_ms), .null_is = DW_UNSET_MS },
+    { JOB(high_water_ms), .null_is = DW_UNSET_MS },
+    { JOB(runs_made) },
+    { JOB(failures_in_row) },
+    { JOB(last_run_id) },
+    { JOB(record_count) },
+    { JOB(forgotten_ms), .null_is = DW_UNSET_MS },
+    { JOB(last_failure_ms), .null_is = DW_UNSET_MS },
+    { JOB(updated_at_ms) },
+    { JOB(ended_at_ms), .null_is = DW_UNSET_MS },
+};
+
+static const dw_column timer_columns[] = {
+    { JOB(id) },        { JOB(state) }, { JOB(kind) }, { JOB(next_due_ms), .null_is = DW_NEVER_MS },
+    { JOB(jitter_ms) }, { JOB(pool) },
+};
+
+#define RUN(member) DW_COLUMN(dw_run, member)
+static const dw_column run_columns[] = {
+    { RUN(id), .is_fixed = true },
+    { RUN(nonce), .is_fixed = true },
+    { RUN(job_id), .is_fixed = true },
+    { RUN(due_at_ms), .is_fixed = true },
+    { RUN(spec_id) },
+    { RUN(state) },
+    { RUN(reason) },
+    { RUN(trigger) },
+    { RUN(jitter_ms) },
+    { RUN(wake_at_ms), .null_is = DW_NEVER_MS },
+    { RUN(expires_at_ms), .null_is = DW_NEVER_MS },
+    { RUN(started_at_ms), .null_is = DW_UNSET_MS },
+    { RUN(finished_at_ms), .null_is = DW_UNSET_MS },
+    { RUN(step) },
+    { RUN(pool) },
+    { RUN(key) },
+    { RUN(priority) },
+    { RUN(tries) },
+    { RUN(interruptions) },
+    { RUN(edition) },
+    { RUN(held) },
+    { RUN(in_turn) },
+    { RUN(holds_key) },
+    { RUN(attempt) },
+    { RUN(attempt_started_at_ms), .null_is = DW_UNSET_MS },
+    { RUN(worker) },
+    { RUN(node) },
+    { RUN(lease_ttl_ms) },
+    { RUN(stop) },
+    { RUN(count) },
+    { RUN(through_ms) },
+    { RUN(overlapped_run_id) },
+};
+
+#define ATTEMPT(member) DW_COLUMN(dw_attempt, member)
+static const dw_column attempt_columns[] = {
+    { ATTEMPT(run_id) },
+    { ATTEMPT(number) },
+    { ATTEMPT(step) },
+    { ATTEMPT(pool) },
+    { ATTEMPT(worker) },
+    { ATTEMPT(node) },
+    { ATTEMPT(started_at_ms) },
+    { ATTEMPT(finished_at_ms) },
+    { ATTEMPT(outcome) },
+    { ATTEMPT(is_http) },
+    { ATTEMPT(code), .null_is = DW_NO_CODE },
+    { ATTEMPT(error) },
+    { ATTEMPT(output) },
+};
+
+#define RECEIPT(member) DW_COLUMN(dw_receipt, member)
+static const dw_column receipt_columns[] = {
+    { RECEIPT(key), .is_fixed = true },
+    { RECEIPT(fingerprint) },
+    { RECEIPT(job_id) },
+    { RECEIPT(run_id) },
+    { RECEIPT(made_at_ms) },
+};
+
+static dw_schema schema = {
+    .head = DW_TABLE("head", dw_head, head_columns),
+    .job = DW_TABLE("job", dw_job, job_columns),
+    .timer = DW_TABLE("job", dw_job, timer_columns),
+    .run = DW_TABLE("run", dw_run, run_columns),
+    .attempt = DW_TABLE("attempt", dw_attempt, attempt_columns),
+    .receipt = DW_TABLE("receipt", dw_receipt, receipt_columns),
+};
+
+static void compose_schema(void)
+{
+    dw_table *tables[] = {
+        &schema.head, &schema.job, &schema.timer, &schema.run, &schema.attempt, &schema.receipt,
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        dw_table_compose(tables[i]);
+
+    schema.job_named_sql =
+        dw_sql_intern("SELECT %s FROM job WHERE name = ?1", schema.job.selection);
+    schema.run_with_job_name_sql = dw_sql_intern(
+        "SELECT %s, job.name FROM run LEFT JOIN job ON job.id = run.job_id WHERE run.id = ?1",
+        schema.run.selection);
+    schema.live_timers_sql =
+        dw_sql_intern("SELECT %s FROM job WHERE " DW_JOB_IS_LIVE, schema.timer.selection);
+    schema.open_runs_sql = dw_sql_intern("SELECT %s FROM run WHERE " DW_RUN_IS_OPEN " ORDER BY id",
+                                         schema.run.selection);
+    schema.newest_attempts_sql =
+        dw_sql_intern("SELECT %s FROM attempt WHERE run_id = ?1 ORDER BY number DESC LIMIT 1000",
+                      schema.attempt.selection);
+}
+
+const dw_schema *dw_tables(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compose_schema);
+    return &schema;
+}
+
+dw_status dw_fetch_job(dw_connection *connection, int64_t id, dw_job **job, dw_error *err)
+{
+    const dw_table *table = &dw_tables()->job;
+    return dw_table_fetch(connection, table, DW_SQL(table->select_sql, dw_integer(id)), job, err);
+}
+
+dw_status dw_fetch_job_named(dw_connection *connection, const char *name, dw_job **job,
+                             dw_error *err)
+{
+    const dw_schema *tables = dw_tables();
+    return dw_table_fetch(connection, &tables->job, DW_SQL(tables->job_named_sql, dw_text(name)),
+                          job, err);
+}
+
+static bool take_run(const dw_value *row, void *out)
+{
+    dw_run *run = dw_table_copy(&schema.run, row);
+    run->job_name = g_strdup(row[schema.run.column_count].data);
+    *(dw_run **)out = run;
+    return false;
+}
+
+dw_status dw_fetch_run(dw_connection *connection, int64_t id, dw_run **run, dw_error *err)
+{
+    *run = NULL;
+    return dw_sql_each(connection, DW_SQL(dw_tables()->run_with_job_name_sql, dw_integer(id)),
+                       take_run, run, err);
+}
+
+static bool take_spec(const dw_value *row, void *spec)
+{
+    *(dw_spec **)spec = dw_spec_load(row[0].integer, row[1].data, strlen(row[1].data));
+    return false;
+}
+
+dw_status dw_fetch_spec(dw_connection *connection, int64_t id, dw_spec **spec, dw_error *err)
+{
+    *spec = NULL;
+    return dw_sql_each(connection,
+                       DW_SQL("SELECT id, text FROM spec WHERE id = ?1", dw_integer(id)), take_spec,
+                       spec, err);
+}

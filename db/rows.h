@@ -1,0 +1,36 @@
+/* The tables, and the look-ups that the store and the queries share. */
+#pragma once
+
+#include "db/table.h"
+#include "scheduler/store.h"
+
+/* States as SQL. They are literals, because only then does a planner use a partial index. */
+#define DW_JOB_IS_ACTIVE "job.state = 0"
+#define DW_JOB_IS_LIVE "job.state <= 1"
+#define DW_JOB_IS_CANCELLED "job.state = 2"
+#define DW_RUN_IS_OPEN "run.state <= 2"
+#define DW_RUN_HAS_FAILED "run.state = 4"
+#define DW_RUN_IS_SKIP "run.state = 6"
+G_STATIC_ASSERT(DW_JOB_ACTIVE == 0 && DW_JOB_PAUSED == 1 && DW_JOB_CANCELLED == 2);
+G_STATIC_ASSERT(DW_RUN_RETRYING == 2 && DW_RUN_FAILED == 4 && DW_RUN_SKIPPED == 6);
+
+typedef struct {
+    dw_table head, job, run, attempt, receipt;
+    dw_table timer; /* The part of a job that start-up needs. */
+
+    const char *job_named_sql, *run_with_job_name_sql;
+    const char *live_timers_sql, *open_runs_sql, *newest_attempts_sql;
+} dw_schema;
+
+const dw_schema *dw_tables(void);
+
+/* Each gives NULL where there is no such row; else the caller frees it. */
+DW_CHECKED dw_status dw_fetch_job(dw_connection *connection, int64_t id, dw_job **job,
+                                  dw_error *err);
+DW_CHECKED dw_status dw_fetch_job_named(dw_connection *connection, const char *name, dw_job **job,
+                                        dw_error *err);
+/* Its job_name is NULL if its job has been erased. */
+DW_CHECKED dw_status dw_fetch_run(dw_connection *connection, int64_t id, dw_run **run,
+                                  dw_error *err);
+DW_CHECKED dw_status dw_fetch_spec(dw_connection *connection, int64_t id, dw_spec **spec,
+                                   dw_error *err);

@@ -1,0 +1,151 @@
+#include "db/sqlite/connection.h"
+
+#include "db/sql.h"
+
+/* Only another program holds a lock for more than a moment. */
+#define LOCK_PATIENCE_MS 1000
+
+static const struct {
+    int code;
+    const char *advice;
+} causes[] = {
+    { SQLITE_FULL, "the disk is full; free some space on it" },
+    { SQLITE_CORRUPT, "the file is damaged; restore it from a backup, or move it away to start "
+                      "with no jobs" },
+    { SQLITE_NOTADB, "the file is not a database, or is damaged; restore it from a backup, or "
+                     "choose another folder with --data" },
+    { SQLITE_BUSY, "another program has locked the file; close that program" },
+    { SQLITE_READONLY, "the file or its folder is read-only; check their owner and mode" },
+};
+
+static char *describe_failure(sqlite3 *handle)
+{
+    int code = sqlite3_errcode(handle);
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        if (causes[i].code == code)
+            return g_strdup(causes[i].advice);
+    int system_error = sqlite3_system_errno(handle);
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error)
+        return g_strdup_printf("%s (%s)", sqlite3_errmsg(handle), g_strerror(system_error));
+    return g_strdup(sqlite3_errmsg(handle));
+}
+
+static dw_status fail(const dw_sqlite *connection, dw_error *err)
+{
+    g_autofree char *cause = describe_failure(connection->handle);
+    return dw_fail(err, DW_UNAVAILABLE, "%s", cause);
+}
+
+static int bind_value(sqlite3_stmt *prepared, int number, const dw_value *value)
+{
+    switch (value->type) {
+    case DW_SQL_NULL:
+        return sqlite3_bind_null(prepared, number);
+    case DW_SQL_INTEGER:
+        return sqlite3_bind_int64(prepared, number, value->integer);
+    case DW_SQL_TEXT:
+        return sqlite3_bind_text(prepared, number, value->data, -1, SQLITE_STATIC);
+    case DW_SQL_BYTES:
+        return sqlite3_bind_blob64(prepared, number, value->data, value->length, SQLITE_STATIC);
+    }
+    g_assert_not_reached();
+}
+
+static dw_value read_value(sqlite3_value *value)
+{
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER:
+        return dw_integer(sqlite3_value_int64(value));
+    case SQLITE_TEXT:
+        return dw_text((const char *)sqlite3_value_text(value));
+    case SQLITE_BLOB:
+        return (dw_value){ .type = DW_SQL_BYTES,
+                           .data = sqlite3_value_blob(value),
+                           .length = (size_t)sqlite3_value_bytes(value) };
+    default:
+        return (dw_value){ .type = DW_SQL_NULL };
+    }
+}
+
+static bool step_through(sqlite3_stmt *prepared, const dw_statement *statement)
+{
+    for (size_t i = 0; i < statement->value_count; i++)
+        if (bind_value(prepared, (int)i + 1, &statement->values[i]) != SQLITE_OK)
+            return false;
+    int code;
+    while ((code = sqlite3_step(prepared)) == SQLITE_ROW) {
+        dw_value row[DW_COLUMNS_MAX];
+        int count = sqlite3_column_count(prepared);
+        g_assert(statement->on_row && count <= DW_COLUMNS_MAX);
+        for (int i = 0; i < count; i++)
+            row[i] = read_value(sqlite3_column_value(prepared, i));
+        if (!statement->on_row(row, statement->context))
+            return true;
+    }
+    return code == SQLITE_DONE;
+}
+
+static sqlite3_stmt *prepare(dw_sqlite *connection, const dw_statement *statement)
+{
+    sqlite3_stmt *prepared = g_hash_table_lookup(connection->prepared, statement->sql);
+    if (prepared)
+        return prepared;
+    unsigned flags = statement->is_passing ? 0 : SQLITE_PREPARE_PERSISTENT;
+    sqlite3_prepare_v3(connection->handle, statement->sql, -1, flags, &prepared, NULL);
+    if (prepared && !statement->is_passing)
+        g_hash_table_insert(connection->prepared, (char *)statement->sql, prepared);
+    return prepared;
+}
+
+static dw_status run(dw_connection *base, const dw_statement *statement, dw_error *err)
+{
+    dw_sqlite *connection = (dw_sqlite *)base;
+    sqlite3_stmt *prepared = prepare(connection, statement);
+    dw_status status =
+        prepared && step_through(prepared, statement) ? DW_OK : fail(connection, err);
+    /* A statement that is left under way would hold its snapshot, and block checkpoints. */
+    if (statement->is_passing)
+        sqlite3_finalize(prepared);
+    else
+        sqlite3_reset(prepared);
+    return status;
+}
+
+static void finalize(void *prepared)
+{
+    sqlite3_finalize(prepared);
+}
+
+dw_status dw_sqlite_connect(const char *path, int flags, dw_sqlite **connection, dw_error *err)
+{
+    g_autoptr(dw_sqlite) opened = g_new0(dw_sqlite, 1);
+    opened->base.run = run;
+    opened->prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    if (sqlite3_open_v2(path, &opened->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        return fail(opened, err);
+    sqlite3_busy_timeout(opened->handle, LOCK_PATIENCE_MS);
+    *connection = g_steal_pointer(&opened);
+    return DW_OK;
+}
+
+void dw_sqlite_disconnect(dw_sqlite *connection)
+{
+    g_hash_table_unref(connection->prepared);
+    sqlite3_close(connection->handle);
+    g_free(connection);
+}
+
+dw_status dw_sqlite_script(dw_sqlite *connection, const char *script, dw_error *err)
+{
+    if (sqlite3_exec(connection->handle, script, NULL, NULL, NULL) != SQLITE_OK)
+        return fail(connection, err);
+    return DW_OK;
+}
+
+void dw_sqlite_rollback(dw_sqlite *connection)
+{
+    /* If even this fails, the next BEGIN does too, and reports it. */
+    dw_error ignored;
+    if (!sqlite3_get_autocommit(connection->handle))
+        run(&connection->base, &DW_PLAIN_SQL("ROLLBACK"), &ignored);
+}

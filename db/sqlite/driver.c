@@ -1,0 +1,188 @@
+/* One connection does every write and every checkpoint; a few read-only ones serve queries.
+ *
+ * The log can start over only when nobody reads it. So a checkpoint waits until all connections are
+ * at rest, and whoever comes to rest last carries it out. If readers overlap for so long that the
+ * log reaches its limit, new ones wait. The writer never waits for a reader. */
+#include "db/sql.h"
+#include "db/sqlite/open.h"
+#include "db/sqlite/schema.h"
+
+#include <pthread.h>
+
+#define READERS_MAX 4
+#define LOG_PAGES_USUAL 2000
+#define LOG_PAGES_LIMIT 6000
+
+typedef struct {
+    dw_driver base;
+    char *path;
+    dw_sqlite *writer;
+    bool is_writing; /* Only the writer's thread sets it, under the lock. */
+
+    pthread_mutex_t lock;
+    pthread_cond_t reader_may_start;
+    GPtrArray *idle_readers;
+    int busy_readers;
+    int log_pages;
+} sqlite_driver;
+
+static void checkpoint_at_rest(sqlite_driver *driver)
+{
+    if (driver->is_writing || driver->busy_readers > 0 || driver->log_pages < LOG_PAGES_USUAL)
+        return;
+    /* A failure loses nothing: the log stays, and the next commit asks again. */
+    sqlite3_wal_checkpoint_v2(driver->writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    driver->log_pages = 0;
+    pthread_cond_broadcast(&driver->reader_may_start);
+}
+
+static int note_commit(void *context, sqlite3 *handle G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
+                       int log_pages)
+{
+    sqlite_driver *driver = context;
+    pthread_mutex_lock(&driver->lock);
+    driver->log_pages = log_pages;
+    pthread_mutex_unlock(&driver->lock);
+    return SQLITE_OK;
+}
+
+static void set_writing(sqlite_driver *driver, bool is_writing)
+{
+    pthread_mutex_lock(&driver->lock);
+    driver->is_writing = is_writing;
+    checkpoint_at_rest(driver);
+    pthread_mutex_unlock(&driver->lock);
+}
+
+static void rollback(dw_driver *base)
+{
+    sqlite_driver *driver = (sqlite_driver *)base;
+    if (!driver->is_writing)
+        return;
+    dw_sqlite_rollback(driver->writer);
+    set_writing(driver, false);
+}
+
+static dw_status begin(dw_driver *base, dw_connection **writer, dw_error *err)
+{
+    sqlite_driver *driver = (sqlite_driver *)base;
+    set_writing(driver, true);
+    dw_status status = dw_sql_run(&driver->writer->base, DW_PLAIN_SQL("BEGIN IMMEDIATE"), err);
+    if (status == DW_OK)
+        *writer = &driver->writer->base;
+    else
+        rollback(base);
+    return status;
+}
+
+static dw_status commit(dw_driver *base, dw_error *err)
+{
+    sqlite_driver *driver = (sqlite_driver *)base;
+    DW_TRY(dw_sql_run(&driver->writer->base, DW_PLAIN_SQL("COMMIT"), err));
+    set_writing(driver, false);
+    return DW_OK;
+}
+
+/* Waits for a reader's place. NULL if there is no open connection to go with it. */
+static dw_sqlite *admit_reader(sqlite_driver *driver)
+{
+    pthread_mutex_lock(&driver->lock);
+    while (driver->busy_readers == READERS_MAX || driver->log_pages >= LOG_PAGES_LIMIT)
+        pthread_cond_wait(&driver->reader_may_start, &driver->lock);
+    driver->busy_readers++;
+    GPtrArray *idle = driver->idle_readers;
+    dw_sqlite *reader = idle->len ? g_ptr_array_steal_index(idle, idle->len - 1) : NULL;
+    pthread_mutex_unlock(&driver->lock);
+    return reader;
+}
+
+static void dismiss_reader(sqlite_driver *driver, dw_sqlite *reader)
+{
+    pthread_mutex_lock(&driver->lock);
+    if (reader)
+        g_ptr_array_add(driver->idle_readers, reader);
+    driver->busy_readers--;
+    checkpoint_at_rest(driver);
+    pthread_cond_signal(&driver->reader_may_start);
+    pthread_mutex_unlock(&driver->lock);
+}
+
+static dw_status open_reader(const char *path, dw_sqlite **reader, dw_error *err)
+{
+    g_autoptr(dw_sqlite) opened = NULL;
+    DW_TRY(dw_sqlite_connect(path, SQLITE_OPEN_READONLY, &opened, err));
+    /* Each commit empties a reader's cache, so a large one would be wasted. */
+    DW_TRY(dw_sqlite_script(opened, "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY", err));
+    *reader = g_steal_pointer(&opened);
+    return DW_OK;
+}
+
+static dw_status borrow(dw_driver *base, dw_connection **connection, dw_error *err)
+{
+    sqlite_driver *driver = (sqlite_driver *)base;
+    dw_sqlite *reader = admit_reader(driver);
+    dw_status status = reader ? DW_OK : open_reader(driver->path, &reader, err);
+    if (status == DW_OK)
+        status = dw_sql_run(&reader->base, DW_PLAIN_SQL("BEGIN"), err);
+    if (status == DW_OK)
+        *connection = &reader->base;
+    else
+        dismiss_reader(driver, reader);
+    return status;
+}
+
+static void give_back(dw_driver *base, dw_connection *reader)
+{
+    dw_sqlite_rollback((dw_sqlite *)reader);
+    dismiss_reader((sqlite_driver *)base, (dw_sqlite *)reader);
+}
+
+static void close_driver(dw_driver *base)
+{
+    sqlite_driver *driver = (sqlite_driver *)base;
+    g_assert(driver->busy_readers == 0);
+    /* The last connection to close folds the log into the file, and only the writer may. */
+    g_ptr_array_unref(driver->idle_readers);
+    dw_sqlite_disconnect(driver->writer);
+    pthread_cond_destroy(&driver->reader_may_start);
+    pthread_mutex_destroy(&driver->lock);
+    g_free(driver->path);
+    g_free(driver);
+}
+
+/* SQLite's count of its memory takes a lock for each allocation, which all connections share. */
+__attribute__((constructor)) static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+dw_status dw_sqlite_driver_new(const char *path, dw_driver **driver, dw_error *err)
+{
+    /* SQLite would read a relative path that starts with `file:` as a URI. */
+    g_autofree char *full_path = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
+    dw_sqlite *writer = NULL;
+    if (dw_sqlite_open_writer(full_path, &writer, err) != DW_OK)
+        return dw_fail(err, DW_FAILED, "cannot use %s: %s", path, err->message);
+
+    sqlite_driver *made = g_new(sqlite_driver, 1);
+    *made = (sqlite_driver){
+        .base = { begin, commit, rollback, borrow, give_back, close_driver },
+        .path = g_steal_pointer(&full_path),
+        .writer = writer,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .reader_may_start = PTHREAD_COND_INITIALIZER,
+        .idle_readers = g_ptr_array_new_with_free_func((GDestroyNotify)dw_sqlite_disconnect),
+    };
+    /* This also turns SQLite's own checkpoints off. */
+    sqlite3_wal_hook(writer->handle, note_commit, made);
+    *driver = &made->base;
+    return DW_OK;
+}
+
+dw_status dw_sqlite_open(const char *path, dw_database **database, dw_error *err)
+{
+    dw_driver *driver = NULL;
+    DW_TRY(dw_sqlite_driver_new(path, &driver, err));
+    *database = dw_database_new(driver);
+    return DW_OK;
+}

@@ -1,0 +1,78 @@
+/* Recognises the file, sets it up and migrates it. */
+#include "db/sqlite/schema.h"
+
+#include "db/sql.h"
+
+#include <inttypes.h>
+
+#define APPLICATION_ID 0x4457484c /* "DWHL" */
+
+/* A file's user_version counts those that it has had. Append; never edit one that is released. */
+#define MIGRATION(...) #__VA_ARGS__
+static const char *const migrations[] = {
+#include "db/sqlite/migrations/001_jobs_and_runs.sql"
+};
+static const int latest_version = G_N_ELEMENTS(migrations);
+
+static const char settings[] =
+    "PRAGMA journal_mode = WAL;"
+    "PRAGMA synchronous = FULL;"
+    /* Over the log's usual size, since a sync costs less where the file need not grow. */
+    "PRAGMA journal_size_limit = 33554432;"
+    "PRAGMA cache_size = -4096;"
+    /* Erased rows are zeroed, but only in pages that have to be written anyway. */
+    "PRAGMA secure_delete = FAST;"
+    "PRAGMA temp_store = MEMORY;";
+
+static dw_status recognise(dw_connection *file, int64_t *version, dw_error *err)
+{
+    int64_t application_id = 0, objects = 0;
+    DW_TRY(dw_sql_integer(file, DW_PLAIN_SQL("SELECT count(*) FROM sqlite_schema"), &objects, err));
+    DW_TRY(dw_sql_integer(file, DW_PLAIN_SQL("PRAGMA application_id"), &application_id, err));
+    DW_TRY(dw_sql_integer(file, DW_PLAIN_SQL("PRAGMA user_version"), version, err));
+    bool is_new = objects == 0 && application_id == 0 && *version == 0;
+    if (!is_new && (application_id != APPLICATION_ID || *version < 1))
+        return dw_fail(err, DW_FAILED,
+                       "it is another program's database; choose another folder with --data");
+    if (*version > latest_version)
+        return dw_fail(err, DW_FAILED,
+                       "a newer duewheel wrote it (schema %" PRId64 ", and this one knows up to "
+                       "%d); upgrade duewheel, or restore an older backup",
+                       *version, latest_version);
+    return DW_OK;
+}
+
+static dw_status migrate(dw_sqlite *writer, int64_t version, dw_error *err)
+{
+    for (; version < latest_version; version++) {
+        g_autofree char *script = g_strdup_printf(
+            "BEGIN IMMEDIATE; %s PRAGMA application_id = %d; PRAGMA user_version = %" PRId64
+            "; COMMIT",
+            migrations[version], APPLICATION_ID, version + 1);
+        DW_TRY(dw_sqlite_script(writer, script, err));
+    }
+    return DW_OK;
+}
+
+static void keep_log_on_close(dw_sqlite *connection, bool keep)
+{
+    sqlite3_db_config(connection->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep, NULL);
+}
+
+dw_status dw_sqlite_open_writer(const char *path, dw_sqlite **writer, dw_error *err)
+{
+    g_autoptr(dw_sqlite) file = NULL;
+    DW_TRY(dw_sqlite_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &file, err));
+
+    /* Closing folds the log into the file, which must not happen to one that is refused. */
+    const char *log = sqlite3_filename_wal(sqlite3_db_filename(file->handle, "main"));
+    keep_log_on_close(file, g_file_test(log, G_FILE_TEST_EXISTS));
+    int64_t version = 0;
+    DW_TRY(recognise(&file->base, &version, err));
+    keep_log_on_close(file, false);
+
+    DW_TRY(dw_sqlite_script(file, settings, err));
+    DW_TRY(migrate(file, version, err));
+    *writer = g_steal_pointer(&file);
+    return DW_OK;
+}

@@ -1,0 +1,51 @@
+/* The store's look-ups inside a transaction. */
+#include "db/handles.h"
+#include "db/rows.h"
+
+dw_status dw_store_job(dw_store *store, int64_t id, dw_job **job, dw_error *err)
+{
+    return dw_fetch_job(store->writer, id, job, err);
+}
+
+dw_status dw_store_job_named(dw_store *store, const char *name, dw_job **job, dw_error *err)
+{
+    return dw_fetch_job_named(store->writer, name, job, err);
+}
+
+dw_status dw_store_run(dw_store *store, int64_t id, dw_run **run, dw_error *err)
+{
+    return dw_fetch_run(store->writer, id, run, err);
+}
+
+dw_status dw_store_spec(dw_store *store, int64_t id, dw_spec **spec, dw_error *err)
+{
+    return dw_fetch_spec(store->writer, id, spec, err);
+}
+
+dw_status dw_store_input(dw_store *store, int64_t run_id, int step, GBytes **bytes, dw_error *err)
+{
+    return dw_sql_bytes(store->writer,
+                        DW_SQL("SELECT bytes FROM input WHERE run_id = ?1 AND step = ?2",
+                               dw_integer(run_id), dw_integer(step)),
+                        bytes, err);
+}
+
+dw_status dw_store_receipt(dw_store *store, const char *key, dw_receipt **receipt, dw_error *err)
+{
+    const dw_table *table = &dw_tables()->receipt;
+    return dw_table_fetch(store->writer, table, DW_SQL(table->select_sql, dw_text(key)), receipt,
+                          err);
+}
+
+dw_status dw_store_records(dw_store *store, int64_t job_id, int64_t from_ms, int64_t through_ms,
+                           bool runs_only, GArray *ids, dw_error *err)
+{
+    const char *runs = "SELECT id FROM run WHERE job_id = ?1 AND due_at_ms BETWEEN ?2 AND ?3"
+                       " AND NOT " DW_RUN_IS_SKIP " ORDER BY due_at_ms, id";
+    const char *records = "SELECT id FROM run WHERE job_id = ?1 AND through_ms >= ?2"
+                          " AND due_at_ms <= ?3 ORDER BY due_at_ms, id";
+    return dw_sql_ids(store->writer,
+                      DW_SQL(runs_only ? runs : records, dw_integer(job_id), dw_integer(from_ms),
+                             dw_integer(through_ms)),
+                      ids, err);
+}

@@ -1,0 +1,191 @@
+/* The store's transaction, and the statement for each kind of change. */
+#include "db/handles.h"
+#include "db/rows.h"
+
+/* Output up to this size lies in its attempt's row, which saves a commit two pages. */
+#define SHORT_OUTPUT_MAX 512
+
+typedef dw_status (*write_fn)(dw_connection *writer, const void *item, dw_error *err);
+
+static dw_status erase_job(dw_connection *writer, const void *id, dw_error *err)
+{
+    return dw_sql_run(
+        writer, DW_SQL("DELETE FROM job WHERE id = ?1", dw_integer(*(const int64_t *)id)), err);
+}
+
+static dw_status insert_spec(dw_connection *writer, const void *item, dw_error *err)
+{
+    const dw_spec *spec = item;
+    return dw_sql_run(writer,
+                      DW_SQL("INSERT INTO spec (id, text) VALUES (?1, ?2)", dw_integer(spec->id),
+                             dw_text(spec->text)),
+                      err);
+}
+
+static dw_status insert_job(dw_connection *writer, const void *job, dw_error *err)
+{
+    return dw_table_insert(writer, &dw_tables()->job, job, err);
+}
+
+static dw_status update_job(dw_connection *writer, const void *job, dw_error *err)
+{
+    return dw_table_update(writer, &dw_tables()->job, job, err);
+}
+
+static dw_status insert_run(dw_connection *writer, const void *run, dw_error *err)
+{
+    return dw_table_insert(writer, &dw_tables()->run, run, err);
+}
+
+static dw_status update_run(dw_connection *writer, const void *run, dw_error *err)
+{
+    return dw_table_update(writer, &dw_tables()->run, run, err);
+}
+
+static dw_status insert_attempt(dw_connection *writer, const void *item, dw_error *err)
+{
+    dw_attempt attempt = *(const dw_attempt *)item;
+    if (attempt.output && g_bytes_get_size(attempt.output) > SHORT_OUTPUT_MAX) {
+        DW_TRY(
+            dw_sql_run(writer,
+                       DW_SQL("INSERT INTO long_output (run_id, number, bytes) VALUES (?1, ?2, ?3)",
+                              dw_integer(attempt.run_id), dw_integer(attempt.number),
+                              dw_bytes(attempt.output)),
+                       err));
+        attempt.output = NULL;
+    }
+    return dw_table_insert(writer, &dw_tables()->attempt, &attempt, err);
+}
+
+static dw_status put_input(dw_connection *writer, const void *item, dw_error *err)
+{
+    const dw_input *input = item;
+    const char *sql = "INSERT INTO input (run_id, step, bytes) VALUES (?1, ?2, ?3)"
+                      " ON CONFLICT (run_id, step) DO UPDATE SET bytes = excluded.bytes";
+    return dw_sql_run(
+        writer,
+        DW_SQL(sql, dw_integer(input->run_id), dw_integer(input->step), dw_bytes(input->bytes)),
+        err);
+}
+
+static dw_status erase_run(dw_connection *writer, const void *id, dw_error *err)
+{
+    static const char *const deletions[] = {
+        "DELETE FROM run WHERE id = ?1",
+        "DELETE FROM attempt WHERE run_id = ?1",
+        "DELETE FROM long_output WHERE run_id = ?1",
+        "DELETE FROM input WHERE run_id = ?1",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
+        DW_TRY(dw_sql_run(writer, DW_SQL(deletions[i], dw_integer(*(const int64_t *)id)), err));
+    return DW_OK;
+}
+
+static dw_status release_spec(dw_connection *writer, const void *item, dw_error *err)
+{
+    const dw_spec_release *release = item;
+    const char *sql = "DELETE FROM spec WHERE id = ?2"
+                      " AND NOT EXISTS (SELECT 1 FROM job WHERE id = ?1 AND spec_id = ?2)"
+                      " AND NOT EXISTS (SELECT 1 FROM run WHERE job_id = ?1 AND spec_id = ?2)";
+    return dw_sql_run(writer,
+                      DW_SQL(sql, dw_integer(release->job_id), dw_integer(release->spec_id)), err);
+}
+
+static dw_status change_label(dw_connection *writer, const void *item, dw_error *err)
+{
+    const dw_label_change *label = item;
+    const char *sql =
+        label->is_added ? "INSERT INTO label (pair, job_id) VALUES (?1, ?2) ON CONFLICT DO NOTHING"
+                        : "DELETE FROM label WHERE pair = ?1 AND job_id = ?2";
+    return dw_sql_run(writer, DW_SQL(sql, dw_text(label->pair), dw_integer(label->job_id)), err);
+}
+
+static dw_status add_to_tally(dw_connection *writer, const void *item, dw_error *err)
+{
+    const dw_tally *tally = item;
+    const char *sql = "INSERT INTO tally (pool, subject, state, count) VALUES (?1, ?2, ?3, ?4)"
+                      " ON CONFLICT (pool, subject, state)"
+                      " DO UPDATE SET count = tally.count + excluded.count";
+    return dw_sql_run(writer,
+                      DW_SQL(sql, dw_text(tally->pool), dw_integer(tally->subject),
+                             dw_integer(tally->state), dw_integer(tally->count)),
+                      err);
+}
+
+static dw_status put_setting(dw_connection *writer, const void *item, dw_error *err)
+{
+    const dw_setting *setting = item;
+    dw_value kind = dw_text(setting->kind), name = dw_text(setting->name);
+    DW_TRY(dw_sql_run(
+        writer, DW_SQL("DELETE FROM setting WHERE kind = ?1 AND name = ?2", kind, name), err));
+    if (!setting->body)
+        return DW_OK;
+    return dw_sql_run(writer,
+                      DW_SQL("INSERT INTO setting (kind, name, body) VALUES (?1, ?2, ?3)", kind,
+                             name, dw_text(setting->body)),
+                      err);
+}
+
+static dw_status put_receipt(dw_connection *writer, const void *item, dw_error *err)
+{
+    const dw_receipt *receipt = item;
+    DW_TRY(dw_sql_run(writer, DW_SQL("DELETE FROM receipt WHERE key = ?1", dw_text(receipt->key)),
+                      err));
+    if (!receipt->fingerprint)
+        return DW_OK;
+    return dw_table_insert(writer, &dw_tables()->receipt, receipt, err);
+}
+
+/* Each part of the changes is an array of structs or one of pointers. */
+typedef struct {
+    write_fn write;
+    GArray *items;
+    GPtrArray *pointers;
+} part;
+
+static dw_status write_part(dw_connection *writer, part each, dw_error *err)
+{
+    size_t size = each.items ? g_array_get_element_size(each.items) : 0;
+    for (guint i = 0; each.items && i < each.items->len; i++)
+        DW_TRY(each.write(writer, each.items->data + i * size, err));
+    for (guint i = 0; each.pointers && i < each.pointers->len; i++)
+        DW_TRY(each.write(writer, each.pointers->pdata[i], err));
+    return DW_OK;
+}
+
+dw_status dw_store_begin(dw_store *store, dw_error *err)
+{
+    g_assert(!store->writer);
+    return store->driver->begin(store->driver, &store->writer, err);
+}
+
+dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *err)
+{
+    const part parts[] = {
+        { erase_job, .items = changes->erased_job_ids },
+        { insert_spec, .pointers = changes->new_specs },
+        { insert_job, .pointers = changes->new_jobs },
+        { update_job, .pointers = changes->changed_jobs },
+        { insert_run, .pointers = changes->new_runs },
+        { update_run, .pointers = changes->changed_runs },
+        { insert_attempt, .pointers = changes->attempts },
+        { put_input, .items = changes->inputs },
+        { erase_run, .items = changes->erased_run_ids },
+        { release_spec, .items = changes->spec_releases },
+        { change_label, .items = changes->labels },
+        { add_to_tally, .items = changes->tallies },
+        { put_setting, .items = changes->settings },
+        { put_receipt, .pointers = changes->receipts },
+    };
+    dw_connection *writer = g_steal_pointer(&store->writer);
+    DW_TRY(dw_table_update(writer, &dw_tables()->head, &changes->head, err));
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        DW_TRY(write_part(writer, parts[i], err));
+    return store->driver->commit(store->driver, err);
+}
+
+void dw_store_abort(dw_store *store)
+{
+    store->writer = NULL;
+    store->driver->rollback(store->driver);
+}
