@@ -7,6 +7,7 @@
 typedef struct {
     GHashTable *pools; /* dw_pool by name. */
     bool allow_commands;
+    int references;
 } dw_catalog;
 
 /* Takes its own reference to each pool in the array. */
@@ -22,3 +23,6 @@ const dw_pool *dw_catalog_place(const dw_catalog *catalog, const dw_step *step);
  * DW_INVALID for a pool that is unknown or unfit, DW_CONFLICT for one that is shut down. */
 DW_CHECKED dw_status dw_catalog_check(const dw_catalog *catalog, const dw_spec *spec,
                                       dw_error *err);
+
+/* Says that there is no such pool, and which may have been meant. The caller frees it. */
+char *dw_catalog_unknown_pool_message(const dw_catalog *catalog, const char *name);

@@ -37,6 +37,7 @@ typedef struct {
     int64_t queue_capacity;
     dw_rate rate;
     dw_key_limits per_key;
+    int references;
 } dw_pool;
 
 dw_pool *dw_pool_ref(dw_pool *pool);

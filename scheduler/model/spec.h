@@ -68,10 +68,12 @@ typedef struct {
     /* Why a stored spec no longer holds, as when its zone has left tzdata; else NULL. */
     char *fault;
     GPtrArray *allocations; /* What the fields above point into, besides the document. */
+    int references;
 } dw_spec;
 
 /* Reads the stored form. It cannot fail, so that one job cannot stop the engine: what no longer
- * holds takes a default, and sets `fault`. */
+ * holds takes a default, and sets `fault`. A schedule at fault is then manual, and an action at
+ * fault has no URL or no program, so that it fails to launch. */
 dw_spec *dw_spec_load(int64_t id, const char *text, size_t length);
 
 dw_spec *dw_spec_ref(dw_spec *spec);

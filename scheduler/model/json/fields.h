@@ -53,7 +53,14 @@ bool dw_expect_type(const dw_place *at, const json_t *value, json_type type);
 bool dw_expect_instant(const dw_place *at, const json_t *value, const dw_zone *zone,
                        int64_t *at_ms);
 
+/* Whether the object has the member, and it is neither null nor false. */
+bool dw_states(const json_t *object, const char *name);
+
 /* Parses a body, which may be blank for {}, and reads its fields. The target borrows from `*tree`,
  * which the caller frees whatever the status: hold it in a json_auto_t. */
 DW_CHECKED dw_status dw_read_body(dw_json_span body, const dw_field *fields, void *target,
                                   json_t **tree, dw_faults *faults, dw_error *err);
+/* The same for a body with verbatim values, which dw_read_text() then reads as their JSON. */
+DW_CHECKED dw_status dw_read_body_with(dw_json_span body, const dw_verbatim *verbatim,
+                                       const dw_field *fields, void *target, json_t **tree,
+                                       dw_faults *faults, dw_error *err);

@@ -12,6 +12,8 @@ void dw_json_close_array(GString *out);
 void dw_json_null(GString *out, const char *name);
 void dw_json_bool(GString *out, const char *name, bool value);
 void dw_json_int(GString *out, const char *name, int64_t value);
+/* Null unless it applies. */
+void dw_json_int_if(GString *out, const char *name, bool applies, int64_t value);
 /* The shortest form that reads back the same; null unless it is finite. */
 void dw_json_real(GString *out, const char *name, double value);
 
@@ -22,6 +24,9 @@ void dw_json_text(GString *out, const char *name, const char *text, size_t lengt
 void dw_json_raw(GString *out, const char *name, const char *json);
 /* The strings that stand for verbatim values become those values again; `verbatim` may be NULL. */
 void dw_json_tree(GString *out, const char *name, const json_t *tree, const dw_verbatim *verbatim);
+
+/* Adds the members of an object, given as compact JSON, to the object that is open. */
+void dw_json_members(GString *out, const char *object);
 
 /* Each of these is null for DW_UNSET_MS and DW_NEVER_MS. */
 void dw_json_instant(GString *out, const char *name, int64_t at_ms);

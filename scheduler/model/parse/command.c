@@ -1,0 +1,105 @@
+#include "scheduler/model/parse/parts.h"
+
+#include <string.h>
+
+#define DEFAULT_SHELL "/bin/sh"
+
+typedef struct {
+    json_t *run, *env, *ok;
+    const char *shell, *cwd, *stdin_text, *user;
+} command_draft;
+
+#define INTO(member) DW_INTO(command_draft, member)
+static const dw_field command_fields[] = {
+    { "run", dw_read_any, INTO(run), .required = true },
+    { "shell", dw_read_text, INTO(shell), .min = 1 },
+    { "env", dw_read_any, INTO(env) },
+    { "cwd", dw_read_text, INTO(cwd) },
+    { "stdin", dw_read_text, INTO(stdin_text) },
+    { "ok", dw_read_any, INTO(ok) },
+    { "user", dw_read_text, INTO(user), .min = 1, .max = 255 },
+    { 0 },
+};
+
+static bool is_blank(const char *text)
+{
+    return text[strspn(text, " \t\r\n")] == '\0';
+}
+
+static const char *const *read_shell_line(const dw_place *at, const json_t *run, const char *shell,
+                                          dw_spec *spec)
+{
+    const char *line = dw_expect_text(at, run);
+    if (line && is_blank(line))
+        dw_fault_at(at, "must not be empty");
+    const char *argv[] = { shell ? shell : DEFAULT_SHELL, "-c", line, NULL };
+    return dw_spec_own(spec, g_memdup2(argv, sizeof argv));
+}
+
+static const char *const *read_arguments(const dw_place *at, const json_t *run, dw_spec *spec)
+{
+    size_t count = json_array_size(run);
+    const char **argv = dw_spec_own(spec, g_new0(const char *, count + 1));
+    for (size_t i = 0; i < count; i++)
+        argv[i] = dw_expect_text(DW_ITEM(at, i), json_array_get(run, i));
+    if (count == 0 || (argv[0] && is_blank(argv[0])))
+        dw_fault_at(at, "must start with the program to run");
+    return argv;
+}
+
+static const char *const *read_run(const dw_place *at, const json_t *run, const char *shell,
+                                   dw_spec *spec)
+{
+    if (json_is_string(run))
+        return read_shell_line(at, run, shell, spec);
+    if (json_is_array(run))
+        return read_arguments(at, run, spec);
+    dw_fault_at(at, "must be a line for the shell, or a list of a program and its arguments");
+    return NULL;
+}
+
+static void check_variable(const dw_place *at, const char *name, const char *value G_GNUC_UNUSED)
+{
+    if (!*name || strpbrk(name, "= \t\r\n"))
+        dw_fault_at(at, "a variable's name must not be empty, or hold \"=\" or white space");
+}
+
+static void read_ok_codes(const dw_place *at, json_t *list, uint64_t *bits)
+{
+    static const dw_field exit_code = { .max = 255 };
+    if (!dw_expect_type(at, list, JSON_ARRAY))
+        return;
+    if (json_array_size(list) == 0)
+        dw_fault_at(at, "must list at least one exit code, or nothing could succeed");
+    bits[0] = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        int code = 0;
+        dw_read_int(DW_ITEM(at, i), json_array_get(list, i), &exit_code, &code);
+        bits[code / 64] |= UINT64_C(1) << (code % 64);
+    }
+}
+
+dw_command_action dw_read_command(const dw_place *at, json_t *value, dw_spec *spec)
+{
+    dw_command_action command = { .ok_codes = { 1 } };
+    if (!json_is_object(value)) {
+        command.argv = read_run(at, value, NULL, spec);
+        return command;
+    }
+    command_draft draft = { 0 };
+    dw_read_fields(at, value, command_fields, &draft);
+    if (draft.run)
+        command.argv = read_run(DW_MEMBER(at, "run"), draft.run, draft.shell, spec);
+    if (draft.shell && json_is_array(draft.run))
+        dw_fault_at(DW_MEMBER(at, "shell"), "is not used for a list; make \"run\" a line of text");
+    if (draft.cwd && !g_path_is_absolute(draft.cwd) && strcmp(draft.cwd, "~") != 0)
+        dw_fault_at(DW_MEMBER(at, "cwd"), "must be an absolute path, or \"~\" for the home folder");
+    if (draft.ok)
+        read_ok_codes(DW_MEMBER(at, "ok"), draft.ok, command.ok_codes);
+    command.env =
+        dw_read_pairs(DW_MEMBER(at, "env"), draft.env, check_variable, spec, &command.env_count);
+    command.cwd = draft.cwd;
+    command.stdin_text = draft.stdin_text;
+    command.user = draft.user;
+    return command;
+}

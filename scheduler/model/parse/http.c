@@ -1,0 +1,149 @@
+#include "scheduler/model/parse/parts.h"
+
+#include <curl/curl.h>
+#include <string.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
+
+typedef char curl_text;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_text, curl_free)
+
+typedef struct {
+    json_t *url, *method, *headers, *body;
+    const char *json;
+    bool verify;
+} http_draft;
+
+#define INTO(member) DW_INTO(http_draft, member)
+static const dw_field http_fields[] = {
+    { "url", dw_read_any, INTO(url), .required = true },
+    { "method", dw_read_any, INTO(method) },
+    { "headers", dw_read_any, INTO(headers) },
+    { "body", dw_read_any, INTO(body) },
+    { "json", dw_read_text, INTO(json) },
+    { "verify", dw_read_bool, INTO(verify) },
+    { "sign", .read = dw_read_unbuilt },
+    { 0 },
+};
+
+/* NULL if the URL has no such part. */
+static curl_text *url_part(CURLU *url, CURLUPart part)
+{
+    char *text = NULL;
+    curl_url_get(url, part, &text, CURLU_NO_DEFAULT_PORT);
+    return text;
+}
+
+static char *origin_of(CURLU *url)
+{
+    g_autoptr(curl_text) scheme = url_part(url, CURLUPART_SCHEME);
+    g_autoptr(curl_text) host = url_part(url, CURLUPART_HOST);
+    g_autoptr(curl_text) port = url_part(url, CURLUPART_PORT);
+    char *origin = g_strconcat(scheme, "://", host, port ? ":" : NULL, port, NULL);
+    for (char *c = origin; *c; c++)
+        *c = g_ascii_tolower(*c);
+    return origin;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return g_ascii_strncasecmp(text, start, strlen(start)) == 0;
+}
+
+static const char *read_url(const dw_place *at, const json_t *value, dw_spec *spec,
+                            const char **origin)
+{
+    const char *text = dw_refuse_secret(at, value) ? NULL : dw_expect_text(at, value);
+    if (!text)
+        return NULL;
+    if (!starts_with(text, "http://") && !starts_with(text, "https://")) {
+        dw_fault_at(at, "a URL must start with http:// or https://");
+        return NULL;
+    }
+    g_autoptr(CURLU) url = curl_url();
+    CURLUcode code = curl_url_set(url, CURLUPART_URL, text, 0);
+    if (code == CURLUE_OK)
+        *origin = dw_spec_own(spec, origin_of(url));
+    else if (strchr(text, ' '))
+        dw_fault_at(at, "a URL cannot hold a space; write it as %%20");
+    else
+        dw_fault_at(at, "is not a valid URL: %s", curl_url_strerror(code));
+    return text;
+}
+
+static bool is_token(const char *text)
+{
+    for (const char *c = text; *c; c++)
+        if (!g_ascii_isalnum(*c) && !strchr("!#$%&'*+-.^_`|~", *c))
+            return false;
+    return *text != '\0';
+}
+
+static const char *read_method(const dw_place *at, json_t *value)
+{
+    static const char *const usual[] = {
+        "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"
+    };
+    const char *method = dw_expect_text(at, value);
+    if (!method)
+        return NULL;
+    if (!is_token(method))
+        dw_fault_at(at, "must be one word, such as \"POST\"");
+    /* Receivers mind the case, and none of them knows "post". */
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+        if (g_ascii_strcasecmp(method, usual[i]) == 0) {
+            json_string_set(value, usual[i]);
+            break;
+        }
+    }
+    return json_string_value(value);
+}
+
+static void check_header(const dw_place *at, const char *name, const char *value)
+{
+    if (!is_token(name))
+        dw_fault_at(at, "a header's name is one word of letters, digits and !#$%%&'*+-.^_`|~");
+    else if (g_ascii_strcasecmp(name, "Content-Length") == 0 ||
+             g_ascii_strcasecmp(name, "Transfer-Encoding") == 0)
+        dw_fault_at(at, "this header follows from the body; leave it out");
+    else if (strpbrk(value, "\r\n"))
+        dw_fault_at(at, "a header's value must not hold a line end (CR or LF)");
+}
+
+static void read_body(const dw_place *at, const http_draft *draft, dw_http_action *http)
+{
+    if (draft->json && draft->body) {
+        dw_fault_at(DW_MEMBER(at, "json"), "cannot stand beside \"body\"; a request has one body");
+    } else if (draft->json) {
+        http->body = draft->json;
+        http->body_length = strlen(draft->json);
+        http->body_is_json = true;
+    } else if (json_is_string(draft->body)) {
+        http->body = json_string_value(draft->body);
+        http->body_length = json_string_length(draft->body);
+    } else if (draft->body) {
+        dw_fault_at(DW_MEMBER(at, "body"), "must be text; to send JSON, use \"json\" instead");
+    }
+}
+
+dw_http_action dw_read_http(const dw_place *at, json_t *value, dw_spec *spec, const char **origin)
+{
+    if (json_is_string(value) || json_object_get(value, "secret"))
+        return (dw_http_action){ .url = read_url(at, value, spec, origin), .verify = true };
+    if (!json_is_object(value)) {
+        dw_fault_at(at, "must be a URL, or an object with \"url\"");
+        return (dw_http_action){ 0 };
+    }
+    http_draft draft = { .verify = true };
+    dw_read_fields(at, value, http_fields, &draft);
+
+    dw_http_action http = { .verify = draft.verify };
+    if (draft.url)
+        http.url = read_url(DW_MEMBER(at, "url"), draft.url, spec, origin);
+    if (draft.method)
+        http.method = read_method(DW_MEMBER(at, "method"), draft.method);
+    http.headers = dw_read_pairs(DW_MEMBER(at, "headers"), draft.headers, check_header, spec,
+                                 &http.header_count);
+    read_body(at, &draft, &http);
+    return http;
+}

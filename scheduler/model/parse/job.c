@@ -1,0 +1,168 @@
+#include "scheduler/model/parse/parts.h"
+
+#include "scheduler/model/json/write.h"
+#include "scheduler/model/policy_words.h"
+
+#include <string.h>
+
+#define LABELS_MAX 32
+#define LABEL_VALUE_LENGTH_MAX 1000
+#define KEY_LENGTH_MAX 500
+
+static const dw_verbatim http_verbatim[] = { { "json", NULL }, { 0 } };
+static const dw_verbatim step_verbatim[] = { { "http", http_verbatim }, { "task", NULL }, { 0 } };
+static const dw_verbatim steps_verbatim[] = { { DW_EACH_ITEM, step_verbatim }, { 0 } };
+const dw_verbatim dw_job_verbatim[] = {
+    { "http", http_verbatim },
+    { "task", NULL },
+    { "steps", steps_verbatim },
+    { 0 },
+};
+
+typedef struct {
+    const char *name, *description;
+    json_t *labels;
+    bool paused;
+    dw_schedule_draft schedule;
+    dw_work_draft work;
+    dw_spec spec;
+} job_draft;
+
+#define INTO(member) DW_INTO(job_draft, member)
+static const dw_field job_fields[] = {
+    { "id", dw_read_text, INTO(name) },
+    { "description", dw_read_text, INTO(description) },
+    { "labels", dw_read_any, INTO(labels) },
+    { INTO(schedule), .fields = dw_schedule_fields },
+    { "paused", dw_read_bool, INTO(paused) },
+    { "missed", dw_read_word, INTO(spec.missed), .words = dw_missed_words },
+    { "expires", dw_read_duration, INTO(spec.expires_ms), .min = 1 },
+    { "overlap", dw_read_word, INTO(spec.overlap), .words = dw_overlap_words },
+    { INTO(work.own), .fields = dw_step_fields },
+    { "steps", dw_read_any, INTO(work.steps) },
+    { "key", dw_read_text, INTO(work.key), .min = 1, .max = KEY_LENGTH_MAX },
+    { "priority", dw_read_int, INTO(spec.priority), .max = 9 },
+    { "on_interrupt", dw_read_word, INTO(work.on_interrupt), .words = dw_interrupt_words },
+    { "pause_after_failures", dw_read_int, INTO(spec.pause_after_failures), .min = 1 },
+    { "keep", dw_read_duration, INTO(spec.keep_ms) },
+    { "state", .read = dw_read_ignored },
+    { "version", .read = dw_read_ignored },
+    { "created_at", .read = dw_read_ignored },
+    { "updated_at", .read = dw_read_ignored },
+    { "next_run_at", .read = dw_read_ignored },
+    { "last_run", .read = dw_read_ignored },
+    { "summary", .read = dw_read_ignored },
+    { "set", .read = dw_read_ignored },
+    { "effective", .read = dw_read_ignored },
+    { 0 },
+};
+
+static void check_label(const dw_place *at, const char *name, const char *value)
+{
+    if (!*name || strchr(name, '=') || g_utf8_strlen(name, -1) > DW_NAME_LENGTH_MAX)
+        dw_fault_at(at, "a label's name must have 1 to %d characters, and no \"=\"",
+                    DW_NAME_LENGTH_MAX);
+    else if (g_utf8_strlen(value, -1) > LABEL_VALUE_LENGTH_MAX)
+        dw_fault_at(at, "a label's value must have at most %d characters", LABEL_VALUE_LENGTH_MAX);
+}
+
+static void read_labels(const dw_place *at, json_t *labels, dw_spec *spec)
+{
+    spec->labels = dw_read_pairs(at, labels, check_label, spec, &spec->label_count);
+    if (spec->label_count > LABELS_MAX)
+        dw_fault_at(at, "a job has at most %d labels", LABELS_MAX);
+}
+
+static char *read_name(const dw_place *at, const json_t *object, const char *stated,
+                       const dw_job_context *context)
+{
+    const char *name = context->name ? context->name : stated;
+    dw_error err;
+    if (name && dw_check_name("an id", name, &err) != DW_OK)
+        dw_fault_at(at, "%s", err.message);
+    else if (stated && strcmp(stated, name) != 0)
+        dw_fault_at(at, "differs from the id in the URL, \"%s\"; make them agree or leave it out",
+                    name);
+    else if (!name && context->needs_name && !json_object_get(object, "id"))
+        dw_fault_at(at, "each job of a set needs an \"id\"");
+    return g_strdup(name);
+}
+
+/* What is left of the object once the submission has taken its own fields. */
+static void store_document(dw_spec *spec, json_t *object)
+{
+    static const char *const taken[] = { "id", "at", "in", "paused" };
+    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
+        json_object_del(object, taken[i]);
+    GString *text = g_string_sized_new(255);
+    dw_json_tree(text, NULL, object, dw_job_verbatim);
+    spec->text = g_string_free(text, false);
+    spec->document = json_incref(object);
+}
+
+dw_submission dw_read_job(const dw_place *at, json_t *object, const dw_job_context *context)
+{
+    job_draft draft = {
+        .schedule = DW_SCHEDULE_DRAFT,
+        .work.on_interrupt = -1,
+        .spec = { .expires_ms = DW_NEVER_MS, .keep_ms = DW_UNSET_MS, .references = 1 },
+    };
+    dw_read_fields(at, object, job_fields, &draft);
+    char *name = read_name(DW_MEMBER(at, "id"), object, draft.name, context);
+
+    dw_spec *spec = g_memdup2(&draft.spec, sizeof *spec);
+    spec->allocations = g_ptr_array_new_with_free_func(g_free);
+    spec->schedule = dw_read_schedule(at, object, &draft.schedule, context);
+    spec->jitter_ms = draft.schedule.jitter_ms;
+    read_labels(DW_MEMBER(at, "labels"), draft.labels, spec);
+    dw_read_steps(at, &draft.work, spec);
+
+    dw_submission submission = {
+        .name = name,
+        .at_ms = spec->schedule.anchor_ms,
+        .in_ms = draft.schedule.in_ms,
+        .spec = spec,
+    };
+    if (json_object_get(object, "paused"))
+        submission.paused = draft.paused ? DW_PAUSED_YES : DW_PAUSED_NO;
+    spec->schedule.anchor_ms = DW_UNSET_MS;
+    store_document(spec, object);
+    return submission;
+}
+
+dw_status dw_check_job_size(size_t length, dw_faults *faults, dw_error *err)
+{
+    if (length <= DW_JOB_BYTES_MAX)
+        return DW_OK;
+    dw_error_set(err, DW_TOO_LARGE, NULL, NULL,
+                 "a job is at most 1 MiB, and this one has %zu bytes; send a reference to the data",
+                 length);
+    dw_faults_add_error(faults, err, 0, 0);
+    return DW_TOO_LARGE;
+}
+
+dw_status dw_parse_job_tree(json_t *tree, const dw_job_context *context, dw_submission *submission,
+                            dw_faults *faults, dw_error *err)
+{
+    int64_t since = faults->count;
+    if (!json_is_object(tree)) {
+        dw_fault_at(DW_ROOT(faults), "a job must be an object%s",
+                    json_is_array(tree) ? "; a list of jobs goes to /v1/batch" : "");
+        return dw_faults_status(faults, since, err);
+    }
+    g_auto(dw_submission) read = dw_read_job(DW_ROOT(faults), tree, context);
+    DW_TRY(dw_faults_status(faults, since, err));
+    DW_TRY(dw_check_job_size(strlen(read.spec->text), faults, err));
+    *submission = read;
+    read = (dw_submission){ 0 };
+    return DW_OK;
+}
+
+dw_status dw_parse_job(dw_json_span text, const dw_job_context *context, dw_submission *submission,
+                       dw_faults *faults, dw_error *err)
+{
+    json_auto_t *tree = NULL;
+    DW_TRY(dw_check_job_size(text.length, faults, err));
+    DW_TRY(dw_json_parse(text, dw_job_verbatim, &tree, faults, err));
+    return dw_parse_job_tree(tree, context, submission, faults, err);
+}

@@ -1,0 +1,91 @@
+/* The parts of the job parser, for the model alone. Each reads as much as it can and lists the
+ * rest as faults; what it leaves is always safe to use. */
+#pragma once
+
+#include "scheduler/model/json/fields.h"
+#include "scheduler/model/parse/job.h"
+
+#define DW_TIMEOUT_MAX_MS (30 * DW_DAY_MS)
+
+/* job.c */
+
+/* It takes a reference to the object, as the spec's document. */
+dw_submission dw_read_job(const dw_place *at, json_t *object, const dw_job_context *context);
+DW_CHECKED dw_status dw_check_job_size(size_t length, dw_faults *faults, dw_error *err);
+
+/* schedule.c */
+
+typedef struct {
+    json_t *at, *until, *except;
+    int64_t in_ms, every_ms, times, jitter_ms;
+    int mode, dialect;
+    const char *cron;
+    const dw_zone *zone;
+    bool manual, on_start;
+} dw_schedule_draft;
+
+#define DW_SCHEDULE_DRAFT                                                                          \
+    {                                                                                              \
+        .in_ms = DW_UNSET_MS, .dialect = -1                                                        \
+    }
+
+extern const dw_field dw_schedule_fields[];
+
+/* Fields that mean nothing without one of two others. The list ends in { 0 }. */
+typedef struct {
+    const char *name, *needs, *or_needs;
+} dw_dependent_field;
+
+extern const dw_dependent_field dw_dependent_fields[];
+bool dw_is_stranded(const json_t *object, const dw_dependent_field *field);
+
+/* Its anchor is `at`. If it needs a zone and names none, the object gains the server's. */
+dw_schedule dw_read_schedule(const dw_place *at, json_t *object, const dw_schedule_draft *draft,
+                             const dw_job_context *context);
+/* Frees what dw_read_schedule() made. */
+void dw_schedule_release(dw_schedule *schedule);
+
+/* steps.c */
+
+/* What a job and a step both may say. */
+typedef struct {
+    json_t *http, *command;
+    const char *task, *pool;
+    int64_t timeout_ms; /* 0 if not stated. */
+    json_t *retry;
+} dw_step_draft;
+
+extern const dw_field dw_step_fields[];
+
+typedef struct {
+    dw_step_draft own;
+    json_t *steps;
+    const char *key;
+    int on_interrupt; /* An index in dw_interrupt_words, or -1. */
+} dw_work_draft;
+
+void dw_read_steps(const dw_place *at, const dw_work_draft *draft, dw_spec *spec);
+
+/* http.c and command.c */
+
+/* `origin` is set if the URL is sound. */
+dw_http_action dw_read_http(const dw_place *at, json_t *value, dw_spec *spec, const char **origin);
+dw_command_action dw_read_command(const dw_place *at, json_t *value, dw_spec *spec);
+
+/* values.c */
+
+/* Gives the memory to the spec, which frees it. */
+void *dw_spec_own(dw_spec *spec, void *memory);
+
+/* Reads a map of text to text, or NULL, and drops its nulls. `check` judges each pair. */
+typedef void dw_pair_check(const dw_place *at, const char *name, const char *value);
+const dw_pair *dw_read_pairs(const dw_place *at, json_t *map, dw_pair_check *check, dw_spec *spec,
+                             size_t *count);
+
+/* Lists a fault, and is true, if the value is {"secret":...}. */
+bool dw_refuse_secret(const dw_place *at, const json_t *value);
+
+/* Lists a fault at each of `names` that the object states besides the first. Gives the index of
+ * that first, or -1. The list ends in NULL. */
+int dw_pick_one(const dw_place *at, const json_t *object, const char *const *names,
+                const char *advice);

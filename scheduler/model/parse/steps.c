@@ -1,0 +1,207 @@
+/* A job's action or steps, with what each step inherits. */
+#include "scheduler/model/parse/parts.h"
+
+#define ATTEMPTS_MAX 1000
+#define FACTOR_MAX 1000
+
+static const struct {
+    int64_t timeout_ms;
+    int attempts;
+    bool retry_on_interrupt;
+} action_defaults[] = {
+    [DW_ACTION_HTTP] = { 30 * DW_SECOND_MS, 16, true },
+    [DW_ACTION_COMMAND] = { DW_DAY_MS, 1, false },
+    [DW_ACTION_TASK] = { 5 * DW_MINUTE_MS, 16, true },
+};
+
+const dw_field dw_step_fields[] = {
+    { "http", dw_read_any, DW_INTO(dw_step_draft, http) },
+    { "command", dw_read_any, DW_INTO(dw_step_draft, command) },
+    { "task", dw_read_text, DW_INTO(dw_step_draft, task) },
+    { "pool", dw_read_text, DW_INTO(dw_step_draft, pool), .min = 1, .max = DW_NAME_LENGTH_MAX },
+    { "timeout", dw_read_duration, DW_INTO(dw_step_draft, timeout_ms), .min = 1,
+      .max = DW_TIMEOUT_MAX_MS },
+    { "retry", dw_read_any, DW_INTO(dw_step_draft, retry) },
+    { 0 },
+};
+
+typedef struct {
+    const char *name;
+    dw_step_draft own;
+} listed_step;
+
+static const dw_field listed_step_fields[] = {
+    { "name", dw_read_text, DW_INTO(listed_step, name), .min = 1, .max = DW_NAME_LENGTH_MAX },
+    { DW_INTO(listed_step, own), .fields = dw_step_fields },
+    { 0 },
+};
+
+static void read_factor(const dw_place *at, json_t *value, const dw_field *field G_GNUC_UNUSED,
+                        void *out)
+{
+    double factor = json_number_value(value);
+    if (factor >= 1 && factor <= FACTOR_MAX)
+        *(double *)out = factor;
+    else
+        dw_fault_at(at, "must be a number from 1 to %d", FACTOR_MAX);
+}
+
+typedef struct {
+    dw_retry retry;
+    json_t *statuses;
+} retry_draft;
+
+static const dw_field retry_fields[] = {
+    { "attempts", dw_read_int, DW_INTO(retry_draft, retry.attempts), .min = 1,
+      .max = ATTEMPTS_MAX },
+    { "backoff", dw_read_duration, DW_INTO(retry_draft, retry.backoff_ms) },
+    { "factor", read_factor, DW_INTO(retry_draft, retry.factor) },
+    { "max_backoff", dw_read_duration, DW_INTO(retry_draft, retry.max_backoff_ms) },
+    { "statuses", dw_read_any, DW_INTO(retry_draft, statuses) },
+    { 0 },
+};
+
+static void read_statuses(const dw_place *at, json_t *list, dw_spec *spec, dw_retry *retry)
+{
+    static const dw_field status = { .min = 300, .max = 599 };
+    if (!dw_expect_type(at, list, JSON_ARRAY))
+        return;
+    retry->status_count = json_array_size(list);
+    int *statuses = dw_spec_own(spec, g_new0(int, retry->status_count));
+    for (size_t i = 0; i < retry->status_count; i++)
+        dw_read_int(DW_ITEM(at, i), json_array_get(list, i), &status, &statuses[i]);
+    retry->statuses = statuses;
+}
+
+/* `value` may be NULL. The attempts stay 0 unless stated, since their default is the action's. */
+static dw_retry read_retry(const dw_place *at, json_t *value, dw_spec *spec)
+{
+    retry_draft draft = {
+        .retry = { .backoff_ms = DW_SECOND_MS, .factor = 3, .max_backoff_ms = DW_UNSET_MS },
+    };
+    if (json_is_object(value))
+        dw_read_fields(at, value, retry_fields, &draft);
+    else if (value)
+        dw_fault_at(at, "must be an object, such as {\"attempts\":3}");
+    if (draft.statuses)
+        read_statuses(DW_MEMBER(at, "statuses"), draft.statuses, spec, &draft.retry);
+    /* The default cap does not cut short a backoff that was asked for. */
+    if (draft.retry.max_backoff_ms == DW_UNSET_MS)
+        draft.retry.max_backoff_ms = MAX(6 * DW_HOUR_MS, draft.retry.backoff_ms);
+    return draft.retry;
+}
+
+/* Of the same kind, so that it stays in its pool; but there is nothing that it could start. */
+static dw_action inert_action(dw_action_kind kind)
+{
+    static const char *const no_program[] = { "", NULL };
+    if (kind == DW_ACTION_COMMAND)
+        return (dw_action){ .kind = kind, .command.argv = no_program };
+    return (dw_action){ .kind = DW_ACTION_HTTP, .http.url = "" };
+}
+
+static void check_one_action(const dw_place *at, const dw_step_draft *draft, bool has_steps)
+{
+    const char *stated[] = { draft->http ? "http" : NULL, draft->command ? "command" : NULL,
+                             draft->task ? "task" : NULL, has_steps ? "steps" : NULL };
+    const char *first = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(stated); i++) {
+        if (stated[i] && first)
+            dw_fault_at(DW_MEMBER(at, stated[i]),
+                        "cannot stand beside \"%s\"; give exactly one action, or chain several as "
+                        "\"steps\"",
+                        first);
+        first = first ? first : stated[i];
+    }
+    if (!first)
+        dw_fault_at(at, "%s",
+                    at->parent
+                        ? "a step needs an action: \"http\", \"command\" or \"task\""
+                        : "a job needs an action: \"http\", \"command\", \"task\" or \"steps\"");
+}
+
+static dw_action read_action(const dw_place *at, const dw_step_draft *draft, dw_spec *spec,
+                             const char **origin)
+{
+    int64_t since = at->faults->count;
+    dw_action action = inert_action(DW_ACTION_HTTP);
+    if (draft->http) {
+        action.http = dw_read_http(DW_MEMBER(at, "http"), draft->http, spec, origin);
+    } else if (draft->command) {
+        action.kind = DW_ACTION_COMMAND;
+        action.command = dw_read_command(DW_MEMBER(at, "command"), draft->command, spec);
+        spec->has_command = true;
+    } else if (draft->task) {
+        action = (dw_action){ .kind = DW_ACTION_TASK, .task_json = draft->task };
+    }
+    return at->faults->count == since ? action : inert_action(action.kind);
+}
+
+/* `inherited` holds the pool, key, timeout and retry that hold unless the step has its own. */
+static dw_step read_step(const dw_place *at, const dw_step_draft *draft, const dw_step *inherited,
+                         int on_interrupt, dw_spec *spec)
+{
+    dw_step step = *inherited;
+    const char *origin = NULL;
+    step.action = read_action(at, draft, spec, &origin);
+    step.key = step.key ? step.key : origin;
+    step.pool_is_own = draft->pool != NULL;
+    if (draft->pool)
+        step.pool = draft->pool;
+    if (draft->timeout_ms)
+        step.timeout_ms = draft->timeout_ms;
+    if (draft->retry)
+        step.retry = read_retry(DW_MEMBER(at, "retry"), draft->retry, spec);
+
+    if (!step.timeout_ms)
+        step.timeout_ms = action_defaults[step.action.kind].timeout_ms;
+    if (!step.retry.attempts)
+        step.retry.attempts = action_defaults[step.action.kind].attempts;
+    step.retry_on_interrupt =
+        on_interrupt < 0 ? action_defaults[step.action.kind].retry_on_interrupt : on_interrupt;
+    return step;
+}
+
+static bool is_step_list(const dw_place *at, const json_t *steps)
+{
+    if (!dw_expect_type(at, steps, JSON_ARRAY))
+        return false;
+    if (json_array_size(steps) >= 1 && json_array_size(steps) <= DW_STEPS_MAX)
+        return true;
+    dw_fault_at(at, "must have 1 to %d steps", DW_STEPS_MAX);
+    return false;
+}
+
+static void read_list(const dw_place *at, const dw_work_draft *draft, dw_spec *spec)
+{
+    dw_step inherited = {
+        .pool = draft->own.pool,
+        .key = draft->key,
+        .timeout_ms = draft->own.timeout_ms,
+        .retry = read_retry(DW_MEMBER(at, "retry"), draft->own.retry, spec),
+    };
+    const dw_place *list = DW_MEMBER(at, "steps");
+    for (int i = 0; i < spec->step_count; i++) {
+        const dw_place *item = DW_ITEM(list, i);
+        listed_step listed = { 0 };
+        if (dw_read_fields(item, json_array_get(draft->steps, i), listed_step_fields, &listed))
+            check_one_action(item, &listed.own, false);
+        spec->steps[i] = read_step(item, &listed.own, &inherited, draft->on_interrupt, spec);
+        spec->steps[i].name = listed.name;
+        inherited.pool = spec->steps[i].pool;
+    }
+}
+
+void dw_read_steps(const dw_place *at, const dw_work_draft *draft, dw_spec *spec)
+{
+    check_one_action(at, &draft->own, draft->steps != NULL);
+    spec->has_steps = draft->steps && is_step_list(DW_MEMBER(at, "steps"), draft->steps);
+    spec->step_count = spec->has_steps ? (int)json_array_size(draft->steps) : 1;
+    spec->steps = dw_spec_own(spec, g_new(dw_step, spec->step_count));
+    if (spec->has_steps) {
+        read_list(at, draft, spec);
+    } else {
+        dw_step inherited = { .key = draft->key, .retry = read_retry(at, NULL, spec) };
+        spec->steps[0] = read_step(at, &draft->own, &inherited, draft->on_interrupt, spec);
+    }
+}
