@@ -1,0 +1,111 @@
+#include "scheduler/ops/bulk.h"
+
+#include "scheduler/engine/jobs.h"
+#include "scheduler/engine/runs.h"
+#include "scheduler/ops/slices.h"
+
+static dw_status cancel(dw_engine *engine, dw_job *job, dw_error *err)
+{
+    return dw_cancel_job(engine, job, false, err);
+}
+
+static dw_status purge(dw_engine *engine, dw_job *job, dw_error *err G_GNUC_UNUSED)
+{
+    dw_purge_job(engine, job);
+    return DW_OK;
+}
+
+typedef struct {
+    dw_status (*apply)(dw_engine *engine, dw_job *job, dw_error *err);
+    unsigned states; /* Those that it applies to. */
+    dw_command_kind kind;
+} job_verb;
+
+static const job_verb verbs[] = {
+    [DW_BULK_CANCEL] = { cancel, 1U << DW_JOB_ACTIVE | 1U << DW_JOB_PAUSED, DW_COMMAND_WIND_DOWN },
+    [DW_BULK_PAUSE] = { dw_pause_job, 1U << DW_JOB_ACTIVE, DW_COMMAND_WRITE },
+    [DW_BULK_RESUME] = { dw_resume_job, 1U << DW_JOB_PAUSED, DW_COMMAND_WRITE },
+    [DW_BULK_PURGE] = { purge, ~0U, DW_COMMAND_WRITE },
+};
+
+static bool has_label(const dw_spec *spec, const char *pair)
+{
+    for (size_t i = 0; i < spec->label_count; i++) {
+        size_t length = strlen(spec->labels[i].name);
+        if (strncmp(pair, spec->labels[i].name, length) == 0 && pair[length] == '=')
+            return strcmp(pair + length + 1, spec->labels[i].value) == 0;
+    }
+    return false;
+}
+
+static bool fits(const char *wanted, const char *actual)
+{
+    return !wanted || g_strcmp0(wanted, actual) == 0;
+}
+
+/* The query chose the job, but an edit may have taken it out of the filter since. */
+static bool still_matches(const dw_job *job, const dw_job_filter *filter)
+{
+    for (const char *const *pair = filter->labels; pair && *pair; pair++)
+        if (!has_label(job->spec, *pair))
+            return false;
+    dw_kind_filter kind = job->kind == DW_SCHEDULE_ONCE ? DW_ONCE_KIND : DW_REPEATING_KIND;
+    return filter->states & 1U << job->state &&
+           (filter->kind == DW_ANY_KIND || filter->kind == kind) && fits(filter->pool, job->pool) &&
+           fits(filter->key, job->key) && fits(filter->set_name, job->set_name);
+}
+
+typedef struct {
+    const job_verb *verb;
+    const dw_job_filter *filter;
+    const GArray *ids;
+} job_list;
+
+static dw_status apply_to_job(dw_engine *engine, size_t index, void *context, dw_error *err)
+{
+    const job_list *list = context;
+    dw_job *job = NULL;
+    if (dw_find_job_by_id(engine, g_array_index(list->ids, int64_t, index), &job, err) != DW_OK ||
+        !still_matches(job, list->filter))
+        return DW_OK;
+    return list->verb->apply(engine, job, err);
+}
+
+dw_status dw_bulk_jobs(dw_loop *loop, dw_query *query, dw_bulk_verb verb,
+                       const dw_job_filter *filter, bool dry_run, int64_t *matched, dw_error *err)
+{
+    dw_job_filter narrowed = *filter;
+    narrowed.states = verbs[verb].states & (filter->states ? filter->states : ~0U);
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    if (narrowed.states)
+        DW_TRY(dw_query_job_ids(query, &narrowed, ids, err));
+    *matched = ids->len;
+    if (dry_run)
+        return DW_OK;
+    job_list list = { &verbs[verb], &narrowed, ids };
+    return dw_slices_run((dw_slice_work){ loop, verbs[verb].kind, apply_to_job, &list, ids->len },
+                         err);
+}
+
+static dw_status retry_run(dw_engine *engine, size_t index, void *ids, dw_error *err)
+{
+    int64_t id = g_array_index((GArray *)ids, int64_t, index);
+    dw_run *run = NULL;
+    if (dw_find_run_by_id(engine, id, &run, err) != DW_OK || run->state != DW_RUN_FAILED)
+        return DW_OK;
+    dw_status status = dw_retry_run(engine, run, err);
+    return status == DW_CONFLICT ? DW_OK : status;
+}
+
+dw_status dw_bulk_retry(dw_loop *loop, dw_query *query, const dw_run_filter *filter, bool dry_run,
+                        int64_t *matched, dw_error *err)
+{
+    dw_run_filter narrowed = *filter;
+    narrowed.dead_letters_only = true;
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    DW_TRY(dw_query_run_ids(query, &narrowed, ids, err));
+    *matched = ids->len;
+    if (dry_run)
+        return DW_OK;
+    return dw_slices_run((dw_slice_work){ loop, DW_COMMAND_WRITE, retry_run, ids, ids->len }, err);
+}

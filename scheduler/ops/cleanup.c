@@ -1,0 +1,211 @@
+#include "scheduler/ops/cleanup.h"
+
+#include "scheduler/base/log.h"
+#include "scheduler/engine/history.h"
+#include "scheduler/engine/jobs.h"
+#include "scheduler/engine/receipts.h"
+#include "scheduler/engine/runs.h"
+#include "scheduler/ops/slices.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Scans take a two-hundredth of the time: prompt on a small store, near free on a large one. */
+#define REST_FACTOR 200
+#define REST_MIN_MS DW_SECOND_MS
+/* Runs of several jobs go to the engine together, so that they share commits. */
+#define RUNS_AT_ONCE 1000
+
+struct dw_cleanup {
+    dw_cleanup_options options;
+    pthread_t thread;
+    atomic_bool is_stopping;
+    pthread_mutex_t lock;
+    pthread_cond_t told_to_stop;
+};
+
+typedef struct {
+    dw_cleanup *owner;
+    dw_retention retention;
+    int64_t erasing_ms;
+} sweep;
+
+static int64_t mono_ms(const dw_cleanup *cleanup)
+{
+    return cleanup->options.clock->mono_ms(cleanup->options.clock);
+}
+
+static dw_status forget_job(dw_engine *engine, size_t index, void *ids, dw_error *err)
+{
+    dw_job *job = NULL;
+    if (dw_find_job_by_id(engine, g_array_index((GArray *)ids, int64_t, index), &job, err) == DW_OK)
+        dw_forget_job(engine, job);
+    return DW_OK;
+}
+
+static dw_status forget_run(dw_engine *engine, size_t index, void *ids, dw_error *err)
+{
+    dw_run *run = NULL;
+    if (dw_find_run_by_id(engine, g_array_index((GArray *)ids, int64_t, index), &run, err) == DW_OK)
+        dw_forget_run(engine, run);
+    return DW_OK;
+}
+
+static dw_status forget_receipt(dw_engine *engine, size_t index, void *keys,
+                                dw_error *err G_GNUC_UNUSED)
+{
+    dw_forget_receipt(engine, ((GPtrArray *)keys)->pdata[index]);
+    return DW_OK;
+}
+
+typedef struct {
+    const dw_cleanup *owner;
+    dw_slice_item_fn forget;
+    void *list;
+} offering;
+
+static dw_status forget_unless_stopping(dw_engine *engine, size_t index, void *context,
+                                        dw_error *err)
+{
+    const offering *offered = context;
+    return offered->owner->is_stopping ? DW_OK : offered->forget(engine, index, offered->list, err);
+}
+
+static dw_status offer(sweep *pass, dw_slice_item_fn forget, void *list, size_t count,
+                       dw_error *err)
+{
+    offering offered = { pass->owner, forget, list };
+    dw_slice_work work = { pass->owner->options.loop, DW_COMMAND_WRITE, forget_unless_stopping,
+                           &offered, count };
+    int64_t began_ms = mono_ms(pass->owner);
+    dw_status status = dw_slices_run(work, err);
+    pass->erasing_ms += mono_ms(pass->owner) - began_ms;
+    return status;
+}
+
+static dw_status sweep_runs(sweep *pass, const GArray *job_ids, dw_error *err)
+{
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+    for (guint i = 0; i < job_ids->len && !pass->owner->is_stopping; i++) {
+        DW_TRY(dw_query_spent_runs(pass->owner->options.query, &pass->retention,
+                                   g_array_index(job_ids, int64_t, i), ids, err));
+        if (ids->len >= RUNS_AT_ONCE || i + 1 == job_ids->len) {
+            DW_TRY(offer(pass, forget_run, ids, ids->len, err));
+            g_array_set_size(ids, 0);
+        }
+    }
+    return DW_OK;
+}
+
+static dw_status sweep_jobs(sweep *pass, dw_error *err)
+{
+    int64_t after_id = 0;
+    do {
+        g_autoptr(GArray) spent = g_array_new(false, false, sizeof(int64_t));
+        g_autoptr(GArray) long_lived = g_array_new(false, false, sizeof(int64_t));
+        DW_TRY(dw_query_spent_jobs(pass->owner->options.query, &pass->retention, &after_id, spent,
+                                   long_lived, err));
+        DW_TRY(offer(pass, forget_job, spent, spent->len, err));
+        DW_TRY(sweep_runs(pass, long_lived, err));
+    } while (after_id && !pass->owner->is_stopping);
+    return DW_OK;
+}
+
+static dw_status sweep_receipts(sweep *pass, dw_error *err)
+{
+    int64_t made_by_ms = pass->retention.now_ms - DW_RECEIPT_KEEP_MS;
+    g_autofree char *after_key = NULL;
+    do {
+        g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+        DW_TRY(
+            dw_query_spent_receipts(pass->owner->options.query, made_by_ms, &after_key, keys, err));
+        DW_TRY(offer(pass, forget_receipt, keys, keys->len, err));
+    } while (after_key && !pass->owner->is_stopping);
+    return DW_OK;
+}
+
+static dw_status sweep_once(dw_cleanup *cleanup, int64_t *scanning_ms, dw_error *err)
+{
+    dw_clock *clock = cleanup->options.clock;
+    sweep pass = {
+        .owner = cleanup,
+        .retention = { clock->now_ms(clock), cleanup->options.keep_ms, DW_FAILURE_KEEP_FACTOR,
+                       DW_RECORDS_KEPT_MIN, DW_RECORDS_KEPT_MAX },
+    };
+    int64_t began_ms = mono_ms(cleanup);
+    DW_TRY(sweep_jobs(&pass, err));
+    DW_TRY(sweep_receipts(&pass, err));
+    *scanning_ms = mono_ms(cleanup) - began_ms - pass.erasing_ms;
+    return DW_OK;
+}
+
+dw_status dw_cleanup_sweep(dw_cleanup_options options, dw_error *err)
+{
+    int64_t scanning_ms = 0;
+    return sweep_once(&(dw_cleanup){ .options = options }, &scanning_ms, err);
+}
+
+/* False once it is to stop. */
+static bool rest(dw_cleanup *cleanup, int64_t rest_ms)
+{
+    int64_t end_us = g_get_monotonic_time() + rest_ms * 1000;
+    struct timespec end = { end_us / G_USEC_PER_SEC, end_us % G_USEC_PER_SEC * 1000 };
+    pthread_mutex_lock(&cleanup->lock);
+    while (!cleanup->is_stopping && g_get_monotonic_time() < end_us)
+        pthread_cond_timedwait(&cleanup->told_to_stop, &cleanup->lock, &end);
+    pthread_mutex_unlock(&cleanup->lock);
+    return !cleanup->is_stopping;
+}
+
+static void *keep_sweeping(void *context)
+{
+    dw_cleanup *cleanup = context;
+    pthread_setname_np(pthread_self(), "clean-up");
+    int64_t scanning_ms = 0;
+    bool was_failing = false;
+    while (rest(cleanup, MAX(REST_MIN_MS, REST_FACTOR * scanning_ms))) {
+        dw_error err;
+        bool fails = sweep_once(cleanup, &scanning_ms, &err) != DW_OK;
+        if (fails && !was_failing)
+            dw_log(DW_LOG_WARNING, "clean-up is put off: %s", err.message);
+        was_failing = fails;
+    }
+    return NULL;
+}
+
+static void free_cleanup(dw_cleanup *cleanup)
+{
+    pthread_cond_destroy(&cleanup->told_to_stop);
+    pthread_mutex_destroy(&cleanup->lock);
+    g_free(cleanup);
+}
+
+dw_status dw_cleanup_start(dw_cleanup_options options, dw_cleanup **cleanup, dw_error *err)
+{
+    dw_cleanup *made = g_new0(dw_cleanup, 1);
+    made->options = options;
+    pthread_mutex_init(&made->lock, NULL);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&made->told_to_stop, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+
+    int failure = pthread_create(&made->thread, NULL, keep_sweeping, made);
+    if (failure) {
+        free_cleanup(made);
+        return dw_fail(err, DW_FAILED, "cannot start the clean-up thread: %s", g_strerror(failure));
+    }
+    *cleanup = made;
+    return DW_OK;
+}
+
+void dw_cleanup_stop(dw_cleanup *cleanup)
+{
+    pthread_mutex_lock(&cleanup->lock);
+    cleanup->is_stopping = true;
+    pthread_cond_signal(&cleanup->told_to_stop);
+    pthread_mutex_unlock(&cleanup->lock);
+    pthread_join(cleanup->thread, NULL);
+    free_cleanup(cleanup);
+}

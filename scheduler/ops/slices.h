@@ -1,0 +1,35 @@
+/* Has the engine work through a list in order, in as many steps as it needs: each step takes the
+ * slice that it has room for, so that other commands and due jobs get their turn. */
+#pragma once
+
+#include "scheduler/loop/loop.h"
+
+#include <semaphore.h>
+
+/* Runs as a command's `apply` does. A refusal ends the work; the items before it are stored. */
+typedef dw_status (*dw_slice_item_fn)(dw_engine *engine, size_t index, void *context,
+                                      dw_error *err);
+
+typedef struct {
+    dw_loop *loop;
+    dw_command_kind kind;
+    dw_slice_item_fn apply;
+    void *context;
+    size_t count; /* At least 1. */
+} dw_slice_work;
+
+typedef struct {
+    dw_command command;
+    dw_slice_work work;
+    size_t applied, stored;
+    dw_error refusal;
+    sem_t has_ended;
+} dw_slices;
+
+/* Does not block. The slices stay where they are until dw_slices_wait() has returned. */
+void dw_slices_start(dw_slices *slices, dw_slice_work work);
+/* Afterwards `stored` is how many items are known to be stored. */
+DW_CHECKED dw_status dw_slices_wait(dw_slices *slices, dw_error *err);
+
+/* Both at once. The count may be 0. */
+DW_CHECKED dw_status dw_slices_run(dw_slice_work work, dw_error *err);
