@@ -30,4 +30,5 @@ struct dw_command {
     /* The engine's own; zero at first. */
     GList link;
     struct dw_wait *wait;
+    void *caller; /* What dw_loop_call() waits on. */
 };

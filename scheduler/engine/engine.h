@@ -13,6 +13,7 @@ typedef struct {
     dw_runner *runner;
     dw_clock *clock;
     const char *node;
+    const dw_zone *zone; /* For commands whose job names none; NULL for UTC. */
     bool allow_commands;
     int64_t keep_ms;
     int max_workers, cpus;
@@ -29,6 +30,8 @@ typedef struct {
 /* Loads the index, and commits the start of this server's time on the store. */
 DW_CHECKED dw_status dw_engine_new(const dw_engine_options *options, dw_engine **engine,
                                    dw_error *err);
+/* Gives back, with DW_UNAVAILABLE, the commands that wait or have not been applied. */
+void dw_engine_refuse_commands(dw_engine *engine);
 /* Refuses the commands that are left. The runner must be done with its launches. */
 void dw_engine_free(dw_engine *engine);
 

@@ -48,6 +48,8 @@ typedef struct {
 } dw_job;
 
 dw_job *dw_job_copy(const dw_job *job);
+/* Frees what the row holds, but not the row. */
+void dw_job_clear(dw_job *job);
 void dw_job_free(dw_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_job, dw_job_free)
 

@@ -75,12 +75,16 @@ typedef struct {
 } dw_run;
 
 dw_run *dw_run_copy(const dw_run *run);
+/* Frees what the row holds, but not the row. */
+void dw_run_clear(dw_run *run);
 void dw_run_free(dw_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_run, dw_run_free)
 
 /* Queued, running or retrying. */
 bool dw_run_is_open(const dw_run *run);
 const dw_step *dw_run_step(const dw_run *run);
+/* The last instant at which what it now waits for may start. A later step does not expire. */
+int64_t dw_run_deadline_ms(const dw_run *run);
 
 typedef struct {
     int64_t run_id;

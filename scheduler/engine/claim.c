@@ -1,0 +1,153 @@
+#include "scheduler/engine/claim.h"
+
+#include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/state.h"
+#include "scheduler/model/rules/attempts.h"
+
+typedef struct {
+    dw_run_entry *entry; /* NULL if nothing can start. */
+    int worker;
+    bool stolen;
+} choice;
+
+int dw_pool_core_threads(const dw_pool *pool)
+{
+    return pool->kind == DW_POOL_IMMEDIATE ? 1 : pool->core;
+}
+
+int dw_count_core_threads(const dw_engine *engine, const char *except)
+{
+    int threads = 0;
+    for (unsigned i = 0; i < engine->index->pools->entries->len; i++) {
+        const dw_pool_entry *pool = dw_pool_index_at(engine->index->pools, i);
+        if (pool->settings && g_strcmp0(pool->name, except) != 0)
+            threads += dw_pool_core_threads(pool->settings);
+    }
+    return threads;
+}
+
+static bool has_spare_thread(dw_engine *engine)
+{
+    int threads = dw_count_core_threads(engine, NULL);
+    for (unsigned i = 0; i < engine->index->pools->entries->len; i++) {
+        const dw_pool_entry *pool = dw_pool_index_at(engine->index->pools, i);
+        if (pool->settings && dw_pool_has_threads(pool->settings))
+            threads += MAX(0, dw_crews_of(engine->crews, pool->name)->busy - pool->settings->core);
+    }
+    return threads < engine->options.max_workers;
+}
+
+static choice peek(const dw_engine *engine, const dw_pool_entry *pool, int worker, bool idle_keys)
+{
+    int lane = pool->settings->kind == DW_POOL_WORK_STEALING ? worker - 1 : 0;
+    dw_fair_pick pick = dw_fair_queue_peek(pool->queue, lane, idle_keys);
+    dw_run_entry *entry = pick.item ? DW_OWNER(pick.item, dw_run_entry, item) : NULL;
+    bool holds_back = entry && entry->wake_at_ms > engine->now_ms && dw_pool_entry_is_ordered(pool);
+    return (choice){ holds_back ? NULL : entry, worker, pick.stolen };
+}
+
+/* The lowest free worker, so that the highest ones can retire; but one with work in its own lane
+ * goes before one that would steal. */
+static choice choose_thread(const dw_engine *engine, const dw_pool_entry *pool, const dw_crew *crew)
+{
+    choice thief = { 0 };
+    for (int worker = 1; worker <= pool->settings->max; worker++) {
+        if (!dw_crew_is_free(crew, worker))
+            continue;
+        choice next = peek(engine, pool, worker, false);
+        if (!next.stolen)
+            return next;
+        if (!thief.entry)
+            thief = next;
+    }
+    return thief;
+}
+
+static bool may_start(const dw_engine *engine, const dw_pool_entry *pool)
+{
+    return dw_fair_queue_length(pool->queue) > 0 && dw_pool_entry_starts_runs(pool) &&
+           pool->running < pool->settings->max && !engine->stop.is_stopping;
+}
+
+static choice choose(dw_engine *engine, const dw_pool_entry *pool)
+{
+    if (!may_start(engine, pool) || pool->settings->kind == DW_POOL_EXTERNAL)
+        return (choice){ 0 };
+    const dw_pool *settings = pool->settings;
+    const dw_crew *crew = dw_crews_of(engine->crews, pool->name);
+    if (crew->busy >= settings->max || crew->stalled_until_mono_ms > engine->mono_ms)
+        return (choice){ 0 };
+    /* The last quarter is for keys with nothing in flight, so dead receivers cannot fill it. */
+    if (settings->kind == DW_POOL_IMMEDIATE)
+        return peek(engine, pool, 1, crew->busy >= settings->max - settings->max / 4);
+    if (crew->busy >= settings->core && !has_spare_thread(engine))
+        return (choice){ 0 };
+    return choose_thread(engine, pool, crew);
+}
+
+bool dw_can_claim(dw_engine *engine, const dw_pool_entry *pool)
+{
+    return choose(engine, pool).entry != NULL;
+}
+
+bool dw_can_lease(const dw_engine *engine, const dw_pool_entry *pool)
+{
+    return may_start(engine, pool) && peek(engine, pool, 1, false).entry;
+}
+
+GBytes *dw_input_of(dw_engine *engine, const dw_run *run)
+{
+    bool may_have_one = run->step > 1
+                            ? dw_step_takes_handover(dw_run_step(run))
+                            : run->trigger == DW_TRIGGER_MANUAL || run->trigger == DW_TRIGGER_ALERT;
+    return may_have_one ? dw_txn_input(engine->txn, run->id, run->step) : NULL;
+}
+
+/* Either way, the entry leaves the queue. */
+static dw_run *start(dw_engine *engine, dw_run_entry *entry, const char *worker)
+{
+    dw_run *run = dw_txn_run(engine->txn, entry->id);
+    if (!run) {
+        dw_index_erase_run(engine->index, entry->id);
+        return NULL;
+    }
+    entry->is_barred =
+        dw_run_step(run)->action.kind == DW_ACTION_COMMAND && !engine->options.allow_commands;
+    /* It is early if the clock has stepped back since it was queued. */
+    if (entry->is_barred || run->wake_at_ms > engine->now_ms) {
+        dw_index_place_run(engine->index, entry);
+        return NULL;
+    }
+    dw_run_start_attempt(run, worker, engine->options.node, engine->now_ms);
+    dw_txn_put_run(engine->txn, run);
+    if (run->spec->fault) {
+        dw_result result = DW_RESULT(DW_REASON_LAUNCH);
+        result.error = run->spec->fault;
+        result.is_final = true;
+        dw_settle_run(engine, run, &result);
+        return NULL;
+    }
+    if (run->attempt == 1 && run->trigger == DW_TRIGGER_SCHEDULE)
+        dw_lateness_note(&engine->lateness, engine->now_ms - run->due_at_ms - run->jitter_ms);
+    return run;
+}
+
+void dw_claim_next(dw_engine *engine, dw_pool_entry *pool)
+{
+    choice next = choose(engine, pool);
+    g_assert(next.entry);
+    g_autofree char *worker = g_strdup_printf("%s-%d", pool->name, next.worker);
+    const dw_run *run = start(engine, next.entry, worker);
+    if (!run)
+        return;
+    g_autoptr(GBytes) input = dw_input_of(engine, run);
+    dw_crews_board(engine->crews, run, pool->settings, next.worker, input);
+    dw_crews_of(engine->crews, pool->name)->steals += next.stolen;
+}
+
+dw_run *dw_claim_for_lease(dw_engine *engine, dw_pool_entry *pool, const char *worker)
+{
+    dw_run_entry *entry = peek(engine, pool, 1, false).entry;
+    g_assert(entry);
+    return start(engine, entry, worker);
+}

@@ -1,0 +1,17 @@
+/* Turns due times into runs and skip records. */
+#pragma once
+
+#include "scheduler/engine/command.h"
+#include "scheduler/engine/pool_index.h"
+#include "scheduler/model/job.h"
+
+/* Whether the pool has a due job, and room in its queue. */
+bool dw_can_admit(const dw_engine *engine, const dw_pool_entry *pool);
+/* Fires the job that has been due longest in a pool that can admit it. */
+void dw_admit_next(dw_engine *engine, dw_pool_entry *pool);
+
+/* Accounts for all of a series' due times that have come, before a write changes their meaning. */
+void dw_bring_up_to_date(dw_engine *engine, dw_job *job);
+
+/* The run that a due time has made, or NULL. */
+dw_run *dw_run_of_due_time(dw_engine *engine, const dw_job *job, int64_t due_at_ms);

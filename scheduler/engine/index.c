@@ -1,0 +1,174 @@
+/* The index as a whole, and its jobs' timers. Its runs are in index_runs.c. */
+#include "scheduler/engine/index.h"
+
+static bool is_due_before(const dw_heap_node *a, const dw_heap_node *b)
+{
+    const dw_job_entry *first = DW_OWNER(a, dw_job_entry, due);
+    const dw_job_entry *second = DW_OWNER(b, dw_job_entry, due);
+    if (first->timer.due_at_ms != second->timer.due_at_ms)
+        return first->timer.due_at_ms < second->timer.due_at_ms;
+    return first->id < second->id;
+}
+
+static void free_job_entry(void *id)
+{
+    g_free(DW_OWNER(id, dw_job_entry, id));
+}
+
+static void free_run_entry(void *id)
+{
+    dw_run_entry *entry = DW_OWNER(id, dw_run_entry, id);
+    g_free(entry->key);
+    g_free(entry);
+}
+
+dw_index *dw_index_new(int64_t now_ms, int cpus, bool allow_commands)
+{
+    dw_index *index = g_new0(dw_index, 1);
+    index->now_ms = now_ms;
+    index->pools = dw_pool_index_new(is_due_before, allow_commands);
+    index->jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_job_entry, NULL);
+    index->runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run_entry, NULL);
+    index->lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    index->job_timers = dw_wheel_new(now_ms);
+    index->run_timers = dw_wheel_new(now_ms);
+    index->overdue_run_ids = dw_ids_new();
+
+    g_autoptr(GPtrArray) built_in = dw_pools_built_in(cpus);
+    for (unsigned i = 0; i < built_in->len; i++) {
+        dw_pool *pool = g_ptr_array_index(built_in, i);
+        dw_index_apply_pool(index, pool->name, pool);
+    }
+    return index;
+}
+
+void dw_index_free(dw_index *index)
+{
+    dw_pool_index_free(index->pools);
+    dw_wheel_free(index->job_timers);
+    dw_wheel_free(index->run_timers);
+    g_hash_table_unref(index->jobs);
+    g_hash_table_unref(index->runs);
+    g_hash_table_unref(index->lines);
+    g_array_unref(index->overdue_run_ids);
+    g_free(index);
+}
+
+static dw_job_entry *find_job(const dw_index *index, int64_t id)
+{
+    void *found = g_hash_table_lookup(index->jobs, &id);
+    return found ? DW_OWNER(found, dw_job_entry, id) : NULL;
+}
+
+static dw_heap *due_jobs_of(const dw_index *index, const dw_job_entry *entry)
+{
+    return &dw_pool_index_at(index->pools, entry->pool_number)->due_jobs;
+}
+
+static void disarm(dw_index *index, dw_job_entry *entry)
+{
+    dw_wheel_cancel(index->job_timers, &entry->timer);
+    if (dw_heap_node_is_queued(&entry->due))
+        dw_heap_remove(due_jobs_of(index, entry), &entry->due);
+}
+
+static void arm(dw_index *index, dw_job_entry *entry, int64_t wake_at_ms)
+{
+    if (wake_at_ms > index->now_ms) {
+        dw_wheel_arm(index->job_timers, &entry->timer, wake_at_ms);
+        return;
+    }
+    entry->timer.due_at_ms = wake_at_ms;
+    dw_heap_add(due_jobs_of(index, entry), &entry->due);
+}
+
+void dw_index_erase_job(dw_index *index, int64_t id)
+{
+    dw_job_entry *entry = find_job(index, id);
+    if (entry) {
+        disarm(index, entry);
+        g_hash_table_remove(index->jobs, &id);
+    }
+}
+
+void dw_index_apply_job(dw_index *index, const dw_job *job)
+{
+    int64_t wake_at_ms = dw_job_wake_at_ms(job);
+    if (wake_at_ms == DW_NEVER_MS) {
+        dw_index_erase_job(index, job->id);
+        return;
+    }
+    dw_job_entry *entry = find_job(index, job->id);
+    if (entry) {
+        disarm(index, entry);
+    } else {
+        entry = g_new0(dw_job_entry, 1);
+        entry->id = job->id;
+        g_hash_table_add(index->jobs, &entry->id);
+    }
+    entry->pool_number = dw_pool_index_entry(index->pools, job->pool, index->now_ms)->number;
+    entry->is_series = dw_schedule_kind_is_series(job->kind);
+    arm(index, entry, wake_at_ms);
+}
+
+void dw_index_defer_job(dw_index *index, int64_t id, int64_t until_ms)
+{
+    dw_job_entry *entry = find_job(index, id);
+    disarm(index, entry);
+    arm(index, entry, until_ms);
+}
+
+const dw_job_entry *dw_index_first_due(const dw_pool_entry *pool)
+{
+    dw_heap_node *first = dw_heap_first(&pool->due_jobs);
+    return first ? DW_OWNER(first, dw_job_entry, due) : NULL;
+}
+
+void dw_index_list_series(const dw_index *index, GArray *ids)
+{
+    GHashTableIter jobs;
+    void *id = NULL;
+    g_hash_table_iter_init(&jobs, index->jobs);
+    while (g_hash_table_iter_next(&jobs, &id, NULL)) {
+        if (DW_OWNER(id, dw_job_entry, id)->is_series)
+            g_array_append_vals(ids, id, 1);
+    }
+}
+
+static void wake_run(dw_index *index, dw_run_entry *entry)
+{
+    bool is_overdue = entry->state == DW_RUN_RUNNING || index->now_ms > entry->deadline_ms;
+    if (is_overdue) {
+        dw_fair_queue_remove(entry->pool->queue, &entry->item);
+        g_array_append_val(index->overdue_run_ids, entry->id);
+    } else {
+        dw_index_place_run(index, entry);
+    }
+}
+
+void dw_index_advance(dw_index *index, int64_t now_ms)
+{
+    index->now_ms = now_ms;
+    for (unsigned i = 0; i < index->pools->entries->len; i++)
+        dw_fair_queue_advance(dw_pool_index_at(index->pools, i)->queue, now_ms);
+
+    dw_wheel_advance(index->job_timers, now_ms);
+    for (dw_timer *timer; (timer = dw_wheel_pop(index->job_timers));)
+        arm(index, DW_OWNER(timer, dw_job_entry, timer), timer->due_at_ms);
+
+    dw_wheel_advance(index->run_timers, now_ms);
+    for (dw_timer *timer; (timer = dw_wheel_pop(index->run_timers));)
+        wake_run(index, DW_OWNER(timer, dw_run_entry, timer));
+}
+
+int64_t dw_index_next_wake_ms(const dw_index *index)
+{
+    int64_t jobs_ms = dw_wheel_next_wake_ms(index->job_timers);
+    int64_t runs_ms = dw_wheel_next_wake_ms(index->run_timers);
+    int64_t wake_at_ms = MIN(jobs_ms, runs_ms);
+    for (unsigned i = 0; i < index->pools->entries->len; i++) {
+        int64_t keys_ms = dw_fair_queue_next_wake_ms(dw_pool_index_at(index->pools, i)->queue);
+        wake_at_ms = MIN(wake_at_ms, keys_ms);
+    }
+    return wake_at_ms;
+}

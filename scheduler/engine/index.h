@@ -1,0 +1,88 @@
+/* What is in memory: a timer for each job with a due time, and a place in a queue for each open
+ * run. It is a function of the stored rows, and the same calls apply a row at start-up and in a
+ * step. It holds no spec and no payload. */
+#pragma once
+
+#include "scheduler/base/numbers.h"
+#include "scheduler/engine/pool_index.h"
+#include "scheduler/model/job.h"
+#include "scheduler/model/run.h"
+#include "scheduler/queues/wheel.h"
+
+/* On the wheel until it is due; then in its pool's heap, until its run is admitted. */
+typedef struct {
+    dw_timer timer;
+    int64_t id;
+    uint32_t pool_number : 31, is_series : 1;
+    dw_heap_node due;
+} dw_job_entry;
+
+typedef struct dw_line dw_line;
+
+typedef struct {
+    int64_t id;
+    dw_pool_entry *pool;
+    dw_line *line;
+    char *key;
+    int64_t wake_at_ms, deadline_ms;
+    int attempt, priority;
+    dw_run_state state : 4;
+    bool held : 1, in_turn : 1, is_stopping : 1;
+    bool is_barred : 1; /* A command, on a server that runs none. */
+    dw_fair_item item;
+    dw_timer timer;
+    GList link, running_link; /* In its line, and among its pool's running runs. */
+} dw_run_entry;
+
+/* One job's open runs. */
+struct dw_line {
+    int64_t job_id;
+    GQueue moving, held; /* dw_run_entry, by rising id. */
+    int running;
+    dw_run_entry *turn; /* The one that may start among those that go in turn, or NULL. */
+};
+
+typedef struct {
+    int64_t now_ms;
+    dw_pool_index *pools;
+    GHashTable *jobs, *runs, *lines; /* Sets of pointers to each entry's id. */
+    dw_wheel *job_timers, *run_timers;
+    GArray *overdue_run_ids; /* They have expired, or their lease has. */
+} dw_index;
+
+dw_index *dw_index_new(int64_t now_ms, int cpus, bool allow_commands);
+void dw_index_free(dw_index *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_index, dw_index_free)
+
+/* Moves what has come due into the pools' heaps and queues. */
+void dw_index_advance(dw_index *index, int64_t now_ms);
+int64_t dw_index_next_wake_ms(const dw_index *index);
+
+void dw_index_apply_job(dw_index *index, const dw_job *job);
+void dw_index_erase_job(dw_index *index, int64_t id);
+/* Puts off the job's timer, until its row is next applied. */
+void dw_index_defer_job(dw_index *index, int64_t id, int64_t until_ms);
+/* The job that has been due longest in the pool, or NULL. */
+const dw_job_entry *dw_index_first_due(const dw_pool_entry *pool);
+/* Appends the id of each series that has a timer. */
+void dw_index_list_series(const dw_index *index, GArray *ids);
+
+void dw_index_apply_run(dw_index *index, const dw_run *run);
+void dw_index_erase_run(dw_index *index, int64_t id);
+/* NULL unless the run is open. */
+dw_run_entry *dw_index_run(const dw_index *index, int64_t id);
+/* Moves the run to where its fields and the time say that it belongs. */
+void dw_index_place_run(dw_index *index, dw_run_entry *entry);
+/* The ids of the open runs for which `matches` holds, rising. O(open runs). */
+GArray *dw_index_find_runs(const dw_index *index,
+                           bool (*matches)(const dw_run_entry *entry, const void *context),
+                           const void *context);
+
+/* NULL if the job has no open run. */
+const dw_line *dw_index_line(const dw_index *index, int64_t job_id);
+int64_t dw_index_count_open_runs(const dw_index *index, int64_t job_id);
+/* The ids of the job's open runs. The caller frees the array. */
+GArray *dw_index_open_runs(const dw_index *index, int64_t job_id);
+
+/* Stores a pool's settings or, for NULL, removes the pool. */
+void dw_index_apply_pool(dw_index *index, const char *name, dw_pool *settings);

@@ -1,0 +1,252 @@
+/* The index's open runs: whose turn it is within a job, and which may stand in a pool's queue. */
+#include "scheduler/engine/index.h"
+
+dw_run_entry *dw_index_run(const dw_index *index, int64_t id)
+{
+    void *found = g_hash_table_lookup(index->runs, &id);
+    return found ? DW_OWNER(found, dw_run_entry, id) : NULL;
+}
+
+/* The key as the pool's queue knows it. */
+static const char *queue_key(const dw_run_entry *entry)
+{
+    return dw_pool_entry_is_ordered(entry->pool) ? NULL : entry->key;
+}
+
+static bool belongs_in_queue(const dw_run_entry *entry, int64_t now_ms)
+{
+    bool has_turn = !entry->in_turn || entry->line->turn == entry;
+    bool keeps_place = entry->state == DW_RUN_RETRYING && dw_pool_entry_is_ordered(entry->pool);
+    return entry->state != DW_RUN_RUNNING && !entry->held && !entry->is_barred && has_turn &&
+           now_ms <= entry->deadline_ms && (entry->wake_at_ms <= now_ms || keeps_place);
+}
+
+static int64_t timer_due_ms(const dw_run_entry *entry, int64_t now_ms)
+{
+    if (entry->state == DW_RUN_RUNNING)
+        return entry->wake_at_ms;
+    int64_t expired_at_ms = entry->deadline_ms + (entry->deadline_ms != DW_NEVER_MS);
+    return MIN(expired_at_ms, entry->wake_at_ms > now_ms ? entry->wake_at_ms : DW_NEVER_MS);
+}
+
+void dw_index_place_run(dw_index *index, dw_run_entry *entry)
+{
+    if (!belongs_in_queue(entry, index->now_ms))
+        dw_fair_queue_remove(entry->pool->queue, &entry->item);
+    else if (!dw_fair_item_is_queued(&entry->item)) {
+        entry->item.priority = dw_pool_entry_is_ordered(entry->pool) ? 0 : entry->priority;
+        dw_fair_queue_add(entry->pool->queue, &entry->item, queue_key(entry));
+    }
+
+    int64_t due_at_ms = timer_due_ms(entry, index->now_ms);
+    if (due_at_ms == DW_NEVER_MS)
+        dw_wheel_cancel(index->run_timers, &entry->timer);
+    else
+        dw_wheel_arm(index->run_timers, &entry->timer, due_at_ms);
+}
+
+const dw_line *dw_index_line(const dw_index *index, int64_t job_id)
+{
+    return g_hash_table_lookup(index->lines, &job_id);
+}
+
+static dw_line *line_for(dw_index *index, int64_t job_id)
+{
+    dw_line *line = g_hash_table_lookup(index->lines, &job_id);
+    if (!line) {
+        line = g_new0(dw_line, 1);
+        line->job_id = job_id;
+        g_hash_table_add(index->lines, line);
+    }
+    return line;
+}
+
+static GQueue *part_of_line(const dw_run_entry *entry)
+{
+    return entry->held ? &entry->line->held : &entry->line->moving;
+}
+
+static void join_line(dw_run_entry *entry)
+{
+    GQueue *part = part_of_line(entry);
+    GList *earlier = part->tail;
+    while (earlier && ((dw_run_entry *)earlier->data)->id > entry->id)
+        earlier = earlier->prev;
+    entry->link = (GList){ .data = entry };
+    g_queue_insert_after_link(part, earlier, &entry->link);
+}
+
+static void pass_turn(dw_index *index, dw_line *line)
+{
+    dw_run_entry *earlier = line->turn;
+    line->turn = line->running == 0 ? g_queue_peek_head(&line->moving) : NULL;
+    if (earlier && earlier != line->turn)
+        dw_index_place_run(index, earlier);
+    if (line->turn && earlier != line->turn)
+        dw_index_place_run(index, line->turn);
+}
+
+static void count(const dw_run_entry *entry, int change)
+{
+    dw_pool_entry *pool = entry->pool;
+    if (entry->state == DW_RUN_RUNNING) {
+        pool->running += change;
+        entry->line->running += change;
+    } else if (!entry->held) {
+        *(entry->state == DW_RUN_QUEUED ? &pool->queued : &pool->retrying) += change;
+        pool->unstarted += entry->attempt == 0 ? change : 0;
+    }
+}
+
+/* Undoes all that the entry counts for, but for its place in line and an attempt that goes on. */
+static void withdraw(dw_run_entry *entry, bool attempt_goes_on)
+{
+    count(entry, -1);
+    dw_fair_queue_remove(entry->pool->queue, &entry->item);
+    if (entry->state == DW_RUN_RUNNING && !attempt_goes_on) {
+        dw_fair_queue_finished(entry->pool->queue, entry->key);
+        g_queue_unlink(&entry->pool->running_runs, &entry->running_link);
+    }
+}
+
+void dw_index_erase_run(dw_index *index, int64_t id)
+{
+    dw_run_entry *entry = dw_index_run(index, id);
+    if (!entry)
+        return;
+    dw_line *line = entry->line;
+    withdraw(entry, false);
+    dw_wheel_cancel(index->run_timers, &entry->timer);
+    g_queue_unlink(part_of_line(entry), &entry->link);
+    if (line->turn == entry)
+        line->turn = NULL;
+    g_hash_table_remove(index->runs, &id);
+
+    pass_turn(index, line);
+    if (g_queue_is_empty(&line->moving) && g_queue_is_empty(&line->held))
+        g_hash_table_remove(index->lines, line);
+}
+
+static dw_run_entry *add_entry(dw_index *index, const dw_run *run)
+{
+    dw_run_entry *entry = g_new0(dw_run_entry, 1);
+    entry->id = run->id;
+    entry->line = line_for(index, run->job_id);
+    entry->running_link.data = entry;
+    entry->held = run->held;
+    entry->item.due_at_ms = run->due_at_ms + run->jitter_ms;
+    entry->item.order[0] = run->job_id;
+    entry->item.order[1] = run->id;
+    join_line(entry);
+    g_hash_table_add(index->runs, &entry->id);
+    return entry;
+}
+
+static void copy_row(dw_index *index, dw_run_entry *entry, const dw_run *run)
+{
+    if (entry->held != run->held) {
+        g_queue_unlink(part_of_line(entry), &entry->link);
+        entry->held = run->held;
+        join_line(entry);
+    }
+    if (g_strcmp0(entry->key, run->key) != 0) {
+        g_free(entry->key);
+        entry->key = g_strdup(run->key);
+    }
+    entry->pool = dw_pool_index_entry(index->pools, run->pool, index->now_ms);
+    entry->state = run->state;
+    entry->attempt = run->attempt;
+    entry->priority = run->priority;
+    entry->wake_at_ms = run->wake_at_ms;
+    entry->deadline_ms = dw_run_deadline_ms(run);
+    entry->in_turn = run->in_turn;
+    entry->is_stopping = run->stop == DW_STOP_NOW;
+    entry->is_barred = false;
+}
+
+void dw_index_apply_run(dw_index *index, const dw_run *run)
+{
+    if (!dw_run_is_open(run)) {
+        dw_index_erase_run(index, run->id);
+        return;
+    }
+    dw_run_entry *entry = dw_index_run(index, run->id);
+    bool attempt_goes_on = entry && entry->state == DW_RUN_RUNNING &&
+                           run->state == DW_RUN_RUNNING && entry->attempt == run->attempt;
+    if (entry)
+        withdraw(entry, attempt_goes_on);
+    else
+        entry = add_entry(index, run);
+
+    copy_row(index, entry, run);
+    count(entry, +1);
+    dw_fair_queue *queue = entry->pool->queue;
+    if (run->state == DW_RUN_RUNNING && !attempt_goes_on) {
+        dw_fair_queue_started(queue, entry->key, MIN(run->attempt_started_at_ms, index->now_ms));
+        g_queue_push_tail_link(&entry->pool->running_runs, &entry->running_link);
+    }
+    if (run->holds_key && queue_key(entry))
+        dw_fair_queue_hold(queue, entry->key, run->wake_at_ms);
+    pass_turn(index, entry->line);
+    dw_index_place_run(index, entry);
+}
+
+int64_t dw_index_count_open_runs(const dw_index *index, int64_t job_id)
+{
+    const dw_line *line = dw_index_line(index, job_id);
+    return line ? line->moving.length + line->held.length : 0;
+}
+
+static void append_ids(GArray *ids, const GQueue *part)
+{
+    for (const GList *link = part->head; link; link = link->next)
+        g_array_append_val(ids, ((dw_run_entry *)link->data)->id);
+}
+
+GArray *dw_index_open_runs(const dw_index *index, int64_t job_id)
+{
+    GArray *ids = dw_ids_new();
+    const dw_line *line = dw_index_line(index, job_id);
+    if (line) {
+        append_ids(ids, &line->held);
+        append_ids(ids, &line->moving);
+    }
+    return ids;
+}
+
+GArray *dw_index_find_runs(const dw_index *index,
+                           bool (*matches)(const dw_run_entry *entry, const void *context),
+                           const void *context)
+{
+    GArray *ids = dw_ids_new();
+    GHashTableIter runs;
+    void *id = NULL;
+    g_hash_table_iter_init(&runs, index->runs);
+    while (g_hash_table_iter_next(&runs, &id, NULL)) {
+        if (matches(DW_OWNER(id, dw_run_entry, id), context))
+            g_array_append_vals(ids, id, 1);
+    }
+    g_array_sort(ids, dw_compare_int64);
+    return ids;
+}
+
+static bool is_in_pool(const dw_run_entry *entry, const void *pool)
+{
+    return entry->pool == pool;
+}
+
+void dw_index_apply_pool(dw_index *index, const char *name, dw_pool *settings)
+{
+    dw_pool_entry *pool = dw_pool_index_entry(index->pools, name, index->now_ms);
+    bool was_ordered = dw_pool_entry_is_ordered(pool);
+    dw_pool_index_configure(index->pools, pool, settings, index->now_ms);
+    if (was_ordered == dw_pool_entry_is_ordered(pool))
+        return;
+
+    g_autoptr(GArray) ids = dw_index_find_runs(index, is_in_pool, pool);
+    for (unsigned i = 0; i < ids->len; i++) {
+        dw_run_entry *entry = dw_index_run(index, dw_ids_at(ids, i));
+        dw_fair_queue_remove(pool->queue, &entry->item);
+        dw_index_place_run(index, entry);
+    }
+}

@@ -1,0 +1,234 @@
+#include "scheduler/engine/jobs.h"
+
+#include "scheduler/engine/fire.h"
+#include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/overload.h"
+#include "scheduler/engine/pools.h"
+#include "scheduler/engine/state.h"
+#include "scheduler/model/rules/attempts.h"
+#include "scheduler/model/rules/edits.h"
+#include "scheduler/model/words.h"
+
+dw_status dw_find_job(dw_engine *engine, const char *name, dw_job **job, dw_error *err)
+{
+    *job = dw_txn_job_named(engine->txn, name);
+    return *job ? DW_OK
+                : dw_refuse(err, DW_NOT_FOUND, "job_not_found", "there is no job \"%s\"", name);
+}
+
+dw_status dw_find_job_by_id(dw_engine *engine, int64_t id, dw_job **job, dw_error *err)
+{
+    *job = dw_txn_job(engine->txn, id);
+    return *job ? DW_OK : dw_refuse(err, DW_NOT_FOUND, "job_not_found", "the job has been erased");
+}
+
+dw_job_report dw_report_job(dw_engine *engine, const dw_job *job)
+{
+    const dw_run *last_run = job->last_run_id ? dw_txn_run(engine->txn, job->last_run_id) : NULL;
+    return (dw_job_report){ dw_job_copy(job), last_run ? dw_run_copy(last_run) : NULL };
+}
+
+static void count_write(dw_engine *engine, dw_job *job)
+{
+    job->version++;
+    job->updated_at_ms = engine->now_ms;
+    dw_txn_put_job(engine->txn, job);
+}
+
+static dw_status check_conditions(const dw_job *job, const dw_put_options *options, dw_error *err)
+{
+    if (job && options->create_only)
+        return dw_refuse(err, DW_CONFLICT, "id_taken",
+                         "a job \"%s\" exists; to replace it, PUT /v1/jobs/%s", job->name,
+                         job->name);
+    if (job && options->if_absent)
+        return dw_fail(err, DW_STALE, "a job \"%s\" exists, and If-None-Match is *", job->name);
+    if (!job && options->if_version)
+        return dw_fail(err, DW_STALE, "there is no such job for If-Match to match");
+    if (job && options->if_version > 0 && options->if_version != job->version)
+        return dw_fail(err, DW_STALE, "job \"%s\" has changed: it is at version %" G_GINT64_FORMAT,
+                       job->name, job->version);
+    bool is_held_outside = job && options->set_name &&
+                           g_strcmp0(job->set_name, options->set_name) &&
+                           (job->set_name || dw_job_is_live(job));
+    if (is_held_outside)
+        return dw_refuse(err, DW_CONFLICT, "id_taken",
+                         "the id \"%s\" is held by a job outside this set; pick another, or purge "
+                         "that job",
+                         job->name);
+    return DW_OK;
+}
+
+static bool would_run_now(const dw_engine *engine, const dw_job *job,
+                          const dw_submission *submission, const dw_edit *edit)
+{
+    bool is_paused = (job && job->state == DW_JOB_PAUSED) != edit->changes_pause;
+    return edit->rearms && submission->spec->schedule.kind == DW_SCHEDULE_ONCE && !is_paused &&
+           edit->anchor_ms <= engine->now_ms;
+}
+
+static dw_job *create(dw_engine *engine, const char *name)
+{
+    int64_t id = dw_txn_head(engine->txn)->next_job_id++;
+    char *own_name = g_strdup(name ?: dw_generated_job_name(id, dw_engine_nonce(engine)).text);
+    return dw_txn_add_job(engine->txn, dw_job_new(id, own_name, engine->now_ms));
+}
+
+static void stop_runs(dw_engine *engine, const dw_job *job, dw_stop stop, bool scheduled_only)
+{
+    g_autoptr(GArray) ids = dw_index_open_runs(engine->index, job->id);
+    for (unsigned i = 0; i < ids->len; i++) {
+        dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
+        if (run && (!scheduled_only || run->trigger == DW_TRIGGER_SCHEDULE))
+            dw_stop_run(engine, run, stop);
+    }
+}
+
+/* One due time makes one run, so a one-shot that is armed again for a time whose run was cancelled
+ * gets that run back. */
+static void restore_cancelled_run(dw_engine *engine, dw_job *job)
+{
+    if (job->kind != DW_SCHEDULE_ONCE || job->next_due_ms > job->high_water_ms)
+        return;
+    dw_run *run = dw_run_of_due_time(engine, job, job->next_due_ms);
+    if (run && run->state == DW_RUN_CANCELLED)
+        dw_run_reopen(run, job, dw_engine_catalog(engine), engine->now_ms);
+    else if (run && run->stop == DW_STOP_AFTER_ATTEMPT)
+        run->stop = DW_STOP_NONE;
+    else
+        return;
+    job->next_due_ms = DW_NEVER_MS;
+    job->last_run_id = run->id;
+    dw_txn_put_run(engine->txn, run);
+}
+
+static void rearm(dw_engine *engine, dw_job *job, const dw_edit *edit, bool was_once)
+{
+    dw_job_revive(job);
+    /* With a due time, the job does not end along with the run that is cancelled here. */
+    job->next_due_ms = DW_END_OF_TIME_MS;
+    if (was_once)
+        stop_runs(engine, job, DW_STOP_AFTER_ATTEMPT, true);
+    dw_job_rearm(job, edit, engine->now_ms);
+    restore_cancelled_run(engine, job);
+}
+
+static void apply_edit(dw_engine *engine, dw_job *job, const dw_submission *submission,
+                       const dw_edit *edit, bool keeps_cancelled)
+{
+    bool was_once = job->spec && job->kind == DW_SCHEDULE_ONCE;
+    if (job->spec)
+        dw_bring_up_to_date(engine, job);
+    if (edit->changes_spec) {
+        dw_txn_add_spec(engine->txn, submission->spec);
+        dw_job_take_spec(job, submission->spec, dw_engine_catalog(engine));
+    }
+    if (keeps_cancelled && edit->rearms) {
+        dw_job_rearm(job, edit, engine->now_ms);
+        job->next_due_ms = DW_NEVER_MS;
+    } else if (edit->rearms) {
+        rearm(engine, job, edit, was_once);
+    } else if (job->state != DW_JOB_CANCELLED) {
+        dw_job_follow_limits(job, dw_index_line(engine->index, job->id), engine->now_ms);
+        if (job->next_due_ms != DW_NEVER_MS)
+            dw_job_revive(job);
+    }
+    if (submission->paused != DW_PAUSED_UNSTATED && dw_job_is_live(job))
+        dw_set_job_paused(engine, job, submission->paused == DW_PAUSED_YES);
+    dw_end_job_if_done(engine, job, NULL);
+}
+
+dw_status dw_put_job(dw_engine *engine, const dw_submission *submission,
+                     const dw_put_options *options, dw_put_result *result, dw_error *err)
+{
+    dw_job *job = submission->name ? dw_txn_job_named(engine->txn, submission->name) : NULL;
+    DW_TRY(check_conditions(job, options, err));
+    DW_TRY(dw_catalog_check(dw_engine_catalog(engine), submission->spec, err));
+    dw_edit_terms terms = { options->in_bulk, options->is_patch, engine->now_ms };
+    dw_edit edit = dw_plan_edit(job, submission, terms);
+    if (edit.rearms && edit.anchor_ms >= DW_END_OF_TIME_MS)
+        return dw_fail_at(err, submission->in_ms == DW_UNSET_MS ? "/every" : "/in",
+                          "the first run would be past the year 2999");
+    if (!options->in_bulk && would_run_now(engine, job, submission, &edit))
+        DW_TRY(dw_check_queue_room(engine, &submission->spec->steps[0], err));
+
+    bool joins_set = options->set_name && !(job && job->set_name);
+    bool changes = edit.rearms || edit.changes_spec || edit.changes_pause || joins_set;
+    *result = (dw_put_result){ changes ? DW_PUT_REPLACED : DW_PUT_UNCHANGED, job };
+    if (!job)
+        result->outcome = DW_PUT_CREATED;
+    if (!changes || options->dry_run)
+        return DW_OK;
+
+    job = result->job = job ?: create(engine, submission->name);
+    if (joins_set)
+        job->set_name = g_strdup(options->set_name);
+    apply_edit(engine, job, submission, &edit, options->is_patch && job->state == DW_JOB_CANCELLED);
+    count_write(engine, job);
+    return DW_OK;
+}
+
+static dw_status refuse_ended(const dw_job *job, dw_error *err)
+{
+    return dw_refuse(err, DW_CONFLICT, "job_ended", "job \"%s\" has already ended as %s", job->name,
+                     dw_job_state_words[job->state]);
+}
+
+dw_status dw_cancel_job(dw_engine *engine, dw_job *job, bool interrupt, dw_error *err)
+{
+    if (dw_job_is_live(job)) {
+        job->state = DW_JOB_CANCELLED;
+        job->next_due_ms = DW_NEVER_MS;
+        job->ended_at_ms = engine->now_ms;
+        count_write(engine, job);
+    }
+    if (job->state != DW_JOB_CANCELLED)
+        return refuse_ended(job, err);
+    stop_runs(engine, job, interrupt ? DW_STOP_NOW : DW_STOP_AFTER_ATTEMPT, false);
+    return DW_OK;
+}
+
+static dw_status pause_or_resume(dw_engine *engine, dw_job *job, bool paused, dw_error *err)
+{
+    if (!dw_job_is_live(job))
+        return refuse_ended(job, err);
+    if (paused == (job->state == DW_JOB_PAUSED))
+        return DW_OK;
+    if (!paused)
+        dw_bring_up_to_date(engine, job);
+    if (dw_job_is_live(job))
+        dw_set_job_paused(engine, job, paused);
+    count_write(engine, job);
+    return DW_OK;
+}
+
+dw_status dw_pause_job(dw_engine *engine, dw_job *job, dw_error *err)
+{
+    return pause_or_resume(engine, job, true, err);
+}
+
+dw_status dw_resume_job(dw_engine *engine, dw_job *job, dw_error *err)
+{
+    return pause_or_resume(engine, job, false, err);
+}
+
+void dw_drop_from_set(dw_engine *engine, dw_job *job)
+{
+    g_clear_pointer(&job->set_name, g_free);
+    dw_error has_ended;
+    if (!dw_job_is_live(job) || dw_cancel_job(engine, job, false, &has_ended) != DW_OK)
+        count_write(engine, job);
+}
+
+void dw_purge_job(dw_engine *engine, dw_job *job)
+{
+    g_autoptr(GArray) ids = dw_txn_records(engine->txn, job->id, 0, DW_END_OF_TIME_MS, false);
+    for (unsigned i = 0; i < ids->len; i++) {
+        dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
+        if (run)
+            dw_txn_erase_run(engine->txn, run);
+    }
+    if (dw_job_is_live(job))
+        job->state = DW_JOB_CANCELLED;
+    dw_txn_erase_job(engine->txn, job);
+}

@@ -1,0 +1,126 @@
+#include "scheduler/engine/pools.h"
+
+#include "scheduler/engine/claim.h"
+#include "scheduler/engine/settings.h"
+#include "scheduler/engine/state.h"
+#include "scheduler/model/words.h"
+
+#include <inttypes.h>
+
+#define POOLS_MAX 1000
+
+dw_catalog *dw_engine_catalog(dw_engine *engine)
+{
+    return dw_pool_index_catalog(engine->index->pools);
+}
+
+static dw_status find_entry(dw_engine *engine, const char *name, dw_pool_entry **pool,
+                            dw_error *err)
+{
+    *pool = dw_pool_index_find(engine->index->pools, name);
+    return *pool ? DW_OK
+                 : dw_refuse(err, DW_NOT_FOUND, "pool_not_found", "there is no pool \"%s\"", name);
+}
+
+dw_status dw_find_pool(dw_engine *engine, const char *name, const dw_pool **pool, dw_error *err)
+{
+    dw_pool_entry *entry = NULL;
+    DW_TRY(find_entry(engine, name, &entry, err));
+    *pool = entry->settings;
+    return DW_OK;
+}
+
+static bool is_in_use(const dw_pool_entry *pool)
+{
+    const int64_t *jobs = pool->tally[DW_TALLY_JOBS];
+    const int64_t *runs = pool->tally[DW_TALLY_RUNS];
+    return jobs[DW_JOB_ACTIVE] || jobs[DW_JOB_PAUSED] || pool->tally[DW_TALLY_LATER_STEPS][0] ||
+           runs[DW_RUN_QUEUED] || runs[DW_RUN_RUNNING] || runs[DW_RUN_RETRYING];
+}
+
+static dw_status check_actions_kept(const dw_pool_entry *entry, const dw_pool *pool, dw_error *err)
+{
+    bool is_built_in = dw_pool_is_built_in(pool->name);
+    for (dw_action_kind action = 0; dw_action_words[action]; action++) {
+        bool is_lost = dw_pool_can_run(entry->settings, action) && !dw_pool_can_run(pool, action);
+        if (is_lost && (is_built_in || is_in_use(entry)))
+            return dw_refuse(err, DW_CONFLICT, "pool_in_use",
+                             "as kind %s, pool \"%s\" could not run %s actions, and %s; make a new "
+                             "pool",
+                             dw_pool_kind_words[pool->kind], pool->name, dw_action_words[action],
+                             is_built_in ? "it is built in" : "jobs use it");
+    }
+    return DW_OK;
+}
+
+/* One thread is left over, so that pools without core workers can always go on. */
+static dw_status check_threads(const dw_engine *engine, const dw_pool *pool, dw_error *err)
+{
+    int left = engine->options.max_workers - 1 - dw_count_core_threads(engine, pool->name);
+    if (dw_pool_core_threads(pool) > left)
+        return dw_fail(err, DW_INVALID,
+                       "the pool would keep %d threads, but --max-workers %d leaves room for %d; "
+                       "make it smaller or `cached`, or raise the flag",
+                       dw_pool_core_threads(pool), engine->options.max_workers, left);
+    return DW_OK;
+}
+
+dw_status dw_put_pool(dw_engine *engine, const dw_pool *pool, bool *created, dw_error *err)
+{
+    const dw_pool_entry *entry = dw_pool_index_find(engine->index->pools, pool->name);
+    if (entry)
+        DW_TRY(check_actions_kept(entry, pool, err));
+    else if (g_hash_table_size(dw_engine_catalog(engine)->pools) >= POOLS_MAX)
+        return dw_fail(err, DW_INVALID, "there may be %d pools; to tell tenants apart, use keys",
+                       POOLS_MAX);
+    DW_TRY(check_threads(engine, pool, err));
+    *created = !entry;
+    g_autoptr(dw_pool) saved =
+        dw_pool_in_state(pool, entry ? entry->settings->state : DW_POOL_OPEN);
+    dw_save_pool(engine, pool->name, saved);
+    return DW_OK;
+}
+
+dw_status dw_delete_pool(dw_engine *engine, const char *name, dw_error *err)
+{
+    dw_pool_entry *pool = NULL;
+    DW_TRY(find_entry(engine, name, &pool, err));
+    if (dw_pool_is_built_in(name))
+        return dw_refuse(err, DW_CONFLICT, "pool_built_in",
+                         "pool \"%s\" is built in: it can be changed, but not removed", name);
+    if (is_in_use(pool) || dw_crews_of(engine->crews, name)->busy > 0)
+        return dw_refuse(err, DW_CONFLICT, "pool_in_use",
+                         "jobs use pool \"%s\"; cancel them or move them first", name);
+    g_autofree const char **keys =
+        (const char **)g_hash_table_get_keys_as_array(pool->overrides, NULL);
+    for (const char **key = keys; *key; key++)
+        dw_save_key_limits(engine, name, *key, NULL);
+    dw_save_pool(engine, name, NULL);
+    return DW_OK;
+}
+
+dw_status dw_set_pool_state(dw_engine *engine, const char *name, dw_pool_state state, dw_error *err)
+{
+    const dw_pool *pool = NULL;
+    DW_TRY(dw_find_pool(engine, name, &pool, err));
+    if (state == DW_POOL_PAUSED && !dw_pool_takes_work(pool))
+        return dw_refuse(err, DW_CONFLICT, "pool_closed",
+                         "pool \"%s\" is shut down; resume it before you pause it", name);
+    g_autoptr(dw_pool) changed = dw_pool_in_state(pool, state);
+    dw_save_pool(engine, name, changed);
+    return DW_OK;
+}
+
+dw_status dw_override_key(dw_engine *engine, const char *pool, const char *key,
+                          const dw_key_limits *limits, dw_error *err)
+{
+    dw_pool_entry *entry = NULL;
+    DW_TRY(find_entry(engine, pool, &entry, err));
+    if (limits && dw_pool_entry_is_ordered(entry))
+        return dw_fail(err, DW_INVALID,
+                       "pool \"%s\" is single, and runs in due order whatever the key; for limits "
+                       "by key, use a fixed pool of size 1",
+                       pool);
+    dw_save_key_limits(engine, pool, key, limits);
+    return DW_OK;
+}

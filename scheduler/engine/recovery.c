@@ -1,0 +1,140 @@
+#include "scheduler/engine/recovery.h"
+
+#include "scheduler/base/log.h"
+#include "scheduler/engine/claim.h"
+#include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/settings.h"
+#include "scheduler/engine/settle.h"
+#include "scheduler/engine/state.h"
+#include "scheduler/model/rules/attempts.h"
+
+#define PROBE_EVERY_MS DW_SECOND_MS
+
+static void load_setting(const dw_setting *setting, void *engine)
+{
+    dw_apply_setting(engine, setting);
+}
+
+static void load_tally(const dw_tally *tally, void *context)
+{
+    dw_engine *engine = context;
+    dw_pool_entry *pool = dw_pool_index_entry(engine->index->pools, tally->pool, engine->now_ms);
+    if ((unsigned)tally->subject < DW_TALLY_SUBJECTS && (unsigned)tally->state < DW_TALLY_STATES)
+        pool->tally[tally->subject][tally->state] = tally->count;
+}
+
+static void load_job(const dw_job *job, void *context)
+{
+    dw_engine *engine = context;
+    dw_index_apply_job(engine->index, job);
+    if (job->kind == DW_SCHEDULE_ON_START)
+        g_array_append_val(engine->start_job_ids, job->id);
+}
+
+static void load_run(const dw_run *run, void *engine)
+{
+    dw_index_apply_run(((dw_engine *)engine)->index, run);
+}
+
+static dw_status load(dw_engine *engine, dw_error *err)
+{
+    dw_head head = engine->txn ? *dw_txn_head(engine->txn) : (dw_head){ 0 };
+    g_clear_pointer(&engine->txn, dw_txn_free);
+    g_clear_pointer(&engine->index, dw_index_free);
+    g_array_set_size(engine->outages, 0);
+    g_array_set_size(engine->start_job_ids, 0);
+    dw_clock_watch_clear(&engine->clock_watch);
+
+    const dw_engine_options *options = &engine->options;
+    engine->index = dw_index_new(engine->now_ms, options->cpus, options->allow_commands);
+    dw_loader loader = { load_setting, load_tally, load_job, load_run, engine };
+    dw_head stored = { 0 };
+    dw_status status = dw_store_load(options->store, &loader, &stored, err);
+    engine->txn = dw_txn_new(options->store, engine->index, status == DW_OK ? &stored : &head);
+    return status;
+}
+
+static dw_status check_time_kind(const dw_engine *engine, const dw_head *head, dw_error *err)
+{
+    if (head->seen_at_ms == DW_UNSET_MS || head->is_test_time == engine->options.clock->is_test)
+        return DW_OK;
+    return dw_fail(err, DW_INVALID, "%s",
+                   head->is_test_time
+                       ? "this store runs on test time; pass --test-clock, or use another --data"
+                       : "this store runs on real time; give --test-clock a --data of its own");
+}
+
+dw_status dw_recover_at_start(dw_engine *engine, dw_error *err)
+{
+    DW_TRY(load(engine, err));
+    dw_head *head = dw_txn_head(engine->txn);
+    DW_TRY(check_time_kind(engine, head, err));
+    int core_threads = dw_count_core_threads(engine, NULL);
+    if (core_threads >= engine->options.max_workers)
+        return dw_fail(err, DW_INVALID,
+                       "the pools keep %d threads, so --max-workers has to be at least %d",
+                       core_threads, core_threads + 1);
+
+    head->is_test_time = engine->options.clock->is_test;
+    dw_txn_touch(engine->txn);
+    dw_watch_clock_at_start(engine);
+    dw_watch_clock(engine);
+    dw_settle_orphans(engine);
+    return DW_OK;
+}
+
+void dw_run_start_jobs(dw_engine *engine)
+{
+    for (unsigned i = 0; i < engine->start_job_ids->len; i++) {
+        dw_job *job = dw_txn_job(engine->txn, dw_ids_at(engine->start_job_ids, i));
+        if (job && job->state == DW_JOB_ACTIVE && job->kind == DW_SCHEDULE_ON_START)
+            dw_add_record(engine, job, dw_run_new(job, DW_TRIGGER_START, engine->now_ms));
+    }
+}
+
+void dw_lose_store(dw_engine *engine, const dw_error *cause)
+{
+    dw_log(DW_LOG_ERROR, "the store cannot write, so nothing starts until it can: %s",
+           cause->message);
+    engine->store.is_away = true;
+    engine->store.since_ms = engine->now_ms;
+    engine->store.probe_at_mono_ms = engine->mono_ms + PROBE_EVERY_MS;
+    dw_error_set(&engine->store.error, DW_UNAVAILABLE, "store_unavailable", NULL,
+                 "the store cannot write now: %s", cause->message);
+}
+
+static bool is_unwanted(const dw_engine *engine, int64_t run_id)
+{
+    const dw_run_entry *entry = dw_index_run(engine->index, run_id);
+    return !entry || entry->is_stopping;
+}
+
+/* Writes the head, which is right whether or not the failed commit landed: see dw_txn_end(). */
+static dw_status probe(dw_engine *engine, dw_error *err)
+{
+    const dw_changes *changes = NULL;
+    dw_txn_touch(engine->txn);
+    dw_status status = dw_txn_commit(engine->txn, &changes, err);
+    dw_txn_end(engine->txn);
+    return status;
+}
+
+bool dw_regain_store(dw_engine *engine)
+{
+    if (engine->mono_ms < engine->store.probe_at_mono_ms)
+        return false;
+    engine->store.probe_at_mono_ms = engine->mono_ms + PROBE_EVERY_MS;
+    dw_error err;
+    if (probe(engine, &err) != DW_OK || load(engine, &err) != DW_OK)
+        return false;
+
+    dw_log(DW_LOG_INFO, "the store can write again");
+    engine->store.is_away = false;
+    dw_save_outage(engine, engine->store.since_ms, DW_OUTAGE_STORE);
+    g_autoptr(GArray) ids = dw_crews_list_in_flight(engine->crews);
+    for (unsigned i = 0; i < ids->len; i++) {
+        if (is_unwanted(engine, dw_ids_at(ids, i)))
+            dw_crews_interrupt(engine->crews, dw_ids_at(ids, i), DW_KILL_AFTER_MS);
+    }
+    return true;
+}

@@ -1,0 +1,74 @@
+#include "scheduler/engine/runs.h"
+
+#include "scheduler/engine/jobs.h"
+#include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/overload.h"
+#include "scheduler/engine/pools.h"
+#include "scheduler/engine/state.h"
+#include "scheduler/model/rules/attempts.h"
+#include "scheduler/model/rules/due_times.h"
+#include "scheduler/model/rules/edits.h"
+#include "scheduler/model/words.h"
+
+dw_status dw_find_run_by_id(dw_engine *engine, int64_t id, dw_run **run, dw_error *err)
+{
+    *run = dw_txn_run(engine->txn, id);
+    return *run ? DW_OK : dw_refuse(err, DW_NOT_FOUND, "run_not_found", "there is no such run");
+}
+
+dw_status dw_find_run(dw_engine *engine, dw_run_ref ref, dw_run **run, dw_error *err)
+{
+    const dw_run *found = dw_txn_run(engine->txn, ref.id);
+    return dw_find_run_by_id(engine, found && found->nonce == ref.nonce ? ref.id : 0, run, err);
+}
+
+dw_status dw_check_job_can_run(dw_engine *engine, const dw_job *job, dw_error *err)
+{
+    if (job->state == DW_JOB_CANCELLED)
+        return dw_refuse(err, DW_CONFLICT, "job_cancelled",
+                         "job \"%s\" is cancelled; PUT it again to bring it back", job->name);
+    return dw_catalog_check(dw_engine_catalog(engine), job->spec, err);
+}
+
+dw_status dw_run_now(dw_engine *engine, dw_job *job, GBytes *input, dw_run **run, dw_error *err)
+{
+    DW_TRY(dw_check_job_can_run(engine, job, err));
+    DW_TRY(dw_check_queue_room(engine, &job->spec->steps[0], err));
+    if (job->spec->overlap != DW_OVERLAP_ALLOW &&
+        dw_index_count_open_runs(engine->index, job->id) > DW_BACKLOG_MAX)
+        return dw_refuse(err, DW_OVERLOADED, "queue_full",
+                         "job \"%s\" has %d runs waiting their turn; try again soon, or set "
+                         "\"overlap\":\"allow\"",
+                         job->name, DW_BACKLOG_MAX);
+    dw_job_revive(job);
+    *run = dw_add_record(engine, job, dw_run_new(job, DW_TRIGGER_MANUAL, engine->now_ms));
+    if (input)
+        dw_txn_put_input(engine->txn, (*run)->id, 1, input);
+    return DW_OK;
+}
+
+dw_status dw_cancel_run(dw_engine *engine, dw_run *run, dw_error *err)
+{
+    if (dw_run_is_open(run))
+        dw_stop_run(engine, run, DW_STOP_NOW);
+    else if (run->state != DW_RUN_CANCELLED)
+        return dw_refuse(err, DW_CONFLICT, "run_finished", "the run has already finished as %s",
+                         dw_run_state_words[run->state]);
+    return DW_OK;
+}
+
+dw_status dw_retry_run(dw_engine *engine, dw_run *run, dw_error *err)
+{
+    if (run->state != DW_RUN_FAILED && run->state != DW_RUN_CANCELLED)
+        return dw_refuse(err, DW_CONFLICT, "run_not_retryable",
+                         "only a failed or cancelled run can be retried, and this one is %s",
+                         dw_run_state_words[run->state]);
+    dw_job *job = NULL;
+    DW_TRY(dw_find_job_by_id(engine, run->job_id, &job, err));
+    DW_TRY(dw_check_job_can_run(engine, job, err));
+    dw_job_revive(job);
+    dw_run_reopen(run, job, dw_engine_catalog(engine), engine->now_ms);
+    dw_txn_put_run(engine->txn, run);
+    dw_txn_put_job(engine->txn, job);
+    return DW_OK;
+}

@@ -1,0 +1,102 @@
+#include "scheduler/engine/settings.h"
+
+#include "scheduler/base/log.h"
+#include "scheduler/engine/state.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define OUTAGES_MAX 500
+
+static bool apply_pool(dw_engine *engine, const char *name, const char *body)
+{
+    g_autoptr(dw_pool) pool = body ? dw_pool_load(name, body, engine->options.cpus) : NULL;
+    if (body && !pool)
+        return false;
+    dw_index_apply_pool(engine->index, name, pool);
+    return true;
+}
+
+/* The name is POOL/KEY; a pool's name holds no slash. */
+static bool apply_key(dw_engine *engine, const char *name, const char *body)
+{
+    g_auto(GStrv) parts = g_strsplit(name, "/", 2);
+    dw_key_limits limits = { 0 };
+    if (g_strv_length(parts) != 2 || (body && !dw_key_limits_load(body, &limits)))
+        return false;
+    dw_pool_entry *pool = dw_pool_index_entry(engine->index->pools, parts[0], engine->now_ms);
+    dw_pool_entry_override(pool, parts[1], body ? &limits : NULL);
+    return true;
+}
+
+/* The name is its start, and the body its end and its cause. */
+static bool apply_outage(dw_engine *engine, const char *name, const char *body)
+{
+    dw_outage outage = { .from_ms = g_ascii_strtoll(name, NULL, 10) };
+    for (unsigned i = engine->outages->len; i-- > 0;) {
+        if (g_array_index(engine->outages, dw_outage, i).from_ms == outage.from_ms)
+            g_array_remove_index(engine->outages, i);
+    }
+    if (!body)
+        return true;
+    char *cause = NULL;
+    outage.to_ms = g_ascii_strtoll(body, &cause, 10);
+    outage.cause = (dw_outage_cause)g_ascii_strtoull(cause, NULL, 10);
+    if (outage.cause > DW_OUTAGE_STORE)
+        return false;
+    g_array_append_val(engine->outages, outage);
+    g_array_sort(engine->outages, dw_compare_int64);
+    return true;
+}
+
+static const struct {
+    const char *kind;
+    bool (*apply)(dw_engine *engine, const char *name, const char *body);
+} kinds[] = {
+    { "pool", apply_pool },
+    { "key", apply_key },
+    { "outage", apply_outage },
+};
+
+void dw_apply_setting(dw_engine *engine, const dw_setting *setting)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (strcmp(kinds[i].kind, setting->kind) == 0 &&
+            kinds[i].apply(engine, setting->name, setting->body))
+            return;
+    }
+    dw_log(DW_LOG_ERROR, "the stored %s \"%s\" cannot be read, and is passed over", setting->kind,
+           setting->name);
+}
+
+static void save(dw_engine *engine, const char *kind, const char *name, const char *body)
+{
+    dw_txn_put_setting(engine->txn, kind, name, body);
+    dw_apply_setting(engine, &(dw_setting){ kind, (char *)name, (char *)body });
+}
+
+void dw_save_pool(dw_engine *engine, const char *name, const dw_pool *pool)
+{
+    g_autofree char *body = pool ? dw_pool_save(pool) : NULL;
+    save(engine, "pool", name, body);
+}
+
+void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,
+                        const dw_key_limits *limits)
+{
+    g_autofree char *name = g_strconcat(pool, "/", key, NULL);
+    g_autofree char *body = limits ? dw_key_limits_save(limits) : NULL;
+    save(engine, "key", name, body);
+}
+
+void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause)
+{
+    if (engine->outages->len >= OUTAGES_MAX) {
+        int64_t oldest_ms = g_array_index(engine->outages, dw_outage, 0).from_ms;
+        g_autofree char *oldest = g_strdup_printf("%" PRId64, oldest_ms);
+        save(engine, "outage", oldest, NULL);
+    }
+    g_autofree char *name = g_strdup_printf("%" PRId64, from_ms);
+    g_autofree char *body = g_strdup_printf("%" PRId64 " %d", engine->now_ms, cause);
+    save(engine, "outage", name, body);
+}

@@ -1,0 +1,29 @@
+/* What is stored as settings: pools, their keys' overrides, and the times that nothing could run.
+ */
+#pragma once
+
+#include "scheduler/engine/command.h"
+#include "scheduler/model/pool.h"
+#include "scheduler/store.h"
+
+/* Stored: append, never renumber. */
+typedef enum {
+    DW_OUTAGE_DOWN,
+    DW_OUTAGE_CLOCK_JUMP,
+    DW_OUTAGE_STORE,
+} dw_outage_cause;
+
+typedef struct {
+    int64_t from_ms, to_ms;
+    dw_outage_cause cause;
+} dw_outage;
+
+/* Applies a row to memory. A damaged one is logged and passed over. */
+void dw_apply_setting(dw_engine *engine, const dw_setting *setting);
+
+/* Each stores a row and applies it; NULL erases it. */
+void dw_save_pool(dw_engine *engine, const char *name, const dw_pool *pool);
+void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,
+                        const dw_key_limits *limits);
+/* One that ends now. Only the latest few hundred are kept. */
+void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause);

@@ -1,0 +1,13 @@
+/* Ends attempts: by their results, or because time or a restart has overtaken them. */
+#pragma once
+
+#include "scheduler/engine/command.h"
+
+/* Applies the oldest results, a share of them unless `all`, and says how many. */
+unsigned dw_settle_returns(dw_engine *engine, bool all);
+
+/* Ends a share of the runs and leases that have expired. */
+void dw_settle_overdue(dw_engine *engine);
+
+/* At start-up: the attempts that were in flight when the server last ran were interrupted. */
+void dw_settle_orphans(dw_engine *engine);

@@ -1,0 +1,62 @@
+/* One step's transaction: the rows that it has read, and what it has changed. There is one copy of
+ * each row; change it in place, then put it. A put reaches the index at once and the store at the
+ * commit, so after a failure the index has to be loaded again.
+ *
+ * A read that fails gives NULL, as for a missing row, and dooms the commit. */
+#pragma once
+
+#include "scheduler/engine/index.h"
+#include "scheduler/store.h"
+
+typedef struct dw_txn dw_txn;
+
+/* It serves one step after another, for as long as the index lasts. */
+dw_txn *dw_txn_new(dw_store *store, dw_index *index, const dw_head *head);
+void dw_txn_free(dw_txn *txn);
+
+/* A change to it alone is committed only after dw_txn_touch(). */
+dw_head *dw_txn_head(dw_txn *txn);
+void dw_txn_touch(dw_txn *txn);
+
+/* Rows come with their spec, and last until dw_txn_end(). */
+dw_job *dw_txn_job(dw_txn *txn, int64_t id);
+dw_job *dw_txn_job_named(dw_txn *txn, const char *name);
+dw_run *dw_txn_run(dw_txn *txn, int64_t id);
+/* Whether this step has read, written or erased the job. */
+bool dw_txn_has_seen_job(const dw_txn *txn, int64_t id);
+
+/* Each takes over what the row holds. The row is stored once it is put. */
+dw_job *dw_txn_add_job(dw_txn *txn, dw_job job);
+dw_run *dw_txn_add_run(dw_txn *txn, dw_run run);
+/* Gives the spec its id. */
+void dw_txn_add_spec(dw_txn *txn, dw_spec *spec);
+void dw_txn_add_attempt(dw_txn *txn, dw_attempt *attempt);
+
+void dw_txn_put_job(dw_txn *txn, dw_job *job);
+void dw_txn_put_run(dw_txn *txn, dw_run *run);
+void dw_txn_erase_job(dw_txn *txn, dw_job *job);
+void dw_txn_erase_run(dw_txn *txn, dw_run *run);
+
+/* As dw_store_records(), with this step's changes, in no order. The caller frees the array. */
+GArray *dw_txn_records(dw_txn *txn, int64_t job_id, int64_t from_ms, int64_t through_ms,
+                       bool runs_only);
+
+/* The caller releases what it gets; NULL if there is none. */
+GBytes *dw_txn_input(dw_txn *txn, int64_t run_id, int step);
+void dw_txn_put_input(dw_txn *txn, int64_t run_id, int step, GBytes *bytes);
+
+const dw_receipt *dw_txn_receipt(dw_txn *txn, const char *key);
+/* Copies it. */
+void dw_txn_put_receipt(dw_txn *txn, const dw_receipt *receipt);
+
+/* Only stores it: see settings.h. */
+void dw_txn_put_setting(dw_txn *txn, const char *kind, const char *name, const char *body);
+
+/* How many rows the step has handled, for sharing it out. */
+int dw_txn_work(const dw_txn *txn);
+bool dw_txn_is_doomed(const dw_txn *txn);
+
+/* Gives what was stored, until dw_txn_end(), or NULL if there was nothing to store. */
+DW_CHECKED dw_status dw_txn_commit(dw_txn *txn, const dw_changes **changes, dw_error *err);
+/* Frees the rows. After a failure, the head keeps its risen ids and an unfinished rewind. */
+void dw_txn_end(dw_txn *txn);

@@ -1,0 +1,236 @@
+#include "scheduler/loop/loop.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <sodium.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+typedef struct {
+    GPtrArray *commands, *launches;
+    int64_t stop_grace_ms; /* DW_UNSET_MS unless a stop has been asked for. */
+} mail;
+
+struct dw_loop {
+    dw_engine *engine;
+    dw_clock *clock;
+    pthread_t thread;
+    int wake_fd, timer_fd, stopped_fd;
+    int64_t timer_at_ms;
+    mail taken;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    mail inbox;
+    bool is_asleep, has_stopped, is_joined;
+};
+
+static mail new_mail(void)
+{
+    return (mail){ g_ptr_array_new(), g_ptr_array_new(), DW_UNSET_MS };
+}
+
+/* A busy engine looks at its inbox anyway, so only a sleeping one costs a system call. */
+static void unlock_and_wake(dw_loop *loop)
+{
+    bool was_asleep = loop->is_asleep;
+    loop->is_asleep = false;
+    pthread_mutex_unlock(&loop->lock);
+    if (was_asleep)
+        eventfd_write(loop->wake_fd, 1);
+}
+
+static void deliver(dw_launch *launch, void *context)
+{
+    dw_loop *loop = context;
+    pthread_mutex_lock(&loop->lock);
+    g_ptr_array_add(loop->inbox.launches, launch);
+    unlock_and_wake(loop);
+}
+
+void dw_loop_submit(dw_loop *loop, dw_command *command)
+{
+    pthread_mutex_lock(&loop->lock);
+    bool has_stopped = loop->has_stopped;
+    if (!has_stopped)
+        g_ptr_array_add(loop->inbox.commands, command);
+    unlock_and_wake(loop);
+    if (has_stopped) {
+        dw_error_set(&command->error, DW_UNAVAILABLE, "shutting_down", NULL,
+                     "the server is shutting down");
+        command->done(command);
+    }
+}
+
+void dw_loop_stop(dw_loop *loop, int64_t grace_ms)
+{
+    pthread_mutex_lock(&loop->lock);
+    loop->inbox.stop_grace_ms = grace_ms;
+    unlock_and_wake(loop);
+}
+
+static void wake_caller(dw_command *command)
+{
+    sem_post(command->caller);
+}
+
+dw_status dw_loop_call(dw_loop *loop, dw_command *command, dw_error *err)
+{
+    sem_t is_done;
+    sem_init(&is_done, 0, 0);
+    command->caller = &is_done;
+    command->done = wake_caller;
+    dw_loop_submit(loop, command);
+    TEMP_FAILURE_RETRY(sem_wait(&is_done));
+    sem_destroy(&is_done);
+    command->caller = NULL;
+    if (command->error.status != DW_OK && err != &command->error)
+        *err = command->error;
+    return command->error.status;
+}
+
+static void pass_on_mail(dw_loop *loop)
+{
+    pthread_mutex_lock(&loop->lock);
+    mail taken = loop->inbox;
+    loop->inbox = loop->taken;
+    loop->is_asleep = false;
+    pthread_mutex_unlock(&loop->lock);
+
+    for (unsigned i = 0; i < taken.launches->len; i++)
+        dw_engine_receive(loop->engine, g_ptr_array_index(taken.launches, i));
+    for (unsigned i = 0; i < taken.commands->len; i++)
+        dw_engine_submit(loop->engine, g_ptr_array_index(taken.commands, i));
+    if (taken.stop_grace_ms != DW_UNSET_MS)
+        dw_engine_stop(loop->engine, taken.stop_grace_ms);
+    g_ptr_array_set_size(taken.launches, 0);
+    g_ptr_array_set_size(taken.commands, 0);
+    loop->taken = (mail){ taken.commands, taken.launches, DW_UNSET_MS };
+}
+
+static bool fall_asleep(dw_loop *loop)
+{
+    pthread_mutex_lock(&loop->lock);
+    bool is_asleep = loop->inbox.commands->len == 0 && loop->inbox.launches->len == 0 &&
+                     loop->inbox.stop_grace_ms == DW_UNSET_MS;
+    loop->is_asleep = is_asleep;
+    pthread_mutex_unlock(&loop->lock);
+    return is_asleep;
+}
+
+/* An absolute timer follows the wall clock's steps, and each step also wakes it. Says whether the
+ * clock has stayed as it was. */
+static bool arm_timer(dw_loop *loop, int64_t at_ms)
+{
+    if (at_ms == loop->timer_at_ms)
+        return true;
+    loop->timer_at_ms = at_ms;
+    at_ms = CLAMP(at_ms, 1, DW_END_OF_TIME_MS);
+    struct itimerspec when = { .it_value = { at_ms / 1000, at_ms % 1000 * 1000000 } };
+    int flags = TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET;
+    return timerfd_settime(loop->timer_fd, flags, &when, NULL) == 0;
+}
+
+static void sleep_until(dw_loop *loop, dw_wake wake)
+{
+    /* A look each second catches a change of the clock that the timer was not told of. */
+    int64_t mono_ms = loop->clock->mono_ms(loop->clock);
+    int64_t timeout_ms = MIN(wake.at_mono_ms - mono_ms, DW_SECOND_MS);
+    if (timeout_ms <= 0 || !fall_asleep(loop) ||
+        !arm_timer(loop, loop->clock->is_test ? DW_NEVER_MS : wake.at_ms))
+        return;
+    struct pollfd fds[] = { { loop->wake_fd, POLLIN, 0 }, { loop->timer_fd, POLLIN, 0 } };
+    poll(fds, G_N_ELEMENTS(fds), (int)timeout_ms);
+    eventfd_t count = 0;
+    if (fds[0].revents)
+        eventfd_read(loop->wake_fd, &count);
+    /* Setting the timer again also clears it. */
+    if (fds[1].revents)
+        loop->timer_at_ms = DW_UNSET_MS;
+}
+
+static void *run(void *context)
+{
+    dw_loop *loop = context;
+    pthread_setname_np(pthread_self(), "engine");
+    for (;;) {
+        pass_on_mail(loop);
+        dw_wake wake = dw_engine_step(loop->engine);
+        if (dw_engine_has_stopped(loop->engine))
+            break;
+        sleep_until(loop, wake);
+    }
+    pthread_mutex_lock(&loop->lock);
+    loop->has_stopped = true;
+    pthread_mutex_unlock(&loop->lock);
+    pass_on_mail(loop);
+    dw_engine_refuse_commands(loop->engine);
+    eventfd_write(loop->stopped_fd, 1);
+    return NULL;
+}
+
+static dw_status start(dw_loop *loop, dw_engine_options options, dw_error *err)
+{
+    if (loop->wake_fd < 0 || loop->timer_fd < 0 || loop->stopped_fd < 0)
+        return dw_fail(err, DW_FAILED, "cannot make the engine's timer: %s", g_strerror(errno));
+    options.deliver = deliver;
+    options.deliver_context = loop;
+    randombytes_buf(options.seed, sizeof options.seed);
+    DW_TRY(dw_engine_new(&options, &loop->engine, err));
+    int failure = pthread_create(&loop->thread, NULL, run, loop);
+    if (failure)
+        return dw_fail(err, DW_FAILED, "cannot start the engine's thread: %s", g_strerror(failure));
+    return DW_OK;
+}
+
+dw_status dw_loop_start(dw_engine_options options, dw_loop **loop, dw_error *err)
+{
+    dw_loop *made = g_new0(dw_loop, 1);
+    made->clock = options.clock;
+    made->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    made->stopped_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    made->timer_fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+    made->timer_at_ms = DW_UNSET_MS;
+    made->inbox = new_mail();
+    made->taken = new_mail();
+    pthread_mutex_init(&made->lock, NULL);
+
+    dw_status status = start(made, options, err);
+    if (status != DW_OK)
+        g_clear_pointer(&made, dw_loop_free);
+    *loop = made;
+    return status;
+}
+
+int dw_loop_stopped_fd(const dw_loop *loop)
+{
+    return loop->stopped_fd;
+}
+
+void dw_loop_join(dw_loop *loop)
+{
+    if (loop->is_joined)
+        return;
+    dw_loop_stop(loop, 0);
+    pthread_join(loop->thread, NULL);
+    loop->is_joined = true;
+}
+
+void dw_loop_free(dw_loop *loop)
+{
+    if (loop->engine) {
+        pass_on_mail(loop);
+        dw_engine_free(loop->engine);
+    }
+    g_ptr_array_unref(loop->inbox.commands);
+    g_ptr_array_unref(loop->inbox.launches);
+    g_ptr_array_unref(loop->taken.commands);
+    g_ptr_array_unref(loop->taken.launches);
+    close(loop->wake_fd);
+    close(loop->timer_fd);
+    close(loop->stopped_fd);
+    pthread_mutex_destroy(&loop->lock);
+    g_free(loop);
+}

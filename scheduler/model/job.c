@@ -1,0 +1,64 @@
+#include "scheduler/model/job.h"
+
+dw_job *dw_job_copy(const dw_job *job)
+{
+    dw_job *copy = g_memdup2(job, sizeof *job);
+    copy->name = g_strdup(job->name);
+    copy->spec = job->spec ? dw_spec_ref(job->spec) : NULL;
+    copy->set_name = g_strdup(job->set_name);
+    copy->pool = g_strdup(job->pool);
+    copy->later_pools = g_strdup(job->later_pools);
+    copy->key = g_strdup(job->key);
+    return copy;
+}
+
+void dw_job_clear(dw_job *job)
+{
+    g_free(job->name);
+    g_clear_pointer(&job->spec, dw_spec_unref);
+    g_free(job->set_name);
+    g_free(job->pool);
+    g_free(job->later_pools);
+    g_free(job->key);
+}
+
+void dw_job_free(dw_job *job)
+{
+    if (job)
+        dw_job_clear(job);
+    g_free(job);
+}
+
+bool dw_job_is_live(const dw_job *job)
+{
+    return job->state == DW_JOB_ACTIVE || job->state == DW_JOB_PAUSED;
+}
+
+dw_schedule dw_job_schedule(const dw_job *job)
+{
+    dw_schedule schedule = job->spec->schedule;
+    schedule.anchor_ms = job->anchor_ms;
+    return schedule;
+}
+
+int64_t dw_job_wake_at_ms(const dw_job *job)
+{
+    /* A paused series still wakes, to record what it skips. */
+    bool waits_for_resume = job->state == DW_JOB_PAUSED && job->kind == DW_SCHEDULE_ONCE;
+    if (!dw_job_is_live(job) || waits_for_resume || job->next_due_ms == DW_NEVER_MS)
+        return DW_NEVER_MS;
+    return job->next_due_ms + job->jitter_ms;
+}
+
+int64_t dw_job_next_run_at_ms(const dw_job *job)
+{
+    if (job->state != DW_JOB_ACTIVE || job->next_due_ms == DW_NEVER_MS)
+        return DW_NEVER_MS;
+    dw_schedule schedule = dw_job_schedule(job);
+    int64_t due_at_ms = job->next_due_ms;
+    if (job->kind == DW_SCHEDULE_FIXED_DELAY)
+        schedule.anchor_ms = due_at_ms;
+    if (dw_schedule_is_excepted(&schedule, due_at_ms))
+        due_at_ms = dw_schedule_next_kept(&schedule, due_at_ms);
+    return due_at_ms == DW_NEVER_MS ? DW_NEVER_MS : due_at_ms + job->jitter_ms;
+}

@@ -1,0 +1,252 @@
+#include "scheduler/model/rules/attempts.h"
+
+#include <math.h>
+
+#define FREE_INTERRUPTIONS_MAX 10
+#define WAIT_SPREAD 0.2
+/* A receiver that says "later" for ever must not keep a run open for ever. */
+#define FREE_HOLDS_FOR_MS DW_DAY_MS
+
+bool dw_step_is_at_most_once(const dw_step *step)
+{
+    return !step->retry_on_interrupt && step->retry.attempts == 1;
+}
+
+bool dw_step_takes_handover(const dw_step *step)
+{
+    switch (step->action.kind) {
+    case DW_ACTION_HTTP:
+        return !step->action.http.body;
+    case DW_ACTION_COMMAND:
+        return !step->action.command.stdin_text;
+    default:
+        return true;
+    }
+}
+
+bool dw_run_hands_over(const dw_run *run)
+{
+    return run->step < run->spec->step_count &&
+           dw_step_takes_handover(&run->spec->steps[run->step]);
+}
+
+int64_t dw_result_hold_ms(const dw_result *result)
+{
+    bool asks = result->outcome == DW_REASON_STATUS && result->retry_after_ms != DW_UNSET_MS &&
+                (result->code == 429 || result->code == 503);
+    return asks ? CLAMP(result->retry_after_ms, DW_SECOND_MS, DW_HOUR_MS) : 0;
+}
+
+dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
+{
+    const dw_spec *spec = job->spec;
+    int64_t jitter_ms = trigger == DW_TRIGGER_SCHEDULE ? job->jitter_ms : 0;
+    bool expires = spec->expires_ms != DW_NEVER_MS && trigger != DW_TRIGGER_BACKFILL;
+    return (dw_run){
+        .job_id = job->id,
+        .job_name = g_strdup(job->name),
+        .spec_id = job->spec_id,
+        .spec = dw_spec_ref(job->spec),
+        .state = DW_RUN_QUEUED,
+        .trigger = trigger,
+        .due_at_ms = due_at_ms,
+        .jitter_ms = jitter_ms,
+        .wake_at_ms = due_at_ms + jitter_ms,
+        .expires_at_ms = expires ? due_at_ms + jitter_ms + spec->expires_ms : DW_NEVER_MS,
+        .started_at_ms = DW_UNSET_MS,
+        .finished_at_ms = DW_UNSET_MS,
+        .attempt_started_at_ms = DW_UNSET_MS,
+        .step = 1,
+        .pool = g_strdup(job->pool),
+        .key = g_strdup(job->key),
+        .priority = spec->priority,
+        .held = job->state == DW_JOB_PAUSED && trigger != DW_TRIGGER_MANUAL,
+        .in_turn = spec->overlap != DW_OVERLAP_ALLOW || trigger == DW_TRIGGER_BACKFILL,
+        .count = 1,
+        .through_ms = due_at_ms,
+    };
+}
+
+void dw_run_start_attempt(dw_run *run, const char *worker, const char *node, int64_t now_ms)
+{
+    g_assert(run->state == DW_RUN_QUEUED || run->state == DW_RUN_RETRYING);
+    run->state = DW_RUN_RUNNING;
+    run->attempt++;
+    run->attempt_started_at_ms = now_ms;
+    if (run->attempt == 1)
+        run->started_at_ms = now_ms;
+    run->wake_at_ms = DW_NEVER_MS;
+    run->holds_key = false;
+    run->worker = g_strdup(worker);
+    run->node = g_strdup(node);
+}
+
+static void leave_worker(dw_run *run)
+{
+    g_assert(run->state == DW_RUN_RUNNING);
+    g_clear_pointer(&run->worker, g_free);
+    g_clear_pointer(&run->node, g_free);
+    run->lease_ttl_ms = 0;
+}
+
+void dw_run_postpone(dw_run *run)
+{
+    leave_worker(run);
+    run->state = run->tries > 0 || run->interruptions > 0 ? DW_RUN_RETRYING : DW_RUN_QUEUED;
+    run->wake_at_ms = run->attempt_started_at_ms;
+    if (--run->attempt == 0)
+        run->started_at_ms = DW_UNSET_MS;
+}
+
+void dw_run_finish(dw_run *run, dw_run_state state, dw_reason reason, int64_t now_ms)
+{
+    run->state = state;
+    run->reason = reason;
+    run->finished_at_ms = now_ms;
+    run->wake_at_ms = DW_NEVER_MS;
+    run->stop = DW_STOP_NONE;
+    run->held = run->holds_key = false;
+}
+
+static dw_reason outcome_of(const dw_run *run, const dw_result *result)
+{
+    bool was_asked = result->outcome == DW_REASON_INTERRUPTED && run->stop == DW_STOP_NOW;
+    return was_asked ? DW_REASON_CANCELLED : result->outcome;
+}
+
+dw_attempt *dw_run_record_attempt(const dw_run *run, const dw_result *result, int64_t now_ms)
+{
+    dw_attempt attempt = {
+        .run_id = run->id,
+        .number = run->attempt,
+        .step = run->step,
+        .pool = g_strdup(run->pool),
+        .worker = g_strdup(run->worker),
+        .node = g_strdup(run->node),
+        .started_at_ms = run->attempt_started_at_ms,
+        .finished_at_ms = now_ms,
+        .outcome = outcome_of(run, result),
+        .is_http = dw_run_step(run)->action.kind == DW_ACTION_HTTP,
+        .code = result->code,
+        .error = g_strdup(result->error),
+        .output = result->output ? g_bytes_ref(result->output) : NULL,
+    };
+    return g_memdup2(&attempt, sizeof attempt);
+}
+
+static void queue_for_step(dw_run *run, int step, const dw_catalog *catalog, int64_t now_ms)
+{
+    run->state = DW_RUN_QUEUED;
+    run->step = step;
+    run->tries = run->interruptions = 0;
+    run->wake_at_ms = now_ms;
+    g_free(run->pool);
+    run->pool = g_strdup(dw_catalog_place(catalog, dw_run_step(run))->name);
+    g_free(run->key);
+    run->key = g_strdup(dw_run_step(run)->key);
+}
+
+static void settle_success(dw_run *run, const dw_result *result, const dw_catalog *catalog,
+                           int64_t now_ms)
+{
+    if (run->step >= run->spec->step_count)
+        dw_run_finish(run, DW_RUN_SUCCEEDED, DW_REASON_NONE, now_ms);
+    else if (result->handover_was_cut && dw_run_hands_over(run))
+        dw_run_finish(run, DW_RUN_FAILED, DW_REASON_TOO_LARGE, now_ms);
+    else {
+        /* A cancelled run moves on too, so that a retry does not repeat this step. */
+        queue_for_step(run, run->step + 1, catalog, now_ms);
+        if (run->stop != DW_STOP_NONE)
+            dw_run_finish(run, DW_RUN_CANCELLED, DW_REASON_NONE, now_ms);
+    }
+}
+
+static bool is_retried_status(const dw_retry *retry, int status)
+{
+    for (size_t i = 0; i < retry->status_count; i++) {
+        if (retry->statuses[i] == status)
+            return true;
+    }
+    return status == 408 || status == 425 || status == 429 || status >= 500;
+}
+
+static bool is_worth_retrying(const dw_retry *retry, const dw_result *result)
+{
+    if (result->outcome == DW_REASON_STATUS)
+        return is_retried_status(retry, result->code);
+    return !result->is_final && result->outcome != DW_REASON_DENIED;
+}
+
+static int64_t backoff_ms(const dw_retry *retry, int tries, double chance)
+{
+    double wait_ms = (double)retry->backoff_ms * pow(retry->factor, tries - 1);
+    return (int64_t)(fmin(retry->backoff_ms ? wait_ms : 0, (double)retry->max_backoff_ms) *
+                     (1 + WAIT_SPREAD * chance));
+}
+
+static void retry_at(dw_run *run, int64_t wake_at_ms, int64_t now_ms)
+{
+    run->state = DW_RUN_RETRYING;
+    run->wake_at_ms = wake_at_ms;
+    if (run->stop != DW_STOP_NONE)
+        dw_run_finish(run, DW_RUN_CANCELLED, DW_REASON_NONE, now_ms);
+    else if (wake_at_ms > run->expires_at_ms)
+        dw_run_finish(run, DW_RUN_FAILED, DW_REASON_EXPIRED, now_ms);
+}
+
+static void settle_failure(dw_run *run, const dw_result *result, double chance, int64_t now_ms)
+{
+    const dw_step *step = dw_run_step(run);
+    int64_t hold_ms = dw_result_hold_ms(result);
+    bool is_long_overdue = now_ms - run->due_at_ms - run->jitter_ms >= FREE_HOLDS_FOR_MS;
+
+    if (result->outcome == DW_REASON_INTERRUPTED && step->retry_on_interrupt &&
+        run->interruptions < FREE_INTERRUPTIONS_MAX) {
+        run->interruptions++;
+        retry_at(run, now_ms, now_ms);
+    } else if (hold_ms > 0 && !dw_step_is_at_most_once(step) && !is_long_overdue) {
+        run->holds_key = true;
+        retry_at(run, now_ms + hold_ms, now_ms);
+    } else if (++run->tries < step->retry.attempts && is_worth_retrying(&step->retry, result)) {
+        int64_t wait_ms = backoff_ms(&step->retry, run->tries, chance);
+        retry_at(run, now_ms + MAX(hold_ms, wait_ms), now_ms);
+    } else {
+        dw_run_finish(run, DW_RUN_FAILED, result->outcome, now_ms);
+    }
+}
+
+void dw_run_settle(dw_run *run, const dw_result *result, double chance, const dw_catalog *catalog,
+                   int64_t now_ms)
+{
+    leave_worker(run);
+    if (result->outcome == DW_REASON_SUCCEEDED)
+        settle_success(run, result, catalog, now_ms);
+    else if (outcome_of(run, result) == DW_REASON_CANCELLED)
+        dw_run_finish(run, DW_RUN_CANCELLED, DW_REASON_NONE, now_ms);
+    else
+        settle_failure(run, result, chance, now_ms);
+}
+
+void dw_run_release(dw_run *run, int64_t wake_at_ms, int64_t now_ms)
+{
+    leave_worker(run);
+    retry_at(run, wake_at_ms, now_ms);
+}
+
+void dw_run_reopen(dw_run *run, const dw_job *job, const dw_catalog *catalog, int64_t now_ms)
+{
+    g_assert(!dw_run_is_open(run));
+    bool starts_over = !dw_spec_same_actions(run->spec, job->spec);
+    if (starts_over)
+        run->edition++;
+    dw_spec_unref(run->spec);
+    run->spec = dw_spec_ref(job->spec);
+    run->spec_id = job->spec_id;
+    run->priority = job->spec->priority;
+    run->reason = DW_REASON_NONE;
+    run->finished_at_ms = DW_UNSET_MS;
+    run->expires_at_ms = DW_NEVER_MS;
+    run->held = job->state == DW_JOB_PAUSED;
+    run->in_turn = job->spec->overlap != DW_OVERLAP_ALLOW;
+    queue_for_step(run, starts_over ? 1 : run->step, catalog, MAX(now_ms, run->due_at_ms));
+}

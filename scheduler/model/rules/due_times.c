@@ -1,0 +1,179 @@
+#include "scheduler/model/rules/due_times.h"
+
+#define MISSED_SKIP_AGE_MS DW_MINUTE_MS
+/* Later than this, a due time passed unhandled, and was not just handled late. */
+#define CATCH_UP_AGE_MS DW_SECOND_MS
+/* Beside exceptions, due times are looked at one by one; this many in one go. */
+#define WALK_MAX 500
+
+static bool has_grid(const dw_job *job)
+{
+    return job->kind == DW_SCHEDULE_FIXED_RATE || job->kind == DW_SCHEDULE_CRON;
+}
+
+static int64_t oldest_of_backlog(const dw_schedule *schedule, int64_t from_ms, int64_t horizon_ms)
+{
+    if (dw_schedule_count(schedule, from_ms, horizon_ms) <= DW_BACKLOG_MAX)
+        return from_ms;
+    int64_t oldest_ms = horizon_ms + 1;
+    for (int i = 0; i < DW_BACKLOG_MAX; i++)
+        oldest_ms = dw_schedule_previous(schedule, oldest_ms);
+    return oldest_ms;
+}
+
+dw_arrears dw_job_arrears(const dw_job *job, int64_t now_ms)
+{
+    dw_schedule schedule = dw_job_schedule(job);
+    dw_missed missed = job->spec->missed;
+    int64_t due_at_ms = job->next_due_ms;
+    int64_t horizon_ms = now_ms - job->jitter_ms;
+    bool is_behind = has_grid(job) && dw_schedule_next(&schedule, due_at_ms) <= horizon_ms;
+    dw_arrears arrears = {
+        .horizon_ms = horizon_ms,
+        .missed_before_ms = due_at_ms,
+        .catches_up =
+            missed == DW_MISSED_ALL && (is_behind || horizon_ms - due_at_ms > CATCH_UP_AGE_MS),
+    };
+    if (missed == DW_MISSED_SKIP && job->kind != DW_SCHEDULE_ONCE)
+        arrears.missed_before_ms = horizon_ms - MISSED_SKIP_AGE_MS;
+    else if (is_behind && missed == DW_MISSED_ALL)
+        arrears.missed_before_ms = oldest_of_backlog(&schedule, due_at_ms, horizon_ms);
+    else if (is_behind) {
+        int64_t latest_ms = dw_schedule_previous_kept(&schedule, horizon_ms + 1);
+        arrears.missed_before_ms = latest_ms == DW_UNSET_MS ? horizon_ms + 1 : latest_ms;
+    }
+    return arrears;
+}
+
+static dw_span single(const dw_job *job, dw_reason skip)
+{
+    return (dw_span){ job->next_due_ms, job->next_due_ms, 1, skip };
+}
+
+static dw_span span_before(const dw_job *job, int64_t before_ms, dw_reason skip)
+{
+    dw_span span = single(job, skip);
+    if (has_grid(job)) {
+        dw_schedule schedule = dw_job_schedule(job);
+        int64_t last_ms = dw_schedule_previous(&schedule, before_ms);
+        span.through_ms = MAX(span.due_at_ms, last_ms);
+        span.count += dw_schedule_count(&schedule, span.due_at_ms + 1, span.through_ms);
+    }
+    return span;
+}
+
+/* As span_before(), but it ends where due times start or stop being excepted. */
+static dw_span like_span_before(const dw_job *job, int64_t before_ms, dw_reason skip)
+{
+    dw_schedule schedule = dw_job_schedule(job);
+    if (!schedule.except || !has_grid(job))
+        return span_before(job, before_ms, skip);
+    dw_span span = single(job, skip);
+    while (span.count < WALK_MAX) {
+        int64_t next_ms = dw_schedule_next(&schedule, span.through_ms);
+        if (next_ms >= before_ms ||
+            dw_schedule_is_excepted(&schedule, next_ms) != (skip == DW_REASON_EXCEPTED))
+            break;
+        span.through_ms = next_ms;
+        span.count++;
+    }
+    return span;
+}
+
+dw_span dw_job_whole_span(const dw_job *job, const dw_arrears *arrears, dw_reason skip)
+{
+    return span_before(job, arrears->horizon_ms + 1, skip);
+}
+
+dw_span dw_job_next_span(const dw_job *job, const dw_arrears *arrears, int64_t keep_ms)
+{
+    dw_schedule schedule = dw_job_schedule(job);
+    int64_t due_at_ms = job->next_due_ms;
+    if (job->state == DW_JOB_PAUSED)
+        return dw_job_whole_span(job, arrears, DW_REASON_PAUSED);
+    if (dw_schedule_is_excepted(&schedule, due_at_ms))
+        return like_span_before(job, arrears->horizon_ms + 1, DW_REASON_EXCEPTED);
+    if (due_at_ms < arrears->missed_before_ms)
+        return like_span_before(job, arrears->missed_before_ms, DW_REASON_MISSED);
+    /* So old that, had it run already, the proof would be gone. */
+    bool predates_history = job->kind == DW_SCHEDULE_ONCE && due_at_ms < job->armed_at_ms - keep_ms;
+    if (predates_history || arrears->horizon_ms - due_at_ms > job->spec->expires_ms)
+        return single(job, DW_REASON_EXPIRED);
+    return single(job, DW_REASON_NONE);
+}
+
+static void set_next_due(dw_job *job, int64_t due_at_ms)
+{
+    const dw_schedule *schedule = &job->spec->schedule;
+    bool is_spent = schedule->times > 0 && job->runs_made >= schedule->times;
+    bool is_over = due_at_ms > schedule->until_ms || due_at_ms >= DW_END_OF_TIME_MS;
+    job->next_due_ms = is_spent || is_over ? DW_NEVER_MS : due_at_ms;
+}
+
+static void set_next_due_after(dw_job *job, int64_t after_ms)
+{
+    dw_schedule schedule = dw_job_schedule(job);
+    set_next_due(job, dw_schedule_next(&schedule, after_ms));
+}
+
+void dw_job_pass(dw_job *job, const dw_span *span, bool made_run, int64_t now_ms)
+{
+    job->handled_ms = span->through_ms;
+    job->high_water_ms = MAX(job->high_water_ms, job->handled_ms);
+    job->runs_made += made_run;
+    if (has_grid(job))
+        set_next_due_after(job, span->through_ms);
+    else if (job->kind == DW_SCHEDULE_FIXED_DELAY && !made_run)
+        dw_job_resume_delay(job, now_ms - job->jitter_ms);
+    else
+        job->next_due_ms = DW_NEVER_MS;
+}
+
+static void forget_wrong_future(dw_job *job, int64_t now_ms)
+{
+    if (job->handled_ms > now_ms + DW_STEP_BACK_MAX_MS)
+        job->handled_ms = now_ms - 1;
+}
+
+void dw_job_go_on_from_now(dw_job *job, int64_t now_ms)
+{
+    forget_wrong_future(job, now_ms);
+    set_next_due_after(job, MAX(now_ms - 1, job->handled_ms));
+}
+
+void dw_job_resume_delay(dw_job *job, int64_t now_ms)
+{
+    forget_wrong_future(job, now_ms);
+    set_next_due(job, MAX(now_ms, job->handled_ms) + job->spec->schedule.every_ms);
+}
+
+void dw_job_refund_run(dw_job *job)
+{
+    job->runs_made = MAX(0, job->runs_made - 1);
+    if (has_grid(job) && dw_job_is_live(job) && job->next_due_ms == DW_NEVER_MS)
+        set_next_due_after(job, MAX(job->handled_ms, job->armed_at_ms - 1));
+}
+
+/* Extends the grid backwards, unless the user asked for a start that has not been reached. */
+static void rewind_anchor(dw_job *job, int64_t now_ms)
+{
+    bool has_begun = !job->anchor_is_stated || job->handled_ms >= job->anchor_ms;
+    if (!has_begun || job->anchor_ms <= now_ms)
+        return;
+    int64_t every_ms = job->spec->schedule.every_ms;
+    job->anchor_ms = now_ms + (every_ms ? (job->anchor_ms - now_ms) % every_ms : 0);
+}
+
+void dw_job_rewind(dw_job *job, int64_t now_ms)
+{
+    rewind_anchor(job, now_ms);
+    job->armed_at_ms = MIN(job->armed_at_ms, now_ms);
+    job->handled_ms = MIN(job->handled_ms, now_ms - 1);
+    if (job->next_due_ms <= now_ms)
+        return;
+    if (has_grid(job))
+        dw_job_go_on_from_now(job, now_ms);
+    else if (job->next_due_ms != DW_NEVER_MS)
+        job->next_due_ms =
+            CLAMP(now_ms + job->spec->schedule.every_ms, job->anchor_ms, job->next_due_ms);
+}

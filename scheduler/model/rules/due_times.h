@@ -1,0 +1,45 @@
+/* What becomes of a job's due times, and how the job moves past them. */
+#pragma once
+
+#include "scheduler/model/job.h"
+#include "scheduler/model/run.h"
+
+/* The most runs that a catch-up, a backfill or `queue_all` lines up. */
+#define DW_BACKLOG_MAX 10000
+/* A longer step back is taken for a correction: series go on from the new time. */
+#define DW_STEP_BACK_MAX_MS DW_HOUR_MS
+
+/* What is worked out once for all the due times that a job has fallen behind by. */
+typedef struct {
+    int64_t horizon_ms;       /* Due times through this one have come. */
+    int64_t missed_before_ms; /* Those before this one are skipped as missed. */
+    bool catches_up;
+} dw_arrears;
+
+dw_arrears dw_job_arrears(const dw_job *job, int64_t now_ms);
+
+/* Neighbouring due times with one fate. A span that is not skipped holds one. */
+typedef struct {
+    int64_t due_at_ms, through_ms, count;
+    dw_reason skip; /* DW_REASON_NONE: it goes on to `overlap`. */
+} dw_span;
+
+/* The span that starts at the job's next due time, which has come. `keep_ms` is its history. */
+dw_span dw_job_next_span(const dw_job *job, const dw_arrears *arrears, int64_t keep_ms);
+/* All the due times that have come, as one span. */
+dw_span dw_job_whole_span(const dw_job *job, const dw_arrears *arrears, dw_reason skip);
+
+/* Moves the job past the span. A fixed delay that made a run waits for dw_job_resume_delay(). */
+void dw_job_pass(dw_job *job, const dw_span *span, bool made_run, int64_t now_ms);
+
+/* Sets a series' next due time to its first from now on, but past all that it has handled. */
+void dw_job_go_on_from_now(dw_job *job, int64_t now_ms);
+
+/* A fixed delay's last run has ended. */
+void dw_job_resume_delay(dw_job *job, int64_t now_ms);
+
+/* A run that counted toward `times` has been skipped after all. */
+void dw_job_refund_run(dw_job *job);
+
+/* The clock has stepped back by more than DW_STEP_BACK_MAX_MS. */
+void dw_job_rewind(dw_job *job, int64_t now_ms);

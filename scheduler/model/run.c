@@ -1,0 +1,58 @@
+#include "scheduler/model/run.h"
+
+dw_run *dw_run_copy(const dw_run *run)
+{
+    dw_run *copy = g_memdup2(run, sizeof *run);
+    copy->job_name = g_strdup(run->job_name);
+    copy->spec = run->spec ? dw_spec_ref(run->spec) : NULL;
+    copy->pool = g_strdup(run->pool);
+    copy->key = g_strdup(run->key);
+    copy->worker = g_strdup(run->worker);
+    copy->node = g_strdup(run->node);
+    return copy;
+}
+
+void dw_run_clear(dw_run *run)
+{
+    g_free(run->job_name);
+    g_clear_pointer(&run->spec, dw_spec_unref);
+    g_free(run->pool);
+    g_free(run->key);
+    g_free(run->worker);
+    g_free(run->node);
+}
+
+void dw_run_free(dw_run *run)
+{
+    if (run)
+        dw_run_clear(run);
+    g_free(run);
+}
+
+bool dw_run_is_open(const dw_run *run)
+{
+    return run->state == DW_RUN_QUEUED || run->state == DW_RUN_RUNNING ||
+           run->state == DW_RUN_RETRYING;
+}
+
+const dw_step *dw_run_step(const dw_run *run)
+{
+    /* A spec with a fault may have lost steps. */
+    return &run->spec->steps[MIN(run->step, run->spec->step_count) - 1];
+}
+
+int64_t dw_run_deadline_ms(const dw_run *run)
+{
+    bool waits_to_begin = run->state == DW_RUN_QUEUED && run->attempt == 0;
+    return waits_to_begin || run->state == DW_RUN_RETRYING ? run->expires_at_ms : DW_NEVER_MS;
+}
+
+void dw_attempt_free(dw_attempt *attempt)
+{
+    g_free(attempt->pool);
+    g_free(attempt->worker);
+    g_free(attempt->node);
+    g_free(attempt->error);
+    g_clear_pointer(&attempt->output, g_bytes_unref);
+    g_free(attempt);
+}
