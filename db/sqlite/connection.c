@@ -2,6 +2,8 @@
 
 #include "db/sql.h"
 
+#include <errno.h>
+
 /* Only another program holds a lock for more than a moment. */
 #define LOCK_PATIENCE_MS 1000
 
@@ -20,11 +22,12 @@ static const struct {
 
 static char *describe_failure(sqlite3 *handle)
 {
+    /* sqlite3_system_errno() is a copy of this, but a commit that fails does not make it. */
+    int system_error = errno;
     int code = sqlite3_errcode(handle);
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
         if (causes[i].code == code)
             return g_strdup(causes[i].advice);
-    int system_error = sqlite3_system_errno(handle);
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error)
         return g_strdup_printf("%s (%s)", sqlite3_errmsg(handle), g_strerror(system_error));
     return g_strdup(sqlite3_errmsg(handle));
