@@ -1,5 +1,6 @@
 #include "scheduler/ops/bulk.h"
 
+#include "scheduler/base/log.h"
 #include "scheduler/engine/jobs.h"
 #include "scheduler/engine/runs.h"
 #include "scheduler/ops/slices.h"
@@ -87,14 +88,42 @@ dw_status dw_bulk_jobs(dw_loop *loop, dw_query *query, dw_bulk_verb verb,
                          err);
 }
 
-static dw_status retry_run(dw_engine *engine, size_t index, void *ids, dw_error *err)
+typedef struct {
+    const GArray *ids;
+    size_t retried, refused;
+    dw_error refusal; /* The latest. */
+} letter_list;
+
+/* One run whose pool is shut down or gone must not hold back the rest. */
+static dw_status retry_run(dw_engine *engine, size_t index, void *context, dw_error *err)
 {
-    int64_t id = g_array_index((GArray *)ids, int64_t, index);
+    letter_list *list = context;
     dw_run *run = NULL;
-    if (dw_find_run_by_id(engine, id, &run, err) != DW_OK || run->state != DW_RUN_FAILED)
+    dw_job *job = NULL;
+    if (dw_find_run_by_id(engine, g_array_index(list->ids, int64_t, index), &run, err) != DW_OK ||
+        run->state != DW_RUN_FAILED || dw_find_job_by_id(engine, run->job_id, &job, err) != DW_OK ||
+        job->state == DW_JOB_CANCELLED)
         return DW_OK;
-    dw_status status = dw_retry_run(engine, run, err);
-    return status == DW_CONFLICT ? DW_OK : status;
+    if (dw_retry_run(engine, run, &list->refusal) == DW_OK)
+        list->retried++;
+    else
+        list->refused++;
+    return DW_OK;
+}
+
+static dw_status retry_runs(dw_loop *loop, const GArray *ids, dw_error *err)
+{
+    letter_list list = { .ids = ids };
+    DW_TRY(
+        dw_slices_run((dw_slice_work){ loop, DW_COMMAND_WRITE, retry_run, &list, ids->len }, err));
+    if (list.refused && !list.retried) {
+        *err = list.refusal;
+        return err->status;
+    }
+    if (list.refused)
+        dw_log(DW_LOG_WARNING, "a bulk retry left %zu of %u runs failed: %s", list.refused,
+               ids->len, list.refusal.message);
+    return DW_OK;
 }
 
 dw_status dw_bulk_retry(dw_loop *loop, dw_query *query, const dw_run_filter *filter, bool dry_run,
@@ -105,7 +134,5 @@ dw_status dw_bulk_retry(dw_loop *loop, dw_query *query, const dw_run_filter *fil
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     DW_TRY(dw_query_run_ids(query, &narrowed, ids, err));
     *matched = ids->len;
-    if (dry_run)
-        return DW_OK;
-    return dw_slices_run((dw_slice_work){ loop, DW_COMMAND_WRITE, retry_run, ids, ids->len }, err);
+    return dry_run ? DW_OK : retry_runs(loop, ids, err);
 }

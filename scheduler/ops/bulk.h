@@ -17,6 +17,8 @@ DW_CHECKED dw_status dw_bulk_jobs(dw_loop *loop, dw_query *query, dw_bulk_verb v
                                   const dw_job_filter *filter, bool dry_run, int64_t *matched,
                                   dw_error *err);
 
-/* Applies to dead letters, whatever the filter's dead_letters_only says. */
+/* Applies to dead letters, whatever the filter's dead_letters_only says. One that the engine
+ * refuses, as when its pool is shut down, stays failed and is logged; if it refuses them all, that
+ * refusal is the status. */
 DW_CHECKED dw_status dw_bulk_retry(dw_loop *loop, dw_query *query, const dw_run_filter *filter,
                                    bool dry_run, int64_t *matched, dw_error *err);
