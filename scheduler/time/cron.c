@@ -114,6 +114,15 @@ static word_list split(char *text)
     return list;
 }
 
+static dw_status check_no_command(const word_list *list, dw_error *err)
+{
+    if (list->count > 5 && strchr("/.~", *list->words[5]))
+        return dw_fail(err, DW_INVALID,
+                       "\"%.40s\" looks like a command; give only the time fields here",
+                       list->words[5]);
+    return DW_OK;
+}
+
 static dw_status check_count(int count, dw_dialect dialect, dw_error *err)
 {
     const char *wanted = NULL;
@@ -186,6 +195,7 @@ static dw_status read_expression(char *text, dw_dialect dialect, dw_cron *cron, 
 {
     DW_TRY(unwrap(&text, dialect, err));
     word_list list = split(text);
+    DW_TRY(check_no_command(&list, err));
     DW_TRY(check_count(list.count, dialect, err));
     if (dialect != DW_DIALECT_AWS)
         DW_TRY(check_not_aws(&list, err));

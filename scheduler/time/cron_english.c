@@ -38,6 +38,11 @@ static int last_of(const dw_values *list)
     return list->values[list->count - 1];
 }
 
+static bool is_once_an_hour(const day_times *times)
+{
+    return times->minutes.count == 1 && times->seconds.count == 1;
+}
+
 /* "every minute", "every 15 minutes" */
 static void say_every(GString *text, int step, const char *unit)
 {
@@ -58,18 +63,17 @@ static void say_window(GString *text, const day_times *times, int first_hour, in
 {
     dw_time_of_day first = { first_hour, times->minutes.values[0], times->seconds.values[0], 0 };
     dw_time_of_day last = { last_hour, last_of(&times->minutes), last_of(&times->seconds), 0 };
-    dw_say_time(g_string_append(text, "from "), first);
-    dw_say_time(g_string_append(text, " to "), last);
+    dw_say_clock(g_string_append(text, "from "), first, last.second > 0);
+    dw_say_clock(g_string_append(text, " to "), last, last.second > 0);
 }
 
 /* How many runs of hours there are; 0 if they are too many or too thin to read well as windows. */
 static int count_windows(const day_times *times)
 {
-    bool is_one_time = times->minutes.count == 1 && times->seconds.count == 1;
     int count = 0;
     for (int index = 0, end = 0; index < times->hours.count; index = end, count++) {
         end = dw_values_run_end(&times->hours, index);
-        if (is_one_time && end - index == 1)
+        if (is_once_an_hour(times) && end - index == 1)
             return 0;
     }
     return count <= MOST_WINDOWS ? count : 0;
@@ -108,30 +112,55 @@ static bool say_within_hour(GString *text, const day_times *times)
         g_string_append(text, second_step > 0 ? "" : " of every minute");
         return true;
     }
-    g_string_append(text, is_on_the_minute ? "at " : second_step > 0 ? " during " : " of ");
+    if (is_on_the_minute)
+        g_string_append(text, "at ");
+    else
+        g_string_append(text, second_step > 0 ? " during " : " of ");
     say_numbered(text, "minute", &times->minutes);
     return false;
+}
+
+/* Says it as one beat from a first time to a last, if it is one. */
+static bool say_one_window(GString *text, const day_times *times)
+{
+    const dw_values *hours = &times->hours;
+    int hour_step = is_once_an_hour(times) && !is_full(hours) ? dw_values_step(hours) : 0;
+    int minute_step =
+        hours->count == 1 && times->seconds.count == 1 ? dw_values_step(&times->minutes) : 0;
+    int second_step =
+        hours->count == 1 && times->minutes.count == 1 ? dw_values_step(&times->seconds) : 0;
+    if (hour_step > 0)
+        say_every(text, hour_step, "hour");
+    else if (minute_step > 0)
+        say_every(text, minute_step, "minute");
+    else if (second_step > 0)
+        say_every(text, second_step, "second");
+    else
+        return false;
+    say_window(g_string_append_c(text, ' '), times, hours->values[0], last_of(hours));
+    return true;
 }
 
 static void say_many_times(GString *text, const day_times *times)
 {
     const dw_values *hours = &times->hours;
-    bool is_once_an_hour = times->minutes.count == 1 && times->seconds.count == 1;
-    if (is_once_an_hour && is_full(hours) && times->minutes.values[0] == 0 &&
-        times->seconds.values[0] == 0) {
-        g_string_append(text, "every hour, on the hour");
-    } else if (is_once_an_hour && !is_full(hours) && dw_values_step(hours) > 0) {
-        say_every(text, dw_values_step(hours), "hour");
-        say_window(g_string_append_c(text, ' '), times, hours->values[0], last_of(hours));
+    if (say_one_window(text, times))
+        return;
+    bool is_on_the_hour = last_of(&times->minutes) == 0 && last_of(&times->seconds) == 0;
+    bool has_windows = !is_full(hours) && hours->count > 1 && count_windows(times) > 0;
+    if (is_on_the_hour && is_full(hours)) {
+        say_every(text, 1, "hour");
+    } else if (is_once_an_hour(times) && has_windows) {
+        say_hours(g_string_append(text, "every hour "), times);
     } else if (say_within_hour(text, times)) {
         if (!is_full(hours))
             say_hours(g_string_append_c(text, ' '), times);
     } else if (is_full(hours)) {
         g_string_append(text, " of every hour");
-    } else if (hours->count == 1 || count_windows(times) == 0) {
-        say_numbered(g_string_append(text, " of "), "hour", hours);
-    } else {
+    } else if (has_windows) {
         say_hours(g_string_append(text, " of the hour, "), times);
+    } else {
+        say_numbered(g_string_append(text, " of "), "hour", hours);
     }
 }
 
@@ -141,7 +170,7 @@ static void say_listed_times(GString *text, const dw_cron *cron)
     g_string_append(text, "at ");
     for (int nth = 0; nth < count; nth++) {
         dw_say_separator(text, nth, count);
-        dw_say_time(text, dw_cron_nth_time(cron, nth));
+        dw_say_clock(text, dw_cron_nth_time(cron, nth), cron->sets[DW_CRON_SECOND] != DW_BIT(0));
     }
 }
 
@@ -150,9 +179,22 @@ static void say_month(GString *text, int month)
     g_string_append(text, dw_month_names[month - 1]);
 }
 
-static void say_weekdays(GString *text, int weekday)
+static void say_weekday(GString *text, int weekday)
 {
-    g_string_append_c(g_string_append(text, dw_weekday_names[weekday]), 's');
+    g_string_append(text, dw_weekday_names[weekday]);
+}
+
+static void say_each_weekday(GString *text, int weekday)
+{
+    say_weekday(text, weekday);
+    g_string_append_c(text, 's');
+}
+
+/* "Mondays and Fridays", but "Monday to Thursday". */
+static void say_weekdays(GString *text, const dw_cron *cron)
+{
+    dw_values list = dw_values_of(cron, DW_CRON_WEEKDAY);
+    dw_say_values(text, &list, dw_values_have_range(&list) ? say_weekday : say_each_weekday);
 }
 
 static void say_field(GString *text, const dw_cron *cron, dw_cron_field field, dw_value_sayer *say)
@@ -168,7 +210,7 @@ static void say_months(GString *text, const dw_cron *cron, bool counts_within_mo
         say_field(g_string_append(text, counts_within_month ? " of " : " in "), cron, DW_CRON_MONTH,
                   say_month);
     else if (counts_within_month)
-        g_string_append(text, " of every month");
+        g_string_append(text, " of the month");
 }
 
 /* A list whose length is known before its items are. */
@@ -226,7 +268,7 @@ static void say_placed_weekdays(phrase_list *list, const char *place, uint64_t w
 {
     for (int weekday = 0; weekday < 7; weekday++)
         if (weekdays & DW_BIT(weekday))
-            g_string_append(next_phrase(list, place), dw_weekday_names[weekday]);
+            say_weekday(next_phrase(list, place), weekday);
 }
 
 static void say_days_of_week(GString *text, const dw_cron *cron)
@@ -238,7 +280,7 @@ static void say_days_of_week(GString *text, const dw_cron *cron)
     if (weekdays == WORKDAYS || weekdays == WEEKEND)
         next_phrase(&list, weekdays == WORKDAYS ? "weekdays" : "weekends");
     else if (weekdays)
-        say_field(next_phrase(&list, ""), cron, DW_CRON_WEEKDAY, say_weekdays);
+        say_weekdays(next_phrase(&list, ""), cron);
     for (size_t week = 0; week < G_N_ELEMENTS(places); week++)
         say_placed_weekdays(&list, places[week], cron->nth_weekdays[week]);
     say_placed_weekdays(&list, "the last ", cron->last_weekdays);

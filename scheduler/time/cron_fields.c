@@ -47,9 +47,9 @@ static const char *further_forms(dw_cron_field field)
     case DW_CRON_DAY:
         return ", or L, L-2, LW or 15W";
     case DW_CRON_MONTH:
-        return ", or names like JAN";
+        return ", or a name like JAN";
     case DW_CRON_WEEKDAY:
-        return ", names like MON, or MON#2 or FRIL";
+        return ", a name like MON, MON#2 (the second Monday) or FRIL (the last Friday)";
     default:
         return "";
     }

@@ -69,6 +69,14 @@ static int item_end(const dw_values *list, int index)
     return end - index >= SHORTEST_RANGE ? end : index + 1;
 }
 
+bool dw_values_have_range(const dw_values *list)
+{
+    for (int index = 0; index < list->count; index++)
+        if (item_end(list, index) > index + 1)
+            return true;
+    return false;
+}
+
 static void say_steps(GString *text, const dw_values *list, dw_value_sayer *say)
 {
     say(text, list->values[0]);

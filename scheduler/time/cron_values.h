@@ -24,5 +24,8 @@ int dw_values_even_step(const dw_values *list);
 /* The index after the run of consecutive values that starts at `index`. */
 int dw_values_run_end(const dw_values *list, int index);
 
+/* Whether dw_say_values would say any of them as a range. */
+bool dw_values_have_range(const dw_values *list);
+
 /* "1 to 3, 7 and 9", or "0, 7, 14 and so on to 56". */
 void dw_say_values(GString *text, const dw_values *list, dw_value_sayer *say);

@@ -29,12 +29,17 @@ void dw_say_separator(GString *text, int index, int count)
         g_string_append(text, index == count - 1 ? " and " : ", ");
 }
 
-void dw_say_time(GString *text, dw_time_of_day time)
+void dw_say_clock(GString *text, dw_time_of_day time, bool with_seconds)
 {
     say_digits(text, time.hour, 2);
     say_digits(g_string_append_c(text, ':'), time.minute, 2);
-    if (time.second > 0 || time.millisecond > 0)
+    if (with_seconds)
         say_digits(g_string_append_c(text, ':'), time.second, 2);
+}
+
+void dw_say_time(GString *text, dw_time_of_day time)
+{
+    dw_say_clock(text, time, time.second > 0 || time.millisecond > 0);
     if (time.millisecond > 0)
         say_digits(g_string_append_c(text, '.'), time.millisecond, 3);
 }

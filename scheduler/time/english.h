@@ -8,6 +8,9 @@
 /* What stands before item `index` of `count`: nothing, a comma or "and". */
 void dw_say_separator(GString *text, int index, int count);
 
+/* "02:30" or "02:30:00" */
+void dw_say_clock(GString *text, dw_time_of_day time, bool with_seconds);
+
 /* "02:30", with seconds and milliseconds only where there are any. */
 void dw_say_time(GString *text, dw_time_of_day time);
 

@@ -6,7 +6,7 @@
 /* The budget of a search for a kept time, in tests of one excepted cron expression, and what
  * finding one more due time costs in those. */
 enum {
-    SEARCH_BUDGET = 40000,
+    SEARCH_BUDGET = 32000,
     DUE_TIME_COST = 8
 };
 
@@ -68,10 +68,11 @@ static int64_t grid_points_merged(const dw_schedule *schedule, dw_stretch within
 /* The part of a stretch that the schedule's own bounds leave; it may be empty. */
 static dw_stretch within_bounds(const dw_schedule *schedule, int64_t from_ms, int64_t through_ms)
 {
-    bool is_timed = dw_schedule_kind_is_series(schedule->kind);
-    int64_t last_ms = schedule->kind == DW_SCHEDULE_ONCE ? schedule->anchor_ms
-                      : is_timed                         ? DW_END_OF_TIME_MS - 1
-                                                         : DW_UNSET_MS;
+    int64_t last_ms = DW_UNSET_MS;
+    if (schedule->kind == DW_SCHEDULE_ONCE)
+        last_ms = schedule->anchor_ms;
+    else if (dw_schedule_kind_is_series(schedule->kind))
+        last_ms = DW_END_OF_TIME_MS - 1;
     last_ms = MIN(last_ms, MIN(through_ms, schedule->until_ms));
     return (dw_stretch){ MAX(MAX(from_ms, 0), schedule->anchor_ms), last_ms + 1 };
 }

@@ -3,6 +3,7 @@
 
 #include "scheduler/time/cron_match.h"
 #include "scheduler/time/cron_search.h"
+#include "scheduler/time/duration.h"
 #include "scheduler/time/english.h"
 #include "scheduler/time/instant.h"
 
@@ -66,11 +67,11 @@ static GString *say_change(const dw_schedule *schedule, const clock_change *chan
     bool is_gap = change->period.shift_ms > 0;
     GString *text = g_string_new("On ");
     dw_say_day(text, dw_day_of_wall(change->first_due_wall_ms));
-    g_string_append_printf(text, " clocks in %s go %s from ", dw_zone_name(schedule->zone),
+    g_string_append_printf(text, " clocks in %s go %s ", dw_zone_name(schedule->zone),
                            is_gap ? "forward" : "back");
+    dw_duration_spell(text, ABS(change->period.shift_ms));
+    g_string_append(text, " at ");
     dw_say_time(text, dw_time_of_wall(is_gap ? change->start_wall_ms : change->end_wall_ms));
-    g_string_append(text, " to ");
-    dw_say_time(text, dw_time_of_wall(is_gap ? change->end_wall_ms : change->start_wall_ms));
     g_string_append(text, ", so ");
     if (change->due_count == 1)
         dw_say_time(text, dw_time_of_wall(change->first_due_wall_ms));

@@ -6,7 +6,9 @@
 /* Clock changes are known between these Unix seconds, which lie well outside all instants. */
 #define EARLIEST_S (-DW_WEEK_MS / DW_SECOND_MS)
 #define LATEST_S ((DW_END_OF_TIME_MS + DW_WEEK_MS) / DW_SECOND_MS)
-#define FAR_AWAY_MS (4 * DW_END_OF_TIME_MS)
+
+/* Beyond any year that can be written, with room to add an offset. */
+#define FAR_AWAY_MS (INT64_MAX / 2)
 
 /* GLib numbers the intervals between clock changes, but does not tell when they start. Each start
  * is found by bisection when it is first needed, and remembered. */
