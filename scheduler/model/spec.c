@@ -43,7 +43,7 @@ void dw_spec_unref(dw_spec *spec)
 
 bool dw_spec_equal(const dw_spec *a, const dw_spec *b)
 {
-    /* By the text too, in which 3.0 has become 3. */
+    /* The text settles it sooner, and has 3 where a fresh document may have 3.0. */
     return g_str_equal(a->text, b->text) || json_equal(a->document, b->document);
 }
 
@@ -61,8 +61,8 @@ bool dw_spec_same_timing(const dw_spec *a, const dw_spec *b)
     if (one->kind == DW_SCHEDULE_CRON)
         return one->zone == other->zone && same_member(a->document, b->document, "cron") &&
                same_member(a->document, b->document, "dialect");
-    bool keeps_local_time = one->every_ms > 0 && one->every_ms % DW_DAY_MS == 0;
-    return !keeps_local_time || one->zone == other->zone;
+    return one->zone == other->zone ||
+           (!dw_schedule_keeps_local_time(one) && !dw_schedule_keeps_local_time(other));
 }
 
 static const json_t *step_document(const dw_spec *spec, int index)

@@ -72,7 +72,7 @@ static const char *hint_for(const dw_scanner *scanner, dw_json_span rest)
     return "";
 }
 
-dw_status dw_scan_failure(const dw_scanner *scanner, dw_faults *faults, dw_error *err)
+dw_status dw_scanner_failure(const dw_scanner *scanner, dw_faults *faults, dw_error *err)
 {
     dw_json_span rest = dw_span_from(scanner->span, scanner->at);
     g_autofree char *found = describe_start(rest);

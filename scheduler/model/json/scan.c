@@ -14,7 +14,7 @@ dw_json_span dw_json_body(const char *text, size_t length)
 bool dw_json_is_blank(dw_json_span span)
 {
     dw_scanner scanner = dw_scanner_start(span);
-    return dw_scan_end(&scanner);
+    return dw_scanner_end(&scanner);
 }
 
 /* Appends a valid value, less its white space, as a JSON string. */
@@ -75,8 +75,8 @@ dw_status dw_json_parse(dw_json_span span, const dw_verbatim *verbatim, json_t *
                         dw_faults *faults, dw_error *err)
 {
     g_auto(dw_scanner) scanner = dw_scanner_start(span);
-    if (!dw_scan_value(&scanner, verbatim) || !dw_scan_end(&scanner))
-        return dw_scan_failure(&scanner, faults, err);
+    if (!dw_scanner_value(&scanner, verbatim) || !dw_scanner_end(&scanner))
+        return dw_scanner_failure(&scanner, faults, err);
     if (scanner.values > DW_JSON_VALUES_MAX) {
         dw_error_set(err, DW_TOO_LARGE, NULL, NULL,
                      "this holds more than %d JSON values, besides its payloads",
@@ -92,5 +92,5 @@ dw_status dw_json_parse(dw_json_span span, const dw_verbatim *verbatim, json_t *
 json_t *dw_json_load(const char *text, size_t length, const dw_verbatim *verbatim)
 {
     g_auto(dw_scanner) scanner = dw_scanner_start(dw_json_body(text, length));
-    return dw_scan_value(&scanner, verbatim) ? build_tree(&scanner, NULL) : NULL;
+    return dw_scanner_value(&scanner, verbatim) ? build_tree(&scanner, NULL) : NULL;
 }

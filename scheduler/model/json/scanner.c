@@ -30,7 +30,7 @@ static bool take(dw_scanner *scanner, char c)
     return found;
 }
 
-int dw_scan_peek(dw_scanner *scanner)
+int dw_scanner_peek(dw_scanner *scanner)
 {
     int c = current(scanner);
     for (; c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = current(scanner))
@@ -40,7 +40,7 @@ int dw_scan_peek(dw_scanner *scanner)
 
 static bool take_token(dw_scanner *scanner, char c)
 {
-    dw_scan_peek(scanner);
+    dw_scanner_peek(scanner);
     return take(scanner, c);
 }
 
@@ -114,13 +114,13 @@ static bool scan_word(dw_scanner *scanner, const char *word)
     return true;
 }
 
-bool dw_scan_members(dw_scanner *scanner, dw_scan_step *step, void *context)
+bool dw_scanner_members(dw_scanner *scanner, dw_scanner_step *step, void *context)
 {
     scanner->at++;
     if (take_token(scanner, '}'))
         return true;
     do {
-        if (dw_scan_peek(scanner) != '"')
+        if (dw_scanner_peek(scanner) != '"')
             return expect(scanner, "a name in double quotes");
         dw_extent name = { .start = scanner->at };
         if (!scan_string(scanner))
@@ -134,7 +134,7 @@ bool dw_scan_members(dw_scanner *scanner, dw_scan_step *step, void *context)
     return take(scanner, '}') || expect(scanner, "',' or '}'");
 }
 
-bool dw_scan_items(dw_scanner *scanner, dw_scan_step *step, void *context)
+bool dw_scanner_items(dw_scanner *scanner, dw_scanner_step *step, void *context)
 {
     scanner->at++;
     if (take_token(scanner, ']'))
@@ -154,7 +154,7 @@ const dw_verbatim *dw_verbatim_find(const dw_verbatim *list, const char *name, s
     return NULL;
 }
 
-json_t *dw_scan_decode_name(dw_extent name)
+json_t *dw_scanner_decode_name(dw_extent name)
 {
     return json_loadb(name.start, name.end - name.start, JSON_DECODE_ANY, NULL);
 }
@@ -166,7 +166,7 @@ static const dw_verbatim *find_row(const dw_verbatim *list, dw_extent name)
     size_t length = name.end - name.start;
     if (!memchr(name.start, '\\', length))
         return dw_verbatim_find(list, name.start + 1, length - 2);
-    json_auto_t *decoded = dw_scan_decode_name(name);
+    json_auto_t *decoded = dw_scanner_decode_name(name);
     if (!decoded)
         return NULL;
     return dw_verbatim_find(list, json_string_value(decoded), json_string_length(decoded));
@@ -176,7 +176,7 @@ static bool lift_value(dw_scanner *scanner)
 {
     dw_extent value = { .start = scanner->at };
     int64_t values = scanner->values;
-    if (!dw_scan_value(scanner, NULL))
+    if (!dw_scanner_value(scanner, NULL))
         return false;
     value.end = scanner->at;
     scanner->values = values + 1;
@@ -190,9 +190,9 @@ static bool lift_value(dw_scanner *scanner)
 static bool scan_child(dw_scanner *scanner, dw_extent name, void *verbatim)
 {
     const dw_verbatim *row = verbatim ? find_row(verbatim, name) : NULL;
-    if (row && !row->inside && dw_scan_peek(scanner) != 'n')
+    if (row && !row->inside && dw_scanner_peek(scanner) != 'n')
         return lift_value(scanner);
-    return dw_scan_value(scanner, row ? row->inside : NULL);
+    return dw_scanner_value(scanner, row ? row->inside : NULL);
 }
 
 static bool scan_container(dw_scanner *scanner, const dw_verbatim *verbatim)
@@ -200,16 +200,16 @@ static bool scan_container(dw_scanner *scanner, const dw_verbatim *verbatim)
     if (scanner->depth == DW_JSON_DEPTH_MAX)
         return expect(scanner, "nesting of at most " G_STRINGIFY(DW_JSON_DEPTH_MAX) " levels");
     scanner->depth++;
-    bool is_valid = *scanner->at == '{' ? dw_scan_members(scanner, scan_child, (void *)verbatim)
-                                        : dw_scan_items(scanner, scan_child, (void *)verbatim);
+    bool is_valid = *scanner->at == '{' ? dw_scanner_members(scanner, scan_child, (void *)verbatim)
+                                        : dw_scanner_items(scanner, scan_child, (void *)verbatim);
     scanner->depth--;
     return is_valid;
 }
 
-bool dw_scan_value(dw_scanner *scanner, const dw_verbatim *verbatim)
+bool dw_scanner_value(dw_scanner *scanner, const dw_verbatim *verbatim)
 {
     scanner->values++;
-    int c = dw_scan_peek(scanner);
+    int c = dw_scanner_peek(scanner);
     switch (c) {
     case '{':
     case '[':
@@ -227,7 +227,7 @@ bool dw_scan_value(dw_scanner *scanner, const dw_verbatim *verbatim)
     }
 }
 
-bool dw_scan_end(dw_scanner *scanner)
+bool dw_scanner_end(dw_scanner *scanner)
 {
-    return dw_scan_peek(scanner) == -1 || expect(scanner, "nothing more");
+    return dw_scanner_peek(scanner) == -1 || expect(scanner, "nothing more");
 }

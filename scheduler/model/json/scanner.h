@@ -21,17 +21,17 @@ void dw_scanner_clear(dw_scanner *scanner);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_scanner, dw_scanner_clear)
 
 /* Moves over white space, and gives the next byte, or -1 at the end. */
-int dw_scan_peek(dw_scanner *scanner);
+int dw_scanner_peek(dw_scanner *scanner);
 
 /* Moves over one member's or item's value. `name` has its quotes, and is empty for an item. */
-typedef bool dw_scan_step(dw_scanner *scanner, dw_extent name, void *context);
+typedef bool dw_scanner_step(dw_scanner *scanner, dw_extent name, void *context);
 
 /* Each of these is false if the text breaks the grammar. */
-bool dw_scan_value(dw_scanner *scanner, const dw_verbatim *verbatim);
+bool dw_scanner_value(dw_scanner *scanner, const dw_verbatim *verbatim);
 /* These two start on the opening bracket. */
-bool dw_scan_members(dw_scanner *scanner, dw_scan_step *step, void *context);
-bool dw_scan_items(dw_scanner *scanner, dw_scan_step *step, void *context);
-bool dw_scan_end(dw_scanner *scanner);
+bool dw_scanner_members(dw_scanner *scanner, dw_scanner_step *step, void *context);
+bool dw_scanner_items(dw_scanner *scanner, dw_scanner_step *step, void *context);
+bool dw_scanner_end(dw_scanner *scanner);
 
 /* Moves over the ASCII characters that stand for themselves in a string. */
 static inline const char *dw_skip_plain_characters(const char *at, const char *end)
@@ -42,12 +42,12 @@ static inline const char *dw_skip_plain_characters(const char *at, const char *e
 }
 
 /* A name without its quotes and escapes, or NULL if jansson refuses it. The caller frees it. */
-json_t *dw_scan_decode_name(dw_extent name);
+json_t *dw_scanner_decode_name(dw_extent name);
 
 /* The rest of the span, from `at` on. */
 dw_json_span dw_span_from(dw_json_span span, const char *at);
 
 /* Each fills the error, lists it, and is DW_MALFORMED. */
-dw_status dw_scan_failure(const dw_scanner *scanner, dw_faults *faults, dw_error *err);
+dw_status dw_scanner_failure(const dw_scanner *scanner, dw_faults *faults, dw_error *err);
 dw_status dw_malformed_at(dw_json_span where, const char *problem, dw_faults *faults,
                           dw_error *err);

@@ -20,9 +20,9 @@ static bool is_overfull(const splitter *split)
 static bool take_job(dw_scanner *scanner, dw_extent name G_GNUC_UNUSED, void *context)
 {
     splitter *split = context;
-    dw_scan_peek(scanner);
+    dw_scanner_peek(scanner);
     split->rest = dw_span_from(split->rest, scanner->at);
-    if (!dw_scan_value(scanner, NULL))
+    if (!dw_scanner_value(scanner, NULL))
         return false;
     dw_json_span job = split->rest;
     job.length = scanner->at - job.text;
@@ -32,14 +32,14 @@ static bool take_job(dw_scanner *scanner, dw_extent name G_GNUC_UNUSED, void *co
 
 static bool scan_batch(dw_scanner *scanner, splitter *split)
 {
-    if (dw_scan_peek(scanner) == '[')
-        return dw_scan_items(scanner, take_job, split) && dw_scan_end(scanner);
+    if (dw_scanner_peek(scanner) == '[')
+        return dw_scanner_items(scanner, take_job, split) && dw_scanner_end(scanner);
     while (true) {
         /* Files that were joined bring a BOM each. */
-        dw_scan_peek(scanner);
+        dw_scanner_peek(scanner);
         if (scanner->at < scanner->end)
             scanner->at = dw_json_body(scanner->at, scanner->end - scanner->at).text;
-        if (dw_scan_peek(scanner) == -1)
+        if (dw_scanner_peek(scanner) == -1)
             return true;
         if (!take_job(scanner, (dw_extent){ 0 }, split))
             return false;
@@ -52,18 +52,18 @@ static bool take_jobs(dw_scanner *scanner, splitter *split)
     if (split->has_jobs)
         dw_fault_at(at, "is given twice; make it one list");
     split->has_jobs = true;
-    if (dw_scan_peek(scanner) == '[')
-        return dw_scan_items(scanner, take_job, split);
+    if (dw_scanner_peek(scanner) == '[')
+        return dw_scanner_items(scanner, take_job, split);
     dw_fault_at(at, "must be a list of jobs");
-    return dw_scan_value(scanner, NULL);
+    return dw_scanner_value(scanner, NULL);
 }
 
 static bool take_set_member(dw_scanner *scanner, dw_extent quoted, void *context)
 {
     splitter *split = context;
     if (split->faults->count > DW_FAULTS_MAX)
-        return dw_scan_value(scanner, NULL);
-    json_auto_t *decoded = dw_scan_decode_name(quoted);
+        return dw_scanner_value(scanner, NULL);
+    json_auto_t *decoded = dw_scanner_decode_name(quoted);
     const char *name = decoded ? json_string_value(decoded) : "";
     if (strcmp(name, "jobs") == 0)
         return take_jobs(scanner, split);
@@ -72,14 +72,15 @@ static bool take_set_member(dw_scanner *scanner, dw_extent quoted, void *context
             dw_unknown_name_message("field", name, (const char *const[]){ "jobs", NULL });
         dw_fault_at(DW_MEMBER(DW_ROOT(split->faults), name), "%s", message);
     }
-    return dw_scan_value(scanner, NULL);
+    return dw_scanner_value(scanner, NULL);
 }
 
 static bool scan_set(dw_scanner *scanner, splitter *split)
 {
-    bool is_valid = dw_scan_peek(scanner) == '{' ? dw_scan_members(scanner, take_set_member, split)
-                                                 : dw_scan_value(scanner, NULL);
-    if (!is_valid || !dw_scan_end(scanner))
+    bool is_valid = dw_scanner_peek(scanner) == '{'
+                        ? dw_scanner_members(scanner, take_set_member, split)
+                        : dw_scanner_value(scanner, NULL);
+    if (!is_valid || !dw_scanner_end(scanner))
         return false;
     if (!split->has_jobs)
         dw_fault_at(DW_ROOT(split->faults), "a set is an object with a list: {\"jobs\":[...]}");
@@ -101,7 +102,7 @@ static dw_status split_by(bool (*scan)(dw_scanner *, splitter *), dw_json_span b
         return DW_TOO_LARGE;
     }
     if (!is_valid)
-        return dw_scan_failure(&scanner, faults, err);
+        return dw_scanner_failure(&scanner, faults, err);
     DW_TRY(dw_faults_status(faults, since, err));
     *spans = g_steal_pointer(&found);
     return DW_OK;

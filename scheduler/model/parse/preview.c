@@ -31,14 +31,7 @@ static int64_t anchor_of(const dw_preview *preview, int64_t in_ms)
         return preview->after_ms + in_ms;
     if (schedule->kind == DW_SCHEDULE_ONCE)
         return preview->after_ms;
-    if (schedule->every_ms == 0)
-        return DW_UNSET_MS;
-    /* One interval away, which for whole days in a zone is not always a multiple of 24 hours. */
-    dw_schedule grid = *schedule;
-    grid.anchor_ms = preview->after_ms;
-    grid.until_ms = DW_NEVER_MS;
-    int64_t first_ms = dw_schedule_next(&grid, preview->after_ms);
-    return MIN(first_ms, DW_END_OF_TIME_MS);
+    return schedule->every_ms > 0 ? preview->after_ms + schedule->every_ms : DW_UNSET_MS;
 }
 
 static void read_preview(const dw_place *at, json_t *object, const dw_job_context *context,

@@ -6,7 +6,7 @@
 void dw_view_preview(GString *out, const char *name, const dw_preview *preview)
 {
     const dw_schedule *schedule = &preview->schedule;
-    const dw_zone *zone = schedule->zone ? schedule->zone : dw_zone_utc();
+    const dw_zone *zone = dw_schedule_zone(schedule);
     g_autofree char *summary = dw_schedule_describe(schedule);
     g_auto(GStrv) warnings = dw_schedule_warnings(schedule, preview->after_ms);
     g_autoptr(GArray) times = dw_preview_times(preview);
