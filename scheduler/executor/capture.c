@@ -60,3 +60,20 @@ GBytes *dw_capture_read_all(dw_capture *capture)
     uint64_t offset = 0;
     return is_empty(capture) ? NULL : dw_capture_read(capture, &offset);
 }
+
+GBytes *dw_capture_read_rest(GBytes *all, uint64_t offset)
+{
+    gsize size = 0;
+    const char *text = g_bytes_get_data(all, &size);
+    g_auto(dw_capture) capture = DW_CAPTURE_INIT;
+    if (size <= 2 * DW_CAPTURE_END_SIZE) {
+        dw_capture_append(&capture, text, size);
+    } else {
+        dw_capture_append(&capture, text, DW_CAPTURE_END_SIZE);
+        dw_capture_append(&capture, text + size - DW_CAPTURE_END_SIZE, DW_CAPTURE_END_SIZE);
+        g_autofree char *note =
+            g_strndup(text + DW_CAPTURE_END_SIZE, size - 2 * DW_CAPTURE_END_SIZE);
+        capture.length += g_ascii_strtoull(note + strcspn(note, "0123456789"), NULL, 10);
+    }
+    return dw_capture_read(&capture, &offset);
+}

@@ -30,3 +30,7 @@ GBytes *dw_capture_read(dw_capture *capture, uint64_t *offset);
 
 /* All that dw_capture_read() has to give, or NULL if that is nothing. */
 GBytes *dw_capture_read_all(dw_capture *capture);
+
+/* What dw_capture_read() would have given from `offset` on, taken from the result of
+ * dw_capture_read_all(), for a reader that comes back after the capture has gone. */
+GBytes *dw_capture_read_rest(GBytes *all, uint64_t offset);

@@ -15,13 +15,16 @@ typedef struct {
  * through a hidden subcommand, it does that work and never returns. */
 void dw_executor_run_helper(int argc, char **argv);
 
-/* Forks the guardian, so call it before any thread starts and before the store opens. */
+/* Forks the guardian, so call it before any thread starts and before the store opens. Makes this
+ * process non-dumpable, which hides its environment from commands. */
 DW_CHECKED dw_status dw_executor_new(const dw_executor_options *options, dw_executor **executor,
                                      dw_error *err);
-/* Kills what is still in flight, reports it as interrupted, and joins the threads. */
+/* Kills what is still in flight, reports it as interrupted, and joins the threads. It waits for
+ * an abandoned worker too, however long that stays stuck. */
 void dw_executor_free(dw_executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_executor, dw_executor_free)
 
+/* Its `launch` and `abandon` may report a launch as postponed before they return. */
 dw_runner *dw_executor_runner(dw_executor *executor);
 
 /* Any thread may call the rest. */

@@ -69,6 +69,8 @@ void dw_flight_begin(dw_flight *flight, GQueue *aloft)
     flight->aloft = aloft;
     g_queue_push_tail_link(aloft, &flight->aloft_link);
     flight->started_mono_us = g_get_monotonic_time();
+    /* The clock rounds down, and a timeout must not come early. */
+    flight->deadline_mono_ms = dw_mono_ms() + 1 + flight->launch->timeout_ms;
     flight->started_cpu_us = worker_cpu_us(flight);
 }
 

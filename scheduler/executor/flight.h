@@ -15,6 +15,7 @@ typedef struct {
     int loop_capacity; /* How many flights its worker may drive at once. */
     dw_capture output;
     _Atomic int64_t kill_at_mono_ms; /* DW_NEVER_MS until it is interrupted. */
+    int64_t deadline_mono_ms;        /* Set when it begins. */
 
     /* Set by the action: how its worker tells it of an interrupt. That may land this flight, but
      * no other. */

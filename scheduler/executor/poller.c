@@ -8,7 +8,7 @@
 
 struct dw_poller {
     int epoll_fd;
-    GPtrArray *alarms;
+    GSequence *alarms; /* By time. */
     struct epoll_event ready[EVENTS_PER_TURN];
     int ready_count, next_ready;
 };
@@ -20,14 +20,14 @@ dw_poller *dw_poller_new(void)
         return NULL;
     dw_poller *poller = g_new0(dw_poller, 1);
     poller->epoll_fd = epoll_fd;
-    poller->alarms = g_ptr_array_new();
+    poller->alarms = g_sequence_new(NULL);
     return poller;
 }
 
 void dw_poller_free(dw_poller *poller)
 {
     close(poller->epoll_fd);
-    g_ptr_array_unref(poller->alarms);
+    g_sequence_free(poller->alarms);
     g_free(poller);
 }
 
@@ -53,23 +53,24 @@ void dw_poller_watch(dw_poller *poller, dw_watch *watch, uint32_t events)
                strerrordesc_np(errno));
 }
 
+static int compare_alarms(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    const dw_alarm *one = a, *other = b;
+    return (one->at_mono_ms > other->at_mono_ms) - (one->at_mono_ms < other->at_mono_ms);
+}
+
 void dw_poller_set_alarm(dw_poller *poller, dw_alarm *alarm, int64_t at_mono_ms)
 {
-    g_ptr_array_remove_fast(poller->alarms, alarm);
+    g_clear_pointer(&alarm->place, g_sequence_remove);
     alarm->at_mono_ms = at_mono_ms;
     if (at_mono_ms != DW_NEVER_MS)
-        g_ptr_array_add(poller->alarms, alarm);
+        alarm->place = g_sequence_insert_sorted(poller->alarms, alarm, compare_alarms, NULL);
 }
 
 static dw_alarm *first_alarm(const dw_poller *poller)
 {
-    dw_alarm *first = NULL;
-    for (unsigned i = 0; i < poller->alarms->len; i++) {
-        dw_alarm *alarm = poller->alarms->pdata[i];
-        if (!first || alarm->at_mono_ms < first->at_mono_ms)
-            first = alarm;
-    }
-    return first;
+    GSequenceIter *first = g_sequence_get_begin_iter(poller->alarms);
+    return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
 }
 
 static int time_to_wait_ms(const dw_poller *poller)

@@ -19,7 +19,10 @@ struct dw_watch {
 typedef struct {
     void (*on_time)(void *owner);
     void *owner;
-    int64_t at_mono_ms; /* The poller's own. */
+
+    /* The rest is the poller's own. */
+    int64_t at_mono_ms;
+    GSequenceIter *place;
 } dw_alarm;
 
 /* NULL, with errno set, if there is no descriptor for it. */
@@ -29,7 +32,7 @@ void dw_poller_free(dw_poller *poller);
 /* Sets the epoll events to wait for. None stops the watch: do so before closing its descriptor. */
 void dw_poller_watch(dw_poller *poller, dw_watch *watch, uint32_t events);
 
-/* Sets or moves the alarm, which rings once. DW_NEVER_MS stops it. Meant for a few alarms. */
+/* Sets or moves the alarm, which rings once. DW_NEVER_MS stops it. */
 void dw_poller_set_alarm(dw_poller *poller, dw_alarm *alarm, int64_t at_mono_ms);
 
 /* Waits until something is ready or due, and calls back. Busy descriptors delay no alarm. */

@@ -28,7 +28,6 @@ typedef struct {
     bool handover_was_cut;
 
     dw_alarm alarm;
-    int64_t deadline_mono_ms;
     dw_reason stop_reason;     /* DW_REASON_NONE until TERM is sent. */
     int64_t killed_at_mono_ms; /* DW_UNSET_MS until KILL is sent. */
 } process_state;
@@ -160,13 +159,13 @@ static bool has_ended(const process_state *process, int64_t now_mono_ms)
 static void send_due_signals(process_state *process, int64_t now_mono_ms)
 {
     int64_t kill_at_mono_ms = process->flight->kill_at_mono_ms;
-    bool is_late = now_mono_ms >= process->deadline_mono_ms;
+    bool is_late = now_mono_ms >= process->flight->deadline_mono_ms;
     if (process->stop_reason == DW_REASON_NONE && (is_late || kill_at_mono_ms != DW_NEVER_MS)) {
         process->stop_reason = is_late ? DW_REASON_TIMEOUT : DW_REASON_INTERRUPTED;
         killpg(process->pid, SIGTERM);
         killpg(process->pid, SIGCONT); /* A suspended process would not see it. */
     }
-    kill_at_mono_ms = MIN(kill_at_mono_ms, process->deadline_mono_ms + TERM_GRACE_MS);
+    kill_at_mono_ms = MIN(kill_at_mono_ms, process->flight->deadline_mono_ms + TERM_GRACE_MS);
     if (process->killed_at_mono_ms == DW_UNSET_MS && now_mono_ms >= kill_at_mono_ms) {
         process->killed_at_mono_ms = now_mono_ms;
         killpg(process->pid, SIGKILL);
@@ -177,7 +176,8 @@ static void set_alarm(process_state *process, int64_t now_mono_ms)
 {
     bool must_poll = process->stop_reason != DW_REASON_NONE || process->exit_watch.fd < 0;
     dw_poller_set_alarm(process->poller, &process->alarm,
-                        must_poll ? now_mono_ms + POLL_INTERVAL_MS : process->deadline_mono_ms);
+                        must_poll ? now_mono_ms + POLL_INTERVAL_MS
+                                  : process->flight->deadline_mono_ms);
 }
 
 /* Does whatever is due, be it after an exit, an alarm or an interrupt. */
@@ -217,8 +217,6 @@ static void open_watch(process_state *process, dw_watch *watch, int fd,
 
 void dw_process_start(const dw_process_host *host, dw_poller *poller, dw_flight *flight)
 {
-    /* The clock rounds down, and a timeout must not come early. */
-    int64_t deadline_mono_ms = dw_mono_ms() + 1 + flight->launch->timeout_ms;
     pid_t pid = 0;
     dw_pipes pipes;
     dw_error err;
@@ -234,7 +232,6 @@ void dw_process_start(const dw_process_host *host, dw_poller *poller, dw_flight 
         .pid = pid,
         .error_pipe = pipes.error,
         .alarm = { .on_time = advance, .owner = process },
-        .deadline_mono_ms = deadline_mono_ms,
         .killed_at_mono_ms = DW_UNSET_MS,
     };
     flight->on_interrupt = advance;

@@ -19,6 +19,7 @@ static void land(dw_transfer *transfer, dw_result result)
 {
     dw_sender *sender = transfer->sender;
     dw_flight *flight = transfer->flight;
+    dw_poller_set_alarm(sender->poller, &transfer->deadline, DW_NEVER_MS);
     curl_multi_remove_handle(sender->multi, transfer->easy);
     dw_transfer_reset(transfer);
     if (sender->spare_transfers->len < MAX_SPARE_TRANSFERS)
@@ -53,6 +54,12 @@ static void on_alarm(void *sender)
     drive(sender, CURL_SOCKET_TIMEOUT, 0);
 }
 
+/* CURLOPT_TIMEOUT_MS will not do: among many transfers, libcurl now and then loses one's timer. */
+static void on_deadline(void *transfer)
+{
+    land(transfer, dw_transfer_result(transfer, CURLE_OPERATION_TIMEDOUT));
+}
+
 static void on_interrupt(void *transfer)
 {
     land(transfer, DW_RESULT(DW_REASON_INTERRUPTED));
@@ -83,7 +90,7 @@ static int watch_socket(G_GNUC_UNUSED CURL *easy, curl_socket_t socket, int want
 static int set_alarm(G_GNUC_UNUSED CURLM *multi, long timeout_ms, void *owner)
 {
     dw_sender *sender = owner;
-    /* The clock rounds down, and libcurl does not ask again for an alarm that rang early. */
+    /* The clock rounds down, and an alarm that rings early is a wasted wake-up. */
     int64_t at_mono_ms = dw_mono_ms() + (timeout_ms > 0 ? timeout_ms + 1 : 0);
     dw_poller_set_alarm(sender->poller, &sender->alarm, timeout_ms < 0 ? DW_NEVER_MS : at_mono_ms);
     return 0;
@@ -123,6 +130,8 @@ void dw_sender_start(dw_sender *sender, dw_flight *flight)
     dw_transfer *transfer = spares->len > 0 ? g_ptr_array_steal_index_fast(spares, spares->len - 1)
                                             : dw_transfer_new(sender, sender->proxy);
     dw_transfer_prepare(transfer, flight);
+    transfer->deadline = (dw_alarm){ .on_time = on_deadline, .owner = transfer };
+    dw_poller_set_alarm(sender->poller, &transfer->deadline, flight->deadline_mono_ms);
     flight->on_interrupt = on_interrupt;
     flight->action_state = transfer;
     long connections = MAX(flight->loop_capacity, MIN_CONNECTIONS);

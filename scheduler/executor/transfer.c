@@ -3,9 +3,11 @@
 #include "scheduler/executor/system.h"
 #include "scheduler/executor/webhook.h"
 
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #define MAX_REPLY_SIZE (64 * DW_KIB)
+#define LOOK_UP_DESCRIPTORS 4 /* Two for libcurl, the rest for getaddrinfo(). */
 
 static curl_socket_t open_socket(void *owner, G_GNUC_UNUSED curlsocktype purpose,
                                  struct curl_sockaddr *address)
@@ -104,7 +106,8 @@ void dw_transfer_prepare(dw_transfer *transfer, dw_flight *flight)
     curl_easy_setopt(easy, CURLOPT_URL, http->url);
     set_method_and_body(easy, &webhook);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, webhook.headers);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)CLAMP(launch->timeout_ms, 1, LONG_MAX));
+    /* libcurl shares this time out among the host's addresses. */
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)MIN(launch->timeout_ms, INT_MAX));
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, http->verify ? 1L : 0L);
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, http->verify ? 2L : 0L);
     /* libcurl sends a request again if a connection that it reused dies before the reply. */
@@ -149,15 +152,17 @@ static dw_result reply_result(const dw_transfer *transfer)
     return result;
 }
 
-/* 0 if there are descriptors to spare right now, else the error number. */
+/* 0 if there are descriptors enough for a name look-up right now, else the error number. */
 static int probe_descriptors(void)
 {
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-        return errno;
-    close(pair[0]);
-    close(pair[1]);
-    return 0;
+    int fds[LOOK_UP_DESCRIPTORS];
+    int count = 0;
+    while (count < LOOK_UP_DESCRIPTORS && (fds[count] = eventfd(0, EFD_CLOEXEC)) >= 0)
+        count++;
+    int error = count < LOOK_UP_DESCRIPTORS ? errno : 0;
+    while (count > 0)
+        close(fds[--count]);
+    return error;
 }
 
 /* The error number that lies behind a failure before sending, or 0 if none is known. */
@@ -191,17 +196,33 @@ static char *describe_failure(const dw_transfer *transfer, CURLcode ending, int 
     return g_utf8_make_valid(raw, -1);
 }
 
+static dw_result timeout_result(const dw_transfer *transfer)
+{
+    dw_result result = DW_RESULT(DW_REASON_TIMEOUT);
+    long status = get_number(transfer, CURLINFO_RESPONSE_CODE);
+    if (!transfer->was_sent)
+        result.error = g_strdup("timed out while looking up the host or connecting to it");
+    else if (status == 0)
+        result.error = g_strdup("timed out while waiting for the reply");
+    else
+        result.error = g_strdup_printf("timed out while reading a reply with status %ld", status);
+    return result;
+}
+
+static dw_result failure_result(const dw_transfer *transfer, CURLcode ending)
+{
+    int system_error = transfer->was_sent ? 0 : find_system_error(transfer, ending);
+    bool is_postponed = dw_is_shortage(system_error);
+    dw_result result = DW_RESULT(is_postponed ? DW_REASON_LAUNCH : DW_REASON_NETWORK);
+    result.postponed = is_postponed;
+    result.error = describe_failure(transfer, ending, system_error);
+    return result;
+}
+
 dw_result dw_transfer_result(const dw_transfer *transfer, CURLcode ending)
 {
     if (ending == CURLE_OK || transfer->reply_was_cut)
         return reply_result(transfer);
-    int system_error = transfer->was_sent ? 0 : find_system_error(transfer, ending);
-    dw_result result =
-        DW_RESULT(ending == CURLE_OPERATION_TIMEDOUT ? DW_REASON_TIMEOUT : DW_REASON_NETWORK);
-    result.error = describe_failure(transfer, ending, system_error);
-    if (dw_is_shortage(system_error)) {
-        result.outcome = DW_REASON_LAUNCH;
-        result.postponed = true;
-    }
-    return result;
+    return ending == CURLE_OPERATION_TIMEDOUT ? timeout_result(transfer)
+                                              : failure_result(transfer, ending);
 }

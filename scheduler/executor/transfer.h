@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scheduler/executor/flight.h"
+#include "scheduler/executor/poller.h"
 
 #include <curl/curl.h>
 
@@ -9,6 +10,7 @@ typedef struct {
     CURL *easy; /* Its CURLINFO_PRIVATE is the transfer. */
     struct dw_sender *sender;
     dw_flight *flight;
+    dw_alarm deadline;
 
     /* The rest is the transfer's own. */
     struct curl_slist *headers;

@@ -92,6 +92,7 @@ TEST(a_command_inherits_no_descriptor_signal_setting_or_session)
     ck_assert(signal(SIGPIPE, SIG_IGN) != SIG_ERR);
     g_autoptr(rig) r = rig_new();
     g_auto(dw_fd) inheritable = open("/dev/null", O_RDONLY);
+    ck_assert_int_gt(inheritable, STDERR_FILENO);
     ck_assert_str_eq(output_of(r, rig_shell(r, "ls /proc/$$/fd; :")), "0\n1\n2\n");
     assert_result(rig_run(r, rig_shell(r, "kill -PIPE $$")), DW_REASON_SIGNAL, SIGPIPE);
     assert_contains(output_of(r, rig_shell(r, "exec grep SigBlk /proc/self/status")),

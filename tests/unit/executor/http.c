@@ -26,6 +26,14 @@ static trial *with_headers(trial *t, const dw_pair *headers, size_t count)
     return t;
 }
 
+/* The port stays ours until the test's process ends. */
+static const char *refusing_url(rig *r)
+{
+    char url[32];
+    bind_loopback(url);
+    return rig_text(r, "%s", url);
+}
+
 /* The request as it arrived at /echo. */
 static const char *echo_of(rig *r, trial *t)
 {
@@ -179,14 +187,36 @@ END_TEST
 TEST(a_silent_receiver_times_out)
 {
     SET_UP();
+    echo_of(r, request(r, server, "/echo"));
     trial *t = request(r, server, "/hang");
-    t->launch.timeout_ms = 100;
+    t->launch.timeout_ms = 1000;
     assert_result(rig_run(r, t), DW_REASON_TIMEOUT, DW_NO_CODE);
-    ck_assert_int_ge(t->launch.result.elapsed_us, 99000);
+    ck_assert_int_ge(t->launch.result.elapsed_us, 999000);
+    assert_contains(t->launch.result.error, "waiting for the reply");
 
     trial *patient = request(r, server, "/echo");
     patient->launch.timeout_ms = 30 * DW_DAY_MS;
     assert_result(rig_run(r, patient), DW_REASON_SUCCEEDED, 200);
+}
+END_TEST
+
+TEST(every_request_of_a_loop_has_its_own_timeout)
+{
+    g_autoptr(rig) r = rig_new();
+    char silent_url[32];
+    g_auto(dw_fd) silent = bind_loopback(silent_url);
+    listen(silent, SOMAXCONN);
+    trial *trials[500];
+    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
+        trials[i] = rig_request(r, silent_url);
+        trials[i]->launch.timeout_ms = 1 + (int64_t)i * 37 % 300;
+        rig_start(r, trials[i]);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
+        const dw_result *result = rig_await(trials[i]);
+        assert_result(result, DW_REASON_TIMEOUT, DW_NO_CODE);
+        ck_assert_int_ge(result->elapsed_us, (trials[i]->launch.timeout_ms - 1) * 1000);
+    }
 }
 END_TEST
 
@@ -199,9 +229,7 @@ static const char *network_error_of(rig *r, trial *t)
 TEST(a_network_error_names_its_cause)
 {
     SET_UP();
-    char closed_url[32];
-    g_auto(dw_fd) closed = bind_loopback(closed_url);
-    assert_contains(network_error_of(r, rig_request(r, closed_url)), "Connection refused");
+    assert_contains(network_error_of(r, rig_request(r, refusing_url(r))), "Connection refused");
     assert_contains(network_error_of(r, request(r, server, "/drop")), "Empty reply");
     assert_contains(network_error_of(r, request(r, server, "/half")), "4 bytes");
     const char *file_url = rig_text(r, "file://%s", rig_script(r, "file", "content"));
@@ -223,11 +251,11 @@ END_TEST
 
 TEST(proxy_variables_are_ignored)
 {
-    char closed_url[32];
-    g_auto(dw_fd) closed = bind_loopback(closed_url);
-    g_setenv("http_proxy", closed_url, true);
+    g_autoptr(receiver) proxy = receiver_new();
+    g_setenv("http_proxy", proxy->url, true);
     SET_UP();
     assert_contains(echo_of(r, request(r, server, "/echo")), "GET /echo ");
+    ck_assert_int_eq(proxy->connection_count, 0);
 }
 END_TEST
 
@@ -236,9 +264,7 @@ TEST(the_proxy_option_takes_every_request)
     g_setenv("no_proxy", "*", true);
     g_autoptr(receiver) proxy = receiver_new();
     g_autoptr(rig) r = rig_new_with((dw_executor_options){ .max_workers = 1, .proxy = proxy->url });
-    char closed_url[32];
-    g_auto(dw_fd) closed = bind_loopback(closed_url);
-    const char *url = rig_text(r, "%s/echo", closed_url);
+    const char *url = rig_text(r, "%s/echo", refusing_url(r));
     assert_contains(echo_of(r, rig_request(r, url)), rig_text(r, "GET %s HTTP/1.1", url));
 }
 END_TEST

@@ -170,11 +170,10 @@ END_TEST
 
 typedef struct {
     dw_thread_pools *pools;
-    int index;
     pthread_t id;
     sem_t finished;
     task work;
-    int given_count;
+    int index, given_count;
 } driver;
 
 /* Hands off the instant the last task is done, so as to meet each thread on its way to sleep, to
