@@ -28,6 +28,16 @@ static void assert_reads(dw_capture *capture, const GString *stream, uint64_t *o
     ck_assert_uint_eq(*offset, stream->len);
 }
 
+static void assert_resumes(dw_capture *capture, const GString *stream, uint64_t offset)
+{
+    g_autoptr(GBytes) all = dw_capture_read_all(capture);
+    if (!all)
+        return;
+    g_autoptr(GBytes) expected = expected_from(stream, offset);
+    g_autoptr(GBytes) actual = dw_capture_read_rest(all, offset);
+    ck_assert(g_bytes_equal(actual, expected));
+}
+
 static const size_t lengths[] = {
     0, 1, DW_CAPTURE_END_SIZE, DW_CAPTURE_END_SIZE + 1, DW_MIB, DW_MIB + 1, 2 * DW_MIB, 4 * DW_MIB,
 };
@@ -47,6 +57,9 @@ TEST_EACH(readers_get_both_ends_of_the_stream_at_any_pace, G_N_ELEMENTS(lengths)
         if (g_rand_int_range(random, 0, 5) == 0)
             assert_reads(&capture, stream, &follower);
     }
+    assert_resumes(&capture, stream, follower);
+    assert_resumes(&capture, stream, stream->len / 2);
+    assert_resumes(&capture, stream, stream->len - stream->len / 100);
     assert_reads(&capture, stream, &follower);
     assert_reads(&capture, stream, &latecomer);
     assert_reads(&capture, stream, &latecomer);
