@@ -44,6 +44,15 @@ add_room(loop scheduler/loop dw_engine)
 add_room(ops scheduler/ops dw_loop)
 add_room(server server dw_ops dw_executor PkgConfig::libmicrohttpd)
 
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/*.html web/*.js web/*.css web/*.svg)
+add_custom_command(
+    OUTPUT web_files.c
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/web "-DFILES=${web_files}"
+            -DOUTPUT=web_files.c -P ${PROJECT_SOURCE_DIR}/cmake/embed_web.cmake
+    DEPENDS ${web_files} cmake/embed_web.cmake
+    VERBATIM)
+target_sources(dw_server PRIVATE web_files.c)
+
 add_executable(duewheel server/main.c)
 target_link_libraries(duewheel PRIVATE dw_server)
 

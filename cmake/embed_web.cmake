@@ -1,0 +1,20 @@
+# Writes the C file OUTPUT, which defines dw_web_files for the FILES below the folder ROOT.
+set(type.html "text/html; charset=utf-8")
+set(type.js "text/javascript; charset=utf-8")
+set(type.css "text/css; charset=utf-8")
+set(type.svg "image/svg+xml")
+
+set(source "#include \"server/routes/web.h\"\n\nconst dw_web_file dw_web_files[] = {\n")
+foreach(file ${FILES})
+    get_filename_component(extension ${file} LAST_EXT)
+    file(RELATIVE_PATH path ${ROOT} ${file})
+    string(REGEX REPLACE "/index\\.html$" "/" path "/${path}")
+    file(SIZE ${file} size)
+    file(SHA256 ${file} hash)
+    string(SUBSTRING ${hash} 0 20 tag)
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" text "${hex}")
+    string(APPEND source
+        "    { \"${path}\", \"${type${extension}}\", \"\\\"${tag}\\\"\",\n      \"${text}\", ${size} },\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}    { 0 },\n};\n")

@@ -1,0 +1,100 @@
+#include "server/data_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct dw_data_folder {
+    char *path;
+    int lock_fd;
+};
+
+static bool sync_folder(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_synced = fsync(fd) == 0;
+    close(fd);
+    return is_synced;
+}
+
+/* Each new folder's name is synced in its parent, or a power cut could take the store with it. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the path.
+static bool make_folder(const char *path)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autofree char *parent = g_path_get_dirname(path);
+    return make_folder(parent) && (mkdir(path, 0700) == 0 || errno == EEXIST) &&
+           sync_folder(parent);
+}
+
+/* Whoever owns the folder decides which commands the server runs. Root's will do, as that is how
+ * container platforms hand out volumes. */
+static dw_status check_owner(const char *path, dw_error *err)
+{
+    struct stat folder;
+    if (stat(path, &folder) != 0 || !S_ISDIR(folder.st_mode))
+        return dw_fail(err, DW_FAILED, "%s is not a folder; name a folder with --data", path);
+    if (folder.st_uid != geteuid() && folder.st_uid != 0)
+        return dw_fail(err, DW_FAILED,
+                       "the data folder %s belongs to another user (%u, and this is %u); run as "
+                       "that user, change its owner, or choose another with --data",
+                       path, folder.st_uid, geteuid());
+    return DW_OK;
+}
+
+/* A file of its own, since closing any descriptor of the database would drop SQLite's locks. */
+static dw_status take_lock(dw_data_folder *folder, dw_error *err)
+{
+    g_autofree char *path = dw_data_folder_file(folder, "lock");
+    if (faccessat(AT_FDCWD, folder->path, W_OK, AT_EACCESS) == 0)
+        folder->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (folder->lock_fd < 0)
+        return dw_fail(err, DW_FAILED,
+                       "cannot write in the data folder %s: %s; let user %u write there, or choose "
+                       "another with --data",
+                       folder->path, g_strerror(errno), geteuid());
+    if (flock(folder->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return DW_OK;
+    if (errno == EWOULDBLOCK)
+        return dw_fail(err, DW_FAILED,
+                       "the data folder %s is locked, as another duewheel is using it; stop that "
+                       "one, or choose another folder with --data",
+                       folder->path);
+    return dw_fail(err, DW_FAILED, "cannot lock %s: %s; put --data on a local disk", path,
+                   g_strerror(errno));
+}
+
+dw_status dw_data_folder_open(const char *path, dw_data_folder **folder, dw_error *err)
+{
+    g_autofree char *usual = g_build_filename(g_get_user_state_dir(), "duewheel", NULL);
+    g_autoptr(dw_data_folder) opened = g_new(dw_data_folder, 1);
+    opened->path = g_canonicalize_filename(path ? path : usual, NULL);
+    opened->lock_fd = -1;
+
+    if (!make_folder(opened->path))
+        return dw_fail(err, DW_FAILED,
+                       "cannot make the data folder %s: %s; choose another with --data",
+                       opened->path, g_strerror(errno));
+    DW_TRY(check_owner(opened->path, err));
+    DW_TRY(take_lock(opened, err));
+    *folder = g_steal_pointer(&opened);
+    return DW_OK;
+}
+
+void dw_data_folder_close(dw_data_folder *folder)
+{
+    if (folder->lock_fd >= 0)
+        close(folder->lock_fd);
+    g_free(folder->path);
+    g_free(folder);
+}
+
+char *dw_data_folder_file(const dw_data_folder *folder, const char *name)
+{
+    return g_build_filename(folder->path, name, NULL);
+}

@@ -1,0 +1,14 @@
+/* The folder that holds the store and the token. One server at a time may use it. */
+#pragma once
+
+#include "scheduler/base/error.h"
+
+typedef struct dw_data_folder dw_data_folder;
+
+/* Makes the folder if it is missing, and locks it. NULL is the default path. */
+DW_CHECKED dw_status dw_data_folder_open(const char *path, dw_data_folder **folder, dw_error *err);
+void dw_data_folder_close(dw_data_folder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_data_folder, dw_data_folder_close)
+
+/* The absolute path of a file in it. The caller frees it. */
+char *dw_data_folder_file(const dw_data_folder *folder, const char *name);

@@ -1,0 +1,231 @@
+#include "server/flags.h"
+
+#include "scheduler/model/json/nearest.h"
+#include "server/values.h"
+
+#include <curl/curl.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
+
+typedef struct flag flag;
+struct flag {
+    const char *name;
+    const char *placeholder; /* NULL for a switch. */
+    /* NULL for a flag that this version knows of, but does not have. */
+    dw_status (*read)(const flag *row, const char *text, void *out, dw_error *err);
+    size_t offset;
+    int64_t max;
+    const char *fallback; /* May be NULL. */
+    unsigned groups;
+    const char *help;
+};
+
+static dw_status read_text(const flag *row G_GNUC_UNUSED, const char *text, void *out,
+                           dw_error *err G_GNUC_UNUSED)
+{
+    *(char **)out = g_strdup(text);
+    return DW_OK;
+}
+
+static dw_status read_switch(const flag *row G_GNUC_UNUSED, const char *text, void *out,
+                             dw_error *err)
+{
+    return dw_value_bool(text, out, err);
+}
+
+static dw_status read_count(const flag *row, const char *text, void *out, dw_error *err)
+{
+    return dw_value_int(text, 1, (int)row->max, out, err);
+}
+
+static dw_status read_duration(const flag *row, const char *text, void *out, dw_error *err)
+{
+    return dw_value_duration(text, row->max, out, err);
+}
+
+static dw_status read_address(const flag *row G_GNUC_UNUSED, const char *text, void *out,
+                              dw_error *err)
+{
+    return dw_address_parse(text, out, err);
+}
+
+static dw_status read_zone(const flag *row G_GNUC_UNUSED, const char *text, void *out,
+                           dw_error *err)
+{
+    return dw_zone_find(text, out, err);
+}
+
+/* The message leaves the URL out, since it may hold a password. */
+static dw_status read_url(const flag *row, const char *text, void *out, dw_error *err)
+{
+    g_autoptr(CURLU) url = curl_url();
+    CURLUcode fault = curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME);
+    if (fault != CURLUE_OK)
+        return dw_fail(err, DW_INVALID, "must be a URL such as http://proxy.example:3128 (%s)",
+                       curl_url_strerror(fault));
+    return read_text(row, text, out, err);
+}
+
+#define INTO(member) .offset = offsetof(dw_flags, member)
+
+static const flag table[] = {
+    { "--listen", "HOST:PORT", read_address, INTO(listen), .fallback = "127.0.0.1:8421",
+      .groups = DW_SERVE_FLAGS | DW_HEALTH_FLAGS,
+      .help = "the server's address; port 0 picks a free one" },
+    { "--data", "DIR", read_text, INTO(data), .groups = DW_SERVE_FLAGS,
+      .help = "the store and the token (default ~/.local/state/duewheel)" },
+    { "--token-file", "FILE", read_text, INTO(token_file), .groups = DW_SERVE_FLAGS,
+      .help = "the admin token, or set DUEWHEEL_TOKEN (default DIR/token)" },
+    { "--allow-commands", NULL, read_switch, INTO(allow_commands), .groups = DW_SERVE_FLAGS,
+      .help = "let jobs run commands, with the server's rights" },
+    { "--proxy", "URL", read_url, INTO(proxy), .groups = DW_SERVE_FLAGS,
+      .help = "send webhooks through it; proxy variables are ignored" },
+    { "--timezone", "ZONE", read_zone, INTO(zone), .groups = DW_SERVE_FLAGS,
+      .help = "for cron jobs that name none (default TZ, else the machine's)" },
+    { "--keep", "DURATION", read_duration, INTO(keep_ms), .max = DW_NEVER_MS, .fallback = "7d",
+      .groups = DW_SERVE_FLAGS, .help = "how long finished runs and jobs stay" },
+    { "--shutdown-grace", "DURATION", read_duration, INTO(shutdown_grace_ms), .max = 30 * DW_DAY_MS,
+      .fallback = "8s", .groups = DW_SERVE_FLAGS,
+      .help = "how long attempts may go on after SIGTERM" },
+    { "--max-connections", "N", read_count, INTO(max_connections), .max = 1000000,
+      .fallback = "2048", .groups = DW_SERVE_FLAGS, .help = "clients past this many get 503" },
+    { "--max-workers", "N", read_count, INTO(max_workers), .max = 100000, .fallback = "1024",
+      .groups = DW_SERVE_FLAGS, .help = "threads in all pools together" },
+
+    /* Listed so that their variables are refused too, and nobody relies on one in vain. */
+    { "--store", .groups = DW_SERVE_FLAGS },
+    { "--node", .groups = DW_SERVE_FLAGS },
+    { "--secret-key-file", .groups = DW_SERVE_FLAGS },
+    { "--allow-net", .groups = DW_SERVE_FLAGS },
+    { "--deny-net", .groups = DW_SERVE_FLAGS },
+    { "--jobs", .groups = DW_SERVE_FLAGS },
+    { "--crontab", .groups = DW_SERVE_FLAGS },
+    { "--tls-cert", .groups = DW_SERVE_FLAGS },
+    { "--tls-key", .groups = DW_SERVE_FLAGS },
+    { "--log-format", .groups = DW_SERVE_FLAGS },
+    { "--test-clock", .groups = DW_SERVE_FLAGS },
+};
+
+enum {
+    FLAG_COUNT = G_N_ELEMENTS(table)
+};
+
+void dw_flags_clear(dw_flags *flags)
+{
+    g_free(flags->data);
+    g_free(flags->token_file);
+    g_free(flags->token);
+    g_free(flags->proxy);
+}
+
+static dw_status refuse_unbuilt(const char *name, dw_error *err)
+{
+    return dw_fail(err, DW_INVALID, "%s is not supported in this version; leave it out", name);
+}
+
+static dw_status find_flag(dw_flag_group group, const char *name, const flag **row, dw_error *err)
+{
+    const char *names[FLAG_COUNT + 1] = { 0 };
+    size_t count = 0;
+    for (*row = table; *row < table + FLAG_COUNT; (*row)++) {
+        if (!((*row)->groups & group))
+            continue;
+        if (g_str_equal((*row)->name, name))
+            return (*row)->read ? DW_OK : refuse_unbuilt(name, err);
+        if ((*row)->read)
+            names[count++] = (*row)->name;
+    }
+    if (count == 0 || name[0] != '-')
+        return dw_fail(err, DW_INVALID, "unexpected argument \"%s\"", name);
+    g_autofree char *message = dw_unknown_name_message("flag", name, names);
+    return dw_fail(err, DW_INVALID, "%s", message);
+}
+
+/* Notes the value of each flag at its row's index. The last one given counts. */
+static dw_status split_arguments(dw_flag_group group, char *const *arguments, const char **given,
+                                 dw_error *err)
+{
+    while (*arguments) {
+        const char *argument = *arguments++;
+        const char *equals = strchrnul(argument, '=');
+        g_autofree char *name = g_strndup(argument, (size_t)(equals - argument));
+        const flag *row = NULL;
+        DW_TRY(find_flag(group, name, &row, err));
+
+        const char *value = "";
+        if (*equals)
+            value = equals + 1;
+        else if (!row->placeholder)
+            value = "true";
+        else if (*arguments && !g_str_has_prefix(*arguments, "--"))
+            value = *arguments++;
+        if (!*value)
+            return dw_fail(err, DW_INVALID, "%s needs a value, as in %s=%s", name, name,
+                           row->placeholder ? row->placeholder : "true");
+        given[row - table] = value;
+    }
+    return DW_OK;
+}
+
+/* Without the spaces and the CR that an env file leaves. NULL if it is unset or blank. */
+static char *read_variable(char **environment, const char *name)
+{
+    g_autofree char *value = g_strdup(g_environ_getenv(environment, name));
+    return value && *g_strstrip(value) ? g_steal_pointer(&value) : NULL;
+}
+
+static dw_status read_flag(const flag *row, const char *given, char **environment, dw_flags *flags,
+                           dw_error *err)
+{
+    void *out = (char *)flags + row->offset;
+    if (given)
+        return dw_value_named(row->name, row->read(row, given, out, err), err);
+
+    g_autofree char *upper = g_ascii_strup(row->name + 2, -1);
+    g_autofree char *variable = g_strconcat("DUEWHEEL_", g_strdelimit(upper, "-", '_'), NULL);
+    g_autofree char *value = read_variable(environment, variable);
+    if (value && !row->read)
+        return refuse_unbuilt(variable, err);
+    if (value)
+        return dw_value_named(variable, row->read(row, value, out, err), err);
+    return row->fallback ? row->read(row, row->fallback, out, err) : DW_OK;
+}
+
+/* The token has no flag, since every user of the machine can read a command line. */
+static dw_status read_token(const char *const *given, char **environment, dw_flags *flags,
+                            dw_error *err)
+{
+    const flag *file = NULL;
+    DW_TRY(find_flag(DW_SERVE_FLAGS, "--token-file", &file, err));
+    if (!given[file - table])
+        flags->token = read_variable(environment, "DUEWHEEL_TOKEN");
+    if (flags->token && flags->token_file)
+        return dw_fail(err, DW_INVALID,
+                       "both DUEWHEEL_TOKEN and DUEWHEEL_TOKEN_FILE are set; unset one of them");
+    return DW_OK;
+}
+
+dw_status dw_flags_parse(dw_flag_group group, char *const *arguments, char **environment,
+                         dw_flags *flags, dw_error *err)
+{
+    const char *given[FLAG_COUNT] = { 0 };
+    DW_TRY(split_arguments(group, arguments, given, err));
+    for (size_t i = 0; i < FLAG_COUNT; i++) {
+        if (table[i].groups & group)
+            DW_TRY(read_flag(&table[i], given[i], environment, flags, err));
+    }
+    return group & DW_SERVE_FLAGS ? read_token(given, environment, flags, err) : DW_OK;
+}
+
+void dw_flags_describe(dw_flag_group group, GString *out)
+{
+    for (const flag *row = table; row < table + FLAG_COUNT; row++) {
+        if (!row->read || !(row->groups & group))
+            continue;
+        g_autofree char *usage = g_strjoin(" ", row->name, row->placeholder, NULL);
+        g_string_append_printf(out, "  %-26s %s", usage, row->help);
+        if (row->fallback)
+            g_string_append_printf(out, " (default %s)", row->fallback);
+        g_string_append_c(out, '\n');
+    }
+}

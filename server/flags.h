@@ -1,0 +1,35 @@
+/* The command line. Each flag is also a variable, as --max-workers is DUEWHEEL_MAX_WORKERS; the
+ * flag wins, and an empty variable counts as unset. */
+#pragma once
+
+#include "scheduler/time/zone.h"
+#include "server/address.h"
+
+/* The subcommands that take a flag, as bits. */
+typedef enum {
+    DW_NO_FLAGS = 0,
+    DW_SERVE_FLAGS = 1 << 0,
+    DW_HEALTH_FLAGS = 1 << 1,
+} dw_flag_group;
+
+typedef struct {
+    dw_address listen;
+    char *data;               /* NULL for the usual folder. */
+    char *token_file, *token; /* At most one is not NULL. */
+    bool allow_commands;
+    char *proxy;         /* May be NULL. */
+    const dw_zone *zone; /* NULL for the machine's. */
+    int64_t keep_ms, shutdown_grace_ms;
+    int max_connections, max_workers;
+} dw_flags;
+
+void dw_flags_clear(dw_flags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_flags, dw_flags_clear)
+
+/* `arguments` are those after the subcommand. Both lists end in NULL. `flags` starts as zeros, and
+ * the caller clears it whatever the status. */
+DW_CHECKED dw_status dw_flags_parse(dw_flag_group group, char *const *arguments, char **environment,
+                                    dw_flags *flags, dw_error *err);
+
+/* Appends a line of help for each flag of the group. */
+void dw_flags_describe(dw_flag_group group, GString *out);

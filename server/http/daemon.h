@@ -1,0 +1,29 @@
+/* The HTTP server. It has no thread of its own: whoever calls dw_daemon_serve() is the HTTP thread.
+ */
+#pragma once
+
+#include "server/http/route.h"
+#include "server/services.h"
+#include "server/token.h"
+
+typedef struct {
+    int listen_fd; /* It stays the caller's. */
+    dw_routes routes;
+    dw_token token;
+    int max_connections;
+    const dw_services *services;
+} dw_daemon_options;
+
+typedef struct dw_daemon dw_daemon;
+
+DW_CHECKED dw_status dw_daemon_new(const dw_daemon_options *options, dw_daemon **daemon,
+                                   dw_error *err);
+/* Once the engine's thread has been joined. */
+void dw_daemon_free(dw_daemon *daemon);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_daemon, dw_daemon_free)
+
+/* Serves until one of the two descriptors is readable, and gives that one. */
+int dw_daemon_serve(dw_daemon *daemon, int fd, int other_fd);
+
+/* Once the engine has stopped: takes no new request, ends streams, and sends the last replies. */
+void dw_daemon_finish(dw_daemon *daemon);

@@ -1,0 +1,172 @@
+#include "server/http/flow.h"
+
+#include "server/http/connections.h"
+#include "server/http/crew.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define READERS 4
+/* Two batches leave as many for bulk operations. */
+#define LONG_THREADS 4
+#define NAP_MS 100
+
+struct dw_flow {
+    void (*finished)(dw_request *request);
+    dw_crew *readers, *long_threads;
+    GQueue napping;
+    int away;
+    bool is_winding_down;
+
+    pthread_mutex_t lock;
+    GQueue returned;
+    int returned_fd;
+};
+
+static void run_stage(dw_request *request)
+{
+    dw_stage stage = request->next;
+    request->next = NULL;
+    request->command.error.status = stage(request, &request->command.error);
+}
+
+/* Any thread may call. */
+static void bring_back(dw_request *request)
+{
+    dw_flow *flow = request->flow;
+    pthread_mutex_lock(&flow->lock);
+    bool is_first = !flow->returned.head;
+    g_queue_push_tail_link(&flow->returned, &request->link);
+    pthread_mutex_unlock(&flow->lock);
+    if (is_first)
+        eventfd_write(flow->returned_fd, 1);
+}
+
+static void run_on_crew(void *request)
+{
+    run_stage(request);
+    bring_back(request);
+}
+
+static void on_committed(dw_command *command)
+{
+    bring_back((dw_request *)command);
+}
+
+dw_status dw_flow_new(void (*finished)(dw_request *request), dw_flow **flow, dw_error *err)
+{
+    int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (fd < 0)
+        return dw_fail(err, DW_FAILED, "cannot make an eventfd: %s", g_strerror(errno));
+    g_autoptr(dw_flow) made = g_new(dw_flow, 1);
+    *made = (dw_flow){ .finished = finished, .lock = PTHREAD_MUTEX_INITIALIZER, .returned_fd = fd };
+    DW_TRY(dw_crew_start("api-reader", READERS, run_on_crew, &made->readers, err));
+    DW_TRY(dw_crew_start("api-bulk", LONG_THREADS, run_on_crew, &made->long_threads, err));
+    *flow = g_steal_pointer(&made);
+    return DW_OK;
+}
+
+void dw_flow_free(dw_flow *flow)
+{
+    g_assert(flow->away == 0);
+    g_clear_pointer(&flow->readers, dw_crew_stop);
+    g_clear_pointer(&flow->long_threads, dw_crew_stop);
+    close(flow->returned_fd);
+    pthread_mutex_destroy(&flow->lock);
+    g_free(flow);
+}
+
+static void start_nap(dw_flow *flow, dw_request *request)
+{
+    if (flow->is_winding_down || dw_request_is_abandoned(request)) {
+        dw_error_set(&request->command.error, DW_UNAVAILABLE, "shutting_down", NULL,
+                     "the server is shutting down; try again");
+        bring_back(request);
+        return;
+    }
+    request->nap_until_mono_ms = dw_mono_ms() + NAP_MS;
+    g_queue_push_tail_link(&flow->napping, &request->link);
+}
+
+static void send_away(dw_flow *flow, dw_request *request)
+{
+    flow->away++;
+    dw_venue venue = request->venue;
+    request->venue = DW_ON_HTTP_THREAD;
+    if (venue == DW_AFTER_COMMIT) {
+        request->command.done = on_committed;
+        dw_loop_submit(request->services->loop, &request->command);
+    } else if (venue == DW_AFTER_NAP) {
+        start_nap(flow, request);
+    } else {
+        dw_crew_give(venue == DW_ON_READER ? flow->readers : flow->long_threads, &request->link);
+    }
+}
+
+static bool advance(dw_flow *flow, dw_request *request)
+{
+    while (request->next && request->command.error.status == DW_OK) {
+        if (request->venue != DW_ON_HTTP_THREAD) {
+            send_away(flow, request);
+            return false;
+        }
+        run_stage(request);
+    }
+    return true;
+}
+
+bool dw_flow_start(dw_flow *flow, dw_request *request, dw_stage stage)
+{
+    request->flow = flow;
+    request->next = stage;
+    return advance(flow, request);
+}
+
+static void welcome_back(dw_flow *flow, dw_request *request)
+{
+    flow->away--;
+    if (advance(flow, request))
+        flow->finished(request);
+}
+
+int dw_flow_fd(const dw_flow *flow)
+{
+    return flow->returned_fd;
+}
+
+void dw_flow_collect(dw_flow *flow)
+{
+    eventfd_t count = 0;
+    eventfd_read(flow->returned_fd, &count);
+    pthread_mutex_lock(&flow->lock);
+    GQueue returned = flow->returned;
+    g_queue_init(&flow->returned);
+    pthread_mutex_unlock(&flow->lock);
+    for (GList *link; (link = g_queue_pop_head_link(&returned));)
+        welcome_back(flow, link->data);
+}
+
+int64_t dw_flow_wake_mono_ms(const dw_flow *flow)
+{
+    const GList *first = flow->napping.head;
+    return first ? ((const dw_request *)first->data)->nap_until_mono_ms : DW_NEVER_MS;
+}
+
+void dw_flow_end_naps(dw_flow *flow)
+{
+    int64_t now_mono_ms = dw_mono_ms();
+    while (dw_flow_wake_mono_ms(flow) <= now_mono_ms)
+        welcome_back(flow, g_queue_pop_head_link(&flow->napping)->data);
+}
+
+void dw_flow_wind_down(dw_flow *flow)
+{
+    flow->is_winding_down = true;
+}
+
+bool dw_flow_is_idle(const dw_flow *flow)
+{
+    return flow->away == 0;
+}

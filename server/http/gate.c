@@ -1,0 +1,178 @@
+#include "server/http/gate.h"
+
+#include "scheduler/model/json/fields.h"
+#include "scheduler/model/parse/job.h"
+
+#define BATCHES_MAX 2
+#define BATCH_TIME_MS (5 * DW_MINUTE_MS)
+#define BEARER "Bearer "
+
+static const struct {
+    size_t size;
+    const char *rule;
+} body_limits[] = {
+    [DW_NO_BODY] = { DW_KIB, "this route takes no body" },
+    [DW_SMALL_BODY] = { DW_JOB_BYTES_MAX,
+                        "a job or any other body is at most 1 MiB; keep large data elsewhere and "
+                        "pass a link to it" },
+    [DW_BATCH_BODY] = { 64 * DW_MIB, "a batch is at most 64 MiB; send it in parts" },
+};
+
+static dw_status take_seat(dw_request *request, dw_error *err)
+{
+    dw_gate *gate = request->gate;
+    if (gate->is_closed)
+        return dw_refuse(err, DW_UNAVAILABLE, "shutting_down",
+                         "the server is shutting down; try again");
+    if (dw_connection_seat(&gate->connections, request->connection))
+        return DW_OK;
+    dw_reply_header(&request->reply, "Connection", g_strdup("close"));
+    return dw_refuse(err, DW_UNAVAILABLE, "too_many_connections",
+                     "all %d connections are in use; try again, or raise --max-connections",
+                     gate->connections.seats);
+}
+
+static const char *bearer_token(const dw_request *request)
+{
+    const char *header = dw_request_header(request, "Authorization");
+    bool is_bearer = header && g_ascii_strncasecmp(header, BEARER, strlen(BEARER)) == 0;
+    return is_bearer ? header + strlen(BEARER) : NULL;
+}
+
+static bool is_admin_token(const dw_request *request, const char *offered)
+{
+    g_autofree char *bare = g_strdup(offered);
+    return bare && dw_token_matches(&request->gate->token, g_strstrip(bare));
+}
+
+/* Either header will do, since a proxy in front may have its own use for Authorization. */
+static dw_status authenticate(dw_request *request, dw_error *err)
+{
+    const char *bearer = bearer_token(request);
+    const char *key = dw_request_header(request, "X-Api-Key");
+    if (!bearer && !key)
+        return dw_fail(err, DW_UNAUTHORIZED,
+                       "no token was sent; send the header \"Authorization: Bearer TOKEN\" or "
+                       "\"X-Api-Key: TOKEN\"");
+    if (!is_admin_token(request, bearer) && !is_admin_token(request, key))
+        return dw_fail(err, DW_UNAUTHORIZED,
+                       "the token is not valid; the server's start-up lines show where its own is");
+    request->caller = "admin";
+    return DW_OK;
+}
+
+static dw_status refuse_method(dw_request *request, const char *method, dw_error *err)
+{
+    char *allowed = dw_route_methods(request->gate->routes, &request->target);
+    dw_reply_header(&request->reply, "Allow", allowed);
+    return dw_refuse(err, DW_NOT_FOUND, DW_WRONG_METHOD, "this path takes %s, not %s", allowed,
+                     method);
+}
+
+static dw_status refuse_path(const dw_target *target, dw_error *err)
+{
+    g_autoptr(GString) path = g_string_new(NULL);
+    for (int i = 0; i < target->segment_count; i++)
+        g_string_append_printf(path, "/%s", target->segments[i]);
+    bool has_gap = g_str_has_suffix(path->str, "/") || strstr(path->str, "//");
+    return dw_refuse(err, DW_NOT_FOUND, "no_such_route", "there is no route %s; %s", path->str,
+                     has_gap ? "a name is missing from it, or it has a slash too many"
+                             : "the API starts at /v1/jobs, /v1/runs and /v1/pools");
+}
+
+static dw_status find_route(dw_request *request, const char *method, dw_error *err)
+{
+    dw_routes routes = request->gate->routes;
+    const dw_target *target = &request->target;
+    const dw_route *route = dw_route_find(routes, method, target, request->args);
+    const dw_route *of_path = route ? route : dw_route_find(routes, NULL, target, request->args);
+    if (!of_path || of_path->access != DW_ACCESS_PUBLIC)
+        DW_TRY(authenticate(request, err));
+    if (!route)
+        return of_path ? refuse_method(request, method, err) : refuse_path(target, err);
+    request->route = route;
+    return DW_OK;
+}
+
+static uint64_t announced_size(const dw_request *request)
+{
+    const char *length = dw_request_header(request, "Content-Length");
+    return length ? g_ascii_strtoull(length, NULL, 10) : 0;
+}
+
+static dw_status check_size(const dw_request *request, uint64_t size, dw_error *err)
+{
+    if (size > body_limits[request->route->body].size)
+        return dw_fail(err, DW_TOO_LARGE, "the body is too large: %s",
+                       body_limits[request->route->body].rule);
+    return DW_OK;
+}
+
+static dw_status take_batch_slot(dw_request *request, dw_error *err)
+{
+    if (request->gate->batches == BATCHES_MAX)
+        return dw_refuse(err, DW_OVERLOADED, "too_many_batches",
+                         "%d batches are under way, which is the limit; try again", BATCHES_MAX);
+    request->gate->batches++;
+    request->has_batch_slot = true;
+    return DW_OK;
+}
+
+dw_status dw_gate_admit(dw_request *request, const char *method, dw_error *err)
+{
+    DW_TRY(take_seat(request, err));
+    DW_TRY(dw_target_parse(request->target_text, &request->target, err));
+    DW_TRY(find_route(request, method, err));
+    DW_TRY(dw_route_check_params(request->route, &request->target, err));
+    DW_TRY(check_size(request, announced_size(request), err));
+    if (request->route->body == DW_BATCH_BODY) {
+        DW_TRY(take_batch_slot(request, err));
+        dw_connection_allow(request->connection, BATCH_TIME_MS);
+    }
+    return DW_OK;
+}
+
+bool dw_gate_expects_body(const dw_request *request)
+{
+    return announced_size(request) > 0 || dw_request_header(request, "Transfer-Encoding");
+}
+
+dw_status dw_gate_take_body(dw_request *request, const char *part, size_t size, dw_error *err)
+{
+    if (!request->body)
+        request->body = g_string_sized_new(announced_size(request));
+    DW_TRY(check_size(request, request->body->len + size, err));
+    g_string_append_len(request->body, part, (gssize)size);
+    return DW_OK;
+}
+
+dw_status dw_gate_enter_route(dw_request *request, dw_error *err)
+{
+    static const dw_field no_fields[] = { { 0 } };
+    if (request->body && request->route->body == DW_NO_BODY) {
+        json_auto_t *tree = NULL;
+        DW_TRY(
+            dw_read_body(dw_request_body(request), no_fields, NULL, &tree, &request->faults, err));
+    }
+    return request->route->handle(request, err);
+}
+
+dw_status dw_gate_take_wait_slot(dw_request *request, dw_error *err)
+{
+    dw_gate *gate = request->gate;
+    int slots = MAX(gate->connections.seats / 2, 1);
+    if (gate->waits == slots)
+        return dw_refuse(err, DW_UNAVAILABLE, "too_many_waits",
+                         "%d requests are waiting or streaming, which is half of "
+                         "--max-connections; try again, or ask without waiting",
+                         slots);
+    gate->waits++;
+    request->has_wait_slot = true;
+    return DW_OK;
+}
+
+void dw_gate_leave(dw_request *request)
+{
+    request->gate->batches -= request->has_batch_slot;
+    request->gate->waits -= request->has_wait_slot;
+}

@@ -1,0 +1,99 @@
+#include "server/http/request.h"
+
+#include "server/http/connections.h"
+
+#include <microhttpd.h>
+#include <poll.h>
+
+dw_request *dw_request_new(const char *target_text)
+{
+    size_t size = strlen(target_text) + 1;
+    dw_request *request = g_malloc0(sizeof(dw_request) + size);
+    memcpy(request->target_text, target_text, size);
+    request->link.data = request;
+    return request;
+}
+
+void dw_request_free(dw_request *request)
+{
+    if (request->clear_state)
+        request->clear_state(request->state);
+    g_free(request->state);
+    if (request->body)
+        g_string_free(request->body, true);
+    dw_faults_clear(&request->faults);
+    dw_reply_clear(&request->reply);
+    g_free(request);
+}
+
+dw_json_span dw_request_body(const dw_request *request)
+{
+    const GString *body = request->body;
+    return body ? dw_json_body(body->str, body->len) : dw_json_body(NULL, 0);
+}
+
+const char *dw_request_header(const dw_request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->mhd, MHD_HEADER_KIND, name);
+}
+
+bool dw_request_is_abandoned(const dw_request *request)
+{
+    return poll(&(struct pollfd){ .fd = request->connection->fd, .events = POLLRDHUP }, 1, 0) > 0;
+}
+
+void *dw_request_state(dw_request *request, size_t size, GDestroyNotify clear)
+{
+    g_assert(!request->state);
+    request->clear_state = clear;
+    request->state = g_malloc0(size);
+    return request->state;
+}
+
+static dw_status go_on(dw_request *request, dw_venue venue, dw_stage stage)
+{
+    request->venue = venue;
+    request->next = stage;
+    return DW_OK;
+}
+
+static dw_status apply_stage(dw_engine *engine, dw_command *command)
+{
+    dw_request *request = (dw_request *)command;
+    return request->apply(engine, request, &command->error);
+}
+
+static bool is_abandoned(dw_command *command)
+{
+    return dw_request_is_abandoned((dw_request *)command);
+}
+
+dw_status dw_then_apply(dw_request *request, dw_command_kind kind, dw_engine_stage apply,
+                        dw_stage then)
+{
+    request->command =
+        (dw_command){ .kind = kind, .apply = apply_stage, .is_abandoned = is_abandoned };
+    request->apply = apply;
+    return go_on(request, DW_AFTER_COMMIT, then);
+}
+
+dw_status dw_then_read(dw_request *request, dw_stage stage)
+{
+    return go_on(request, DW_ON_READER, stage);
+}
+
+dw_status dw_then_work(dw_request *request, dw_stage stage)
+{
+    return go_on(request, DW_ON_LONG_THREAD, stage);
+}
+
+dw_status dw_then_nap(dw_request *request, dw_stage stage)
+{
+    return go_on(request, DW_AFTER_NAP, stage);
+}
+
+dw_waiter dw_request_waiter(dw_request *request, int64_t wait_ms, dw_engine_stage then)
+{
+    request->apply = then;
+    return (dw_waiter){ &request->command, wait_ms, then ? apply_stage : NULL };
+}

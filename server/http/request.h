@@ -1,0 +1,88 @@
+/* A request, as a route sees it.
+ *
+ * A route is a chain of stages. The first runs on the HTTP thread, once the body is whole. Each
+ * stage ends in one of three ways: it fails, and the client gets its error as a problem; it makes
+ * the reply; or it names the next stage and where that runs. Between stages a request holds no
+ * thread, and only one thread at a time touches it. */
+#pragma once
+
+#include "scheduler/engine/waits.h"
+#include "scheduler/model/json/scan.h"
+#include "server/http/reply.h"
+#include "server/http/route.h"
+#include "server/services.h"
+
+/* It runs as a command's `apply`, so rows that it finds are borrowed until it returns. */
+typedef dw_status (*dw_engine_stage)(dw_engine *engine, dw_request *request, dw_error *err);
+
+typedef enum {
+    DW_ON_HTTP_THREAD,
+    DW_AFTER_COMMIT,
+    DW_ON_READER,
+    DW_ON_LONG_THREAD,
+    DW_AFTER_NAP,
+} dw_venue;
+
+typedef enum {
+    DW_RECEIVING_HEAD,
+    DW_RECEIVING_BODY,
+    DW_IN_ROUTE,
+} dw_phase;
+
+struct dw_request {
+    dw_command command; /* First, so that it converts. Its error is the request's. */
+
+    const dw_services *services;
+    const dw_route *route;
+    dw_target target;
+    const char *args[DW_ROUTE_ARGS_MAX];
+    const char *caller; /* The name of its token; NULL on a public route. */
+    dw_faults faults;   /* For the problem, if a stage fails. */
+    void *state;        /* See DW_STATE. */
+    dw_reply reply;
+
+    /* The plumbing's own. */
+    struct MHD_Connection *mhd;
+    struct dw_connection *connection;
+    struct dw_gate *gate;
+    struct dw_flow *flow;
+    GString *body;
+    GDestroyNotify clear_state;
+    dw_stage next;
+    dw_venue venue;
+    dw_engine_stage apply;
+    GList link;
+    int64_t nap_until_mono_ms;
+    dw_phase phase;
+    bool has_batch_slot, has_wait_slot;
+    char target_text[];
+};
+
+dw_request *dw_request_new(const char *target_text);
+void dw_request_free(dw_request *request);
+
+dw_json_span dw_request_body(const dw_request *request);
+/* NULL if it is absent. */
+const char *dw_request_header(const dw_request *request, const char *name);
+/* Whether the client has hung up. */
+bool dw_request_is_abandoned(const dw_request *request);
+
+/* Makes the zeroed struct that a route's stages share, and which lives as long as the request.
+ * `clear` may be NULL. */
+#define DW_STATE(request, type, clear) ((type *)dw_request_state(request, sizeof(type), clear))
+void *dw_request_state(dw_request *request, size_t size, GDestroyNotify clear);
+
+/* Each of these names the next stage and is DW_OK, so a stage ends with `return dw_then_...`. */
+
+/* `then` runs on the HTTP thread, once all that `apply` did is stored. */
+dw_status dw_then_apply(dw_request *request, dw_command_kind kind, dw_engine_stage apply,
+                        dw_stage then);
+/* On one of a few threads, for a query. */
+dw_status dw_then_read(dw_request *request, dw_stage stage);
+/* On a thread apart from those, for an operation that may take many seconds. */
+dw_status dw_then_work(dw_request *request, dw_stage stage);
+/* On the HTTP thread, in a moment. If the client or the server has gone, the request fails. */
+dw_status dw_then_nap(dw_request *request, dw_stage stage);
+
+/* For an engine stage that ends with one of engine/waits.h. `then` may be NULL. */
+dw_waiter dw_request_waiter(dw_request *request, int64_t wait_ms, dw_engine_stage then);

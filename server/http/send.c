@@ -1,0 +1,75 @@
+#include "server/http/send.h"
+
+#include "server/http/flow.h"
+
+#include <microhttpd.h>
+
+#define STREAM_BLOCK_SIZE (16 * DW_KIB)
+
+static ssize_t read_stream(void *context, uint64_t position G_GNUC_UNUSED, char *buffer,
+                           size_t room)
+{
+    dw_request *request = context;
+    dw_reply *reply = &request->reply;
+    while (request->command.error.status == DW_OK && reply->sent == reply->body->len) {
+        dw_stage more = reply->more;
+        if (!more)
+            return MHD_CONTENT_READER_END_OF_STREAM;
+        reply->more = NULL;
+        reply->sent = 0;
+        g_string_truncate(reply->body, 0);
+        if (!dw_flow_start(request->flow, request, more)) {
+            MHD_suspend_connection(request->mhd);
+            return 0;
+        }
+    }
+    if (request->command.error.status != DW_OK)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    size_t size = MIN(room, reply->body->len - reply->sent);
+    memcpy(buffer, reply->body->str + reply->sent, size);
+    reply->sent += size;
+    return (ssize_t)size;
+}
+
+/* The response borrows from the request, which lives until it has been sent. */
+static struct MHD_Response *make_response(dw_request *request)
+{
+    dw_reply *reply = &request->reply;
+    if (reply->more) {
+        dw_reply_header(reply, "X-Accel-Buffering", g_strdup("no"));
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_SIZE, read_stream,
+                                                 request, NULL);
+    }
+    if (reply->is_json)
+        g_string_append_c(reply->body, '\n');
+    return MHD_create_response_from_buffer(reply->body->len, reply->body->str,
+                                           MHD_RESPMEM_PERSISTENT);
+}
+
+static void add_headers(struct MHD_Response *response, const dw_reply *reply, const char *method)
+{
+    MHD_add_response_header(response, "Content-Type", reply->content_type);
+    for (int i = 0; i < reply->header_count; i++)
+        MHD_add_response_header(response, reply->headers[i].name, reply->headers[i].value);
+    /* Nothing else is cached, or can be opened as a page. */
+    if (g_str_equal(method, "GET") || g_str_equal(method, "HEAD")) {
+        MHD_add_response_header(response, "Cache-Control",
+                                reply->is_cacheable ? "no-cache" : "no-store");
+        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    }
+}
+
+bool dw_send_reply(dw_request *request, const char *method)
+{
+    if (request->command.error.status != DW_OK)
+        dw_reply_problem(&request->reply, &request->command.error, &request->faults);
+    g_assert(request->reply.status != 0);
+
+    struct MHD_Response *response = make_response(request);
+    if (!response)
+        return false;
+    add_headers(response, &request->reply, method);
+    bool is_queued = MHD_queue_response(request->mhd, request->reply.status, response) == MHD_YES;
+    MHD_destroy_response(response);
+    return is_queued;
+}

@@ -1,0 +1,238 @@
+/* The program: its subcommands, and how `serve` puts the rooms together. */
+#include "db/sqlite/open.h"
+#include "scheduler/base/log.h"
+#include "scheduler/loop/clocks.h"
+#include "scheduler/model/json/nearest.h"
+#include "scheduler/ops/cleanup.h"
+#include "scheduler/time/duration.h"
+#include "server/data_folder.h"
+#include "server/flags.h"
+#include "server/greeting.h"
+#include "server/health.h"
+#include "server/http/daemon.h"
+#include "server/process.h"
+#include "server/routes/table.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define EXIT_USAGE 2
+
+typedef struct {
+    int signal_fd, listen_fd;
+    dw_address address;
+    dw_data_folder *folder;
+    dw_database *database;
+    dw_token token;
+    char *token_file; /* NULL if the token came from the variable. */
+    dw_services services;
+    dw_cleanup *cleanup;
+    dw_daemon *daemon;
+} server;
+
+static void server_clear(server *s)
+{
+    g_clear_pointer(&s->cleanup, dw_cleanup_stop);
+    if (s->services.loop)
+        dw_loop_join(s->services.loop);
+    g_clear_pointer(&s->daemon, dw_daemon_free);
+    g_clear_pointer(&s->services.executor, dw_executor_free);
+    g_clear_pointer(&s->services.loop, dw_loop_free);
+    g_clear_pointer(&s->database, dw_database_close);
+    g_clear_pointer(&s->folder, dw_data_folder_close);
+    g_free(s->token_file);
+    if (s->listen_fd >= 0)
+        close(s->listen_fd);
+    if (s->signal_fd >= 0)
+        close(s->signal_fd);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(server, server_clear)
+
+/* It comes first, so that the guardian inherits neither the port nor the lock. */
+static dw_status start_executor(server *s, const dw_flags *flags, dw_error *err)
+{
+    dw_executor_options options = { .max_workers = flags->max_workers, .proxy = flags->proxy };
+    return dw_executor_new(&options, &s->services.executor, err);
+}
+
+static dw_status open_store(server *s, const dw_flags *flags, dw_error *err)
+{
+    DW_TRY(dw_data_folder_open(flags->data, &s->folder, err));
+    g_autofree char *path = dw_data_folder_file(s->folder, "duewheel.db");
+    DW_TRY(dw_sqlite_open(path, &s->database, err));
+    s->services.query = s->database->query;
+    return DW_OK;
+}
+
+static dw_status load_token(server *s, const dw_flags *flags, dw_error *err)
+{
+    if (flags->token)
+        return dw_token_parse(flags->token, strlen(flags->token), "DUEWHEEL_TOKEN", &s->token, err);
+    if (flags->token_file) {
+        s->token_file = g_canonicalize_filename(flags->token_file, NULL);
+    } else {
+        s->token_file = dw_data_folder_file(s->folder, "token");
+        DW_TRY(dw_token_make_file(s->token_file, err));
+    }
+    return dw_token_read(s->token_file, &s->token, err);
+}
+
+static dw_status make_daemon(server *s, const dw_flags *flags, dw_error *err)
+{
+    dw_daemon_options options = { .listen_fd = s->listen_fd,
+                                  .routes = dw_route_table(),
+                                  .token = s->token,
+                                  .max_connections = flags->max_connections,
+                                  .services = &s->services };
+    return dw_daemon_new(&options, &s->daemon, err);
+}
+
+static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
+{
+    dw_services *services = &s->services;
+    dw_engine_options engine = { .store = s->database->store,
+                                 .runner = dw_executor_runner(services->executor),
+                                 .clock = services->clock,
+                                 .node = services->node,
+                                 .allow_commands = flags->allow_commands,
+                                 .keep_ms = flags->keep_ms,
+                                 .max_workers = flags->max_workers,
+                                 .cpus = services->cpus };
+    DW_TRY(dw_loop_start(engine, &services->loop, err));
+    dw_cleanup_options cleanup = { .loop = services->loop,
+                                   .query = services->query,
+                                   .clock = services->clock,
+                                   .keep_ms = flags->keep_ms };
+    return dw_cleanup_start(cleanup, &s->cleanup, err);
+}
+
+/* The engine is last, so that no job runs unless all else is in order. */
+static dw_status start(server *s, const dw_flags *flags, dw_error *err)
+{
+    if (!s->services.zone)
+        DW_TRY(dw_zone_of_machine(&s->services.zone, err));
+    dw_process_prepare(flags->max_connections);
+    DW_TRY(dw_process_watch_signals(&s->signal_fd, err));
+    DW_TRY(start_executor(s, flags, err));
+    DW_TRY(dw_address_listen(&s->address, &s->listen_fd, err));
+    DW_TRY(open_store(s, flags, err));
+    DW_TRY(load_token(s, flags, err));
+    DW_TRY(make_daemon(s, flags, err));
+    return start_engine(s, flags, err);
+}
+
+static void serve_until_stopped(server *s, int64_t grace_ms)
+{
+    int stopped_fd = dw_loop_stopped_fd(s->services.loop);
+    while (dw_daemon_serve(s->daemon, stopped_fd, s->signal_fd) != stopped_fd) {
+        dw_log(DW_LOG_INFO, "SIG%s: stopping within %s", dw_process_take_signal(s->signal_fd),
+               dw_duration_format(grace_ms).text);
+        dw_loop_stop(s->services.loop, grace_ms);
+        grace_ms = 0;
+    }
+    dw_daemon_finish(s->daemon);
+}
+
+static dw_status serve(const dw_flags *flags, dw_error *err)
+{
+    if (sodium_init() < 0)
+        return dw_fail(err, DW_FAILED, "libsodium cannot start");
+    g_auto(server) s = { .signal_fd = -1,
+                         .listen_fd = -1,
+                         .address = flags->listen,
+                         .services = { .clock = dw_system_clock(),
+                                       .zone = flags->zone,
+                                       .node = g_get_host_name(),
+                                       .keep_ms = flags->keep_ms,
+                                       .cpus = dw_process_cpus() } };
+    DW_TRY(start(&s, flags, err));
+    dw_greet(s.address, s.token_file, &s.token);
+    serve_until_stopped(&s, flags->shutdown_grace_ms);
+    return DW_OK;
+}
+
+static dw_status health(const dw_flags *flags, dw_error *err)
+{
+    DW_TRY(dw_health_check(flags->listen, err));
+    puts("ok");
+    return DW_OK;
+}
+
+static dw_status version(const dw_flags *flags G_GNUC_UNUSED, dw_error *err G_GNUC_UNUSED)
+{
+    puts("duewheel " DW_VERSION);
+    return DW_OK;
+}
+
+static dw_status help(const dw_flags *flags, dw_error *err);
+
+typedef struct {
+    const char *name;
+    dw_status (*run)(const dw_flags *flags, dw_error *err);
+    dw_flag_group flags;
+    const char *help;
+} subcommand;
+
+static const subcommand subcommands[] = {
+    { "serve", serve, DW_SERVE_FLAGS, "run the service" },
+    { "health", health, DW_HEALTH_FLAGS, "exit with 0 if the server at --listen is alive" },
+    { "--version", version, DW_NO_FLAGS, "print the version" },
+    { "--help", help, DW_NO_FLAGS, "print this" },
+};
+
+static dw_status help(const dw_flags *flags G_GNUC_UNUSED, dw_error *err G_GNUC_UNUSED)
+{
+    g_autoptr(GString) out = g_string_new("duewheel runs webhooks and commands on time.\n\n"
+                                          "Usage: duewheel COMMAND [FLAGS]\n\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
+        g_string_append_printf(out, "  %-12s %s\n", subcommands[i].name, subcommands[i].help);
+    g_string_append(out, "\nFlags of serve:\n");
+    dw_flags_describe(DW_SERVE_FLAGS, out);
+    printf("%s\nEach flag is also a variable, as DUEWHEEL_ALLOW_COMMANDS=true; the flag wins.\n",
+           out->str);
+    return DW_OK;
+}
+
+static dw_status find_subcommand(const char *name, const subcommand **found, dw_error *err)
+{
+    if (!name)
+        return dw_fail(err, DW_INVALID, "name a command, as in `duewheel serve`");
+    const char *names[G_N_ELEMENTS(subcommands) + 1] = { 0 };
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++) {
+        *found = &subcommands[i];
+        names[i] = subcommands[i].name;
+        if (g_str_equal(name, names[i]))
+            return DW_OK;
+    }
+    g_autofree char *message = dw_unknown_name_message("command", name, names);
+    return dw_fail(err, DW_INVALID, "%s", message);
+}
+
+static dw_status read_command_line(char **arguments, const subcommand **command, dw_flags *flags,
+                                   dw_error *err)
+{
+    const char *const *all = (const char *const *)arguments;
+    if (g_strv_contains(all, "--help") || g_strv_contains(all, "-h"))
+        return find_subcommand("--help", command, err);
+    DW_TRY(find_subcommand(arguments[0], command, err));
+    return dw_flags_parse((*command)->flags, arguments + 1, environ, flags, err);
+}
+
+int main(int argc, char **argv)
+{
+    dw_executor_run_helper(argc, argv);
+
+    const subcommand *command = NULL;
+    g_auto(dw_flags) flags = { 0 };
+    dw_error err = { 0 };
+    if (read_command_line(argv + 1, &command, &flags, &err) != DW_OK) {
+        (void)fprintf(stderr, "duewheel: %s\nSee `duewheel --help`.\n", err.message);
+        return EXIT_USAGE;
+    }
+    if (command->run(&flags, &err) != DW_OK) {
+        (void)fprintf(stderr, "duewheel: %s\n", err.message);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,87 @@
+#include "scheduler/ops/bulk.h"
+#include "scheduler/model/json/write.h"
+#include "server/http/params.h"
+#include "server/routes/filters.h"
+#include "server/routes/handlers.h"
+
+/* So that a filter that a script forgot cannot mean "everything". */
+static dw_status read_scope(const dw_request *request, bool *dry_run, dw_error *err)
+{
+    bool all = false;
+    DW_TRY(dw_param_bool(request, "all", &all, err));
+    DW_TRY(dw_param_bool(request, "dry_run", dry_run, err));
+    int filters = request->target.param_count - (dw_param(request, "all") != NULL) -
+                  (dw_param(request, "dry_run") != NULL);
+    if (filters == 0 && !all)
+        return dw_refuse(err, DW_INVALID, "no_filter",
+                         "put a filter in the query, as in ?label=user=42, or say ?all=true");
+    return DW_OK;
+}
+
+static void reply_with_count(dw_request *request, int64_t matched)
+{
+    GString *out = dw_reply_json(&request->reply, 200);
+    dw_json_open_object(out, NULL);
+    dw_json_int(out, "matched", matched);
+    dw_json_close_object(out);
+}
+
+static dw_status change_jobs(dw_request *request, dw_error *err)
+{
+    const dw_services *services = request->services;
+    const dw_bulk_verb *verb = request->state;
+    dw_label_room labels;
+    dw_job_filter filter;
+    bool dry_run = false;
+    int64_t matched = 0;
+    DW_TRY(read_scope(request, &dry_run, err));
+    DW_TRY(dw_read_job_filter(request, &labels, &filter, err));
+    DW_TRY(dw_bulk_jobs(services->loop, services->query, *verb, &filter, dry_run, &matched, err));
+    reply_with_count(request, matched);
+    return DW_OK;
+}
+
+static dw_status start_on_jobs(dw_request *request, dw_bulk_verb verb)
+{
+    *DW_STATE(request, dw_bulk_verb, NULL) = verb;
+    return dw_then_work(request, change_jobs);
+}
+
+dw_status dw_route_bulk_cancel(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return start_on_jobs(request, DW_BULK_CANCEL);
+}
+
+dw_status dw_route_bulk_pause(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return start_on_jobs(request, DW_BULK_PAUSE);
+}
+
+dw_status dw_route_bulk_resume(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return start_on_jobs(request, DW_BULK_RESUME);
+}
+
+dw_status dw_route_bulk_purge(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return start_on_jobs(request, DW_BULK_PURGE);
+}
+
+static dw_status retry_runs(dw_request *request, dw_error *err)
+{
+    const dw_services *services = request->services;
+    dw_label_room labels;
+    dw_run_filter filter;
+    bool dry_run = false;
+    int64_t matched = 0;
+    DW_TRY(read_scope(request, &dry_run, err));
+    DW_TRY(dw_read_run_filter(request, &labels, &filter, err));
+    DW_TRY(dw_bulk_retry(services->loop, services->query, &filter, dry_run, &matched, err));
+    reply_with_count(request, matched);
+    return DW_OK;
+}
+
+dw_status dw_route_bulk_retry(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_work(request, retry_runs);
+}

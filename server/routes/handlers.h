@@ -1,0 +1,32 @@
+/* The first stage of each route, by the file that holds it. */
+#pragma once
+
+#include "server/http/request.h"
+
+typedef dw_status dw_handler(dw_request *request, dw_error *err);
+
+/* jobs.c */
+dw_handler dw_route_list_jobs, dw_route_get_job, dw_route_delete_job;
+dw_handler dw_route_pause_job, dw_route_resume_job;
+/* submissions.c */
+dw_handler dw_route_post_job, dw_route_put_job, dw_route_patch_job, dw_route_post_batch;
+/* runs.c */
+dw_handler dw_route_list_runs, dw_route_list_job_runs, dw_route_get_run, dw_route_get_last_run;
+dw_handler dw_route_run_job, dw_route_cancel_run, dw_route_retry_run;
+/* output.c */
+dw_handler dw_route_get_output, dw_route_get_last_output;
+/* pools.c */
+dw_handler dw_route_list_pools, dw_route_get_pool, dw_route_put_pool, dw_route_patch_pool;
+dw_handler dw_route_delete_pool, dw_route_pause_pool, dw_route_resume_pool, dw_route_shut_pool;
+/* keys.c */
+dw_handler dw_route_put_key, dw_route_delete_key;
+/* leases.c */
+dw_handler dw_route_lease, dw_route_complete_lease, dw_route_fail_lease;
+dw_handler dw_route_release_lease, dw_route_extend_lease;
+/* bulk.c */
+dw_handler dw_route_bulk_cancel, dw_route_bulk_pause, dw_route_bulk_resume, dw_route_bulk_purge;
+dw_handler dw_route_bulk_retry;
+/* status.c */
+dw_handler dw_route_status, dw_route_healthz, dw_route_readyz;
+/* web.c */
+dw_handler dw_route_web_file;

@@ -1,0 +1,152 @@
+/* Reading jobs, and changing their state. */
+#include "server/routes/jobs.h"
+
+#include "scheduler/model/view/view.h"
+#include "server/http/params.h"
+#include "server/routes/filters.h"
+#include "server/routes/handlers.h"
+#include "server/routes/list.h"
+
+#include <inttypes.h>
+
+void dw_reply_job(dw_request *request, unsigned status, const dw_job_report *report)
+{
+    dw_view_job(dw_reply_json(&request->reply, status), NULL, report, request->services->keep_ms);
+    dw_reply_header(&request->reply, "ETag",
+                    g_strdup_printf("\"%" PRId64 "\"", report->job->version));
+}
+
+/* A proxy that compresses makes the tag weak, and a shell strips its quotes; both will do. */
+dw_status dw_read_if_match(const dw_request *request, int64_t *version, dw_error *err)
+{
+    const char *header = dw_request_header(request, "If-Match");
+    if (!header)
+        return DW_OK;
+    g_autofree char *tag = g_strdup(g_str_has_prefix(header, "W/") ? header + 2 : header);
+    g_strstrip(g_strdelimit(tag, "\"", ' '));
+    *version = DW_ANY_VERSION;
+    if (g_str_equal(tag, "*") || g_ascii_string_to_signed(tag, 10, 1, G_MAXINT64, version, NULL))
+        return DW_OK;
+    return dw_fail(err, DW_STALE, "If-Match takes the job's ETag, as in \"3\", or *; %s is neither",
+                   header);
+}
+
+static bool add_job(const dw_job_report *report, void *context)
+{
+    dw_request *request = context;
+    dw_view_job(request->reply.body, NULL, report, request->services->keep_ms);
+    return dw_list_has_room(request);
+}
+
+static dw_status read_jobs(dw_request *request, dw_error *err)
+{
+    static const char *const sort_words[] = { "created", "id", "next_run_at", NULL };
+    static const dw_job_order orders[] = { DW_OLDEST_FIRST, DW_BY_NAME, DW_BY_NEXT_RUN };
+    dw_label_room labels;
+    dw_job_filter filter;
+    dw_page page;
+    int sort = -1;
+    DW_TRY(dw_read_job_filter(request, &labels, &filter, err));
+    DW_TRY(dw_param_word(request, "sort", sort_words, &sort, err));
+    DW_TRY(dw_list_read_page(request, &page, err));
+
+    dw_list_open(request);
+    dw_job_order order = sort < 0 ? DW_NEWEST_FIRST : orders[sort];
+    DW_TRY(dw_query_jobs(request->services->query, &filter, order, &page, add_job, request, err));
+    dw_list_close(request, &page);
+    return DW_OK;
+}
+
+dw_status dw_route_list_jobs(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_read(request, read_jobs);
+}
+
+static dw_status read_job(dw_request *request, dw_error *err)
+{
+    g_auto(dw_job_report) report = { 0 };
+    DW_TRY(dw_query_job(request->services->query, request->args[0], &report, err));
+    dw_reply_job(request, 200, &report);
+    return DW_OK;
+}
+
+dw_status dw_route_get_job(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_read(request, read_job);
+}
+
+typedef dw_status (*job_operation)(dw_engine *engine, dw_job *job, dw_error *err);
+
+typedef struct {
+    job_operation operate;
+    int64_t if_version;
+    dw_job_report report;
+} change;
+
+static void change_clear(void *state)
+{
+    dw_job_report_clear(&((change *)state)->report);
+}
+
+static dw_status apply_change(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    change *state = request->state;
+    dw_job *job = NULL;
+    DW_TRY(dw_find_job(engine, request->args[0], &job, err));
+    if (state->if_version > 0 && state->if_version != job->version)
+        return dw_fail(err, DW_STALE, "the job is at version %" PRId64 " now; read it again",
+                       job->version);
+    DW_TRY(state->operate(engine, job, err));
+    state->report = dw_report_job(engine, job);
+    return DW_OK;
+}
+
+static dw_status show_change(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    dw_reply_job(request, 200, &((change *)request->state)->report);
+    return DW_OK;
+}
+
+static dw_status change_job(dw_request *request, dw_command_kind kind, job_operation operate,
+                            dw_error *err)
+{
+    change *state = DW_STATE(request, change, change_clear);
+    state->operate = operate;
+    DW_TRY(dw_read_if_match(request, &state->if_version, err));
+    return dw_then_apply(request, kind, apply_change, show_change);
+}
+
+static dw_status cancel(dw_engine *engine, dw_job *job, dw_error *err)
+{
+    return dw_cancel_job(engine, job, false, err);
+}
+
+static dw_status cancel_and_interrupt(dw_engine *engine, dw_job *job, dw_error *err)
+{
+    return dw_cancel_job(engine, job, true, err);
+}
+
+static dw_status purge(dw_engine *engine, dw_job *job, dw_error *err G_GNUC_UNUSED)
+{
+    dw_purge_job(engine, job);
+    return DW_OK;
+}
+
+dw_status dw_route_delete_job(dw_request *request, dw_error *err)
+{
+    bool interrupts = false, purges = false;
+    DW_TRY(dw_param_bool(request, "interrupt", &interrupts, err));
+    DW_TRY(dw_param_bool(request, "purge", &purges, err));
+    job_operation operate = interrupts ? cancel_and_interrupt : cancel;
+    return change_job(request, DW_COMMAND_WIND_DOWN, purges ? purge : operate, err);
+}
+
+dw_status dw_route_pause_job(dw_request *request, dw_error *err)
+{
+    return change_job(request, DW_COMMAND_WRITE, dw_pause_job, err);
+}
+
+dw_status dw_route_resume_job(dw_request *request, dw_error *err)
+{
+    return change_job(request, DW_COMMAND_WRITE, dw_resume_job, err);
+}

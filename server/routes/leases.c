@@ -1,0 +1,163 @@
+/* Outside workers: taking tasks, and saying what became of them. */
+#include "scheduler/engine/leases.h"
+#include "scheduler/model/parse/bodies.h"
+#include "scheduler/model/view/view.h"
+#include "server/http/gate.h"
+#include "server/routes/handlers.h"
+#include "server/routes/list.h"
+
+typedef struct {
+    dw_lease_body body;
+    GPtrArray *leases;
+} poll_call;
+
+static void poll_call_clear(void *state)
+{
+    poll_call *call = state;
+    dw_lease_body_clear(&call->body);
+    g_ptr_array_unref(call->leases);
+}
+
+static dw_status take_tasks(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    poll_call *call = request->state;
+    dw_lease_request wanted = { .pool = request->args[0],
+                                .worker = call->body.worker,
+                                .max = call->body.max,
+                                .ttl_ms = call->body.ttl_ms };
+    return dw_lease_tasks(engine, &wanted, call->leases, err);
+}
+
+static dw_status take_tasks_or_wait(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    const poll_call *call = request->state;
+    DW_TRY(take_tasks(engine, request, err));
+    if (call->leases->len == 0 && call->body.wait_ms > 0)
+        dw_wait_for_task(engine, dw_request_waiter(request, call->body.wait_ms, take_tasks),
+                         request->args[0]);
+    return DW_OK;
+}
+
+static dw_status show_leases(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    const poll_call *call = request->state;
+    dw_list_open(request);
+    for (guint i = 0; i < call->leases->len; i++)
+        dw_view_lease(request->reply.body, NULL, call->leases->pdata[i]);
+    dw_list_close(request, &(dw_page){ 0 });
+    return DW_OK;
+}
+
+dw_status dw_route_lease(dw_request *request, dw_error *err)
+{
+    poll_call *call = DW_STATE(request, poll_call, poll_call_clear);
+    call->leases = g_ptr_array_new_with_free_func((GDestroyNotify)dw_lease_free);
+    DW_TRY(dw_parse_lease(dw_request_body(request), &call->body, &request->faults, err));
+    if (call->body.wait_ms > 0)
+        DW_TRY(dw_gate_take_wait_slot(request, err));
+    return dw_then_apply(request, DW_COMMAND_WRITE, take_tasks_or_wait, show_leases);
+}
+
+typedef struct lease_call lease_call;
+typedef void (*lease_operation)(dw_engine *engine, dw_run *run, const lease_call *call);
+
+struct lease_call {
+    lease_operation operate;
+    GBytes *output;
+    char *error;
+    bool retry;
+    int64_t duration_ms;
+    dw_run *run; /* As the operation left it. */
+};
+
+static void lease_call_clear(void *state)
+{
+    lease_call *call = state;
+    g_bytes_unref(call->output);
+    g_free(call->error);
+    g_clear_pointer(&call->run, dw_run_free);
+}
+
+static lease_call *start_call(dw_request *request, lease_operation operate)
+{
+    lease_call *call = DW_STATE(request, lease_call, lease_call_clear);
+    call->operate = operate;
+    return call;
+}
+
+static dw_status apply_to_lease(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    lease_call *call = request->state;
+    dw_run *run = NULL;
+    DW_TRY(dw_find_lease(engine, request->args[0], &run, err));
+    call->operate(engine, run, call);
+    call->run = dw_run_copy(run);
+    return DW_OK;
+}
+
+static dw_status show_run(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    const lease_call *call = request->state;
+    dw_view_run(dw_reply_json(&request->reply, 200), NULL, call->run, NULL);
+    return DW_OK;
+}
+
+static void complete(dw_engine *engine, dw_run *run, const lease_call *call)
+{
+    dw_complete_lease(engine, run, call->output);
+}
+
+dw_status dw_route_complete_lease(dw_request *request, dw_error *err)
+{
+    lease_call *call = start_call(request, complete);
+    DW_TRY(dw_parse_complete(dw_request_body(request), &call->output, &request->faults, err));
+    return dw_then_apply(request, DW_COMMAND_WIND_DOWN, apply_to_lease, show_run);
+}
+
+static void fail(dw_engine *engine, dw_run *run, const lease_call *call)
+{
+    dw_fail_lease(engine, run, call->error, call->retry);
+}
+
+dw_status dw_route_fail_lease(dw_request *request, dw_error *err)
+{
+    lease_call *call = start_call(request, fail);
+    DW_TRY(
+        dw_parse_fail(dw_request_body(request), &call->error, &call->retry, &request->faults, err));
+    return dw_then_apply(request, DW_COMMAND_WIND_DOWN, apply_to_lease, show_run);
+}
+
+static void release(dw_engine *engine, dw_run *run, const lease_call *call)
+{
+    dw_release_lease(engine, run, call->duration_ms);
+}
+
+dw_status dw_route_release_lease(dw_request *request, dw_error *err)
+{
+    lease_call *call = start_call(request, release);
+    DW_TRY(dw_parse_release(dw_request_body(request), &call->duration_ms, &request->faults, err));
+    return dw_then_apply(request, DW_COMMAND_WIND_DOWN, apply_to_lease, show_run);
+}
+
+static void extend(dw_engine *engine, dw_run *run, const lease_call *call)
+{
+    dw_extend_lease(engine, run, call->duration_ms);
+}
+
+static dw_status show_expiry(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    const lease_call *call = request->state;
+    GString *out = dw_reply_json(&request->reply, 200);
+    dw_json_open_object(out, NULL);
+    dw_json_string(out, "lease", request->args[0]);
+    dw_json_instant(out, "expires_at", call->run->wake_at_ms);
+    dw_json_close_object(out);
+    return DW_OK;
+}
+
+dw_status dw_route_extend_lease(dw_request *request, dw_error *err)
+{
+    lease_call *call = start_call(request, extend);
+    DW_TRY(dw_parse_extend(dw_request_body(request), &call->duration_ms, &request->faults, err));
+    return dw_then_apply(request, DW_COMMAND_WIND_DOWN, apply_to_lease, show_expiry);
+}

@@ -1,0 +1,202 @@
+#include "scheduler/engine/pools.h"
+#include "scheduler/model/parse/bodies.h"
+#include "scheduler/model/parse/pool.h"
+#include "scheduler/model/view/view.h"
+#include "server/http/params.h"
+#include "server/routes/handlers.h"
+#include "server/routes/list.h"
+
+#include <sodium.h>
+
+static void write_pool(dw_request *request, const dw_pool_report *report)
+{
+    g_autoptr(GArray) threads =
+        dw_executor_list_workers(request->services->executor, report->pool->name);
+    dw_view_pool(request->reply.body, NULL, report, threads);
+}
+
+typedef struct {
+    dw_page page;
+    GPtrArray *reports;
+    bool has_more;
+} listing;
+
+static void listing_clear(void *state)
+{
+    g_ptr_array_unref(((listing *)state)->reports);
+}
+
+/* A name in hex, which is URL-safe and sorts as the name does. */
+static char *cursor_at(const char *name)
+{
+    size_t size = 2 * strlen(name) + 1;
+    return sodium_bin2hex(g_malloc(size), size, (const unsigned char *)name, strlen(name));
+}
+
+static dw_status report_pools(dw_engine *engine, dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    listing *state = request->state;
+    g_autoptr(GList) names =
+        g_list_sort(g_hash_table_get_keys(dw_engine_catalog(engine)->pools), (GCompareFunc)strcmp);
+    for (GList *name = names; name && !state->has_more; name = name->next) {
+        g_autofree char *cursor = cursor_at(name->data);
+        if (g_strcmp0(cursor, state->page.cursor) <= 0)
+            continue;
+        state->has_more = (int)state->reports->len == state->page.limit;
+        if (!state->has_more)
+            g_ptr_array_add(state->reports, dw_report_pool(engine, name->data));
+    }
+    return DW_OK;
+}
+
+static dw_status show_pools(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    listing *state = request->state;
+    dw_pool_report **reports = (dw_pool_report **)state->reports->pdata;
+    guint shown = 0;
+    dw_list_open(request);
+    while (shown < state->reports->len && dw_list_has_room(request))
+        write_pool(request, reports[shown++]);
+    if (state->has_more || shown < state->reports->len)
+        state->page.next = cursor_at(reports[shown - 1]->pool->name);
+    dw_list_close(request, &state->page);
+    return DW_OK;
+}
+
+dw_status dw_route_list_pools(dw_request *request, dw_error *err)
+{
+    listing *state = DW_STATE(request, listing, listing_clear);
+    state->reports = g_ptr_array_new_with_free_func((GDestroyNotify)dw_pool_report_free);
+    DW_TRY(dw_list_read_page(request, &state->page, err));
+    const char *cursor = state->page.cursor;
+    if (cursor && cursor[strspn(cursor, "0123456789abcdef")])
+        return dw_fail(err, DW_INVALID, "cursor: must be the `next` of the page before");
+    return dw_then_apply(request, DW_COMMAND_LOOK, report_pools, show_pools);
+}
+
+typedef struct {
+    dw_pool *settings;
+    dw_pool_state next_state;
+    int64_t wait_ms;
+    bool is_new;
+    dw_pool_report *report;
+} pool_call;
+
+static void pool_call_clear(void *state)
+{
+    pool_call *call = state;
+    g_clear_pointer(&call->settings, dw_pool_unref);
+    g_clear_pointer(&call->report, dw_pool_report_free);
+}
+
+static dw_status report_pool(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    pool_call *call = request->state;
+    const dw_pool *pool = NULL;
+    DW_TRY(dw_find_pool(engine, request->args[0], &pool, err));
+    g_clear_pointer(&call->report, dw_pool_report_free);
+    call->report = dw_report_pool(engine, request->args[0]);
+    return DW_OK;
+}
+
+static dw_status show_pool(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    const pool_call *call = request->state;
+    dw_reply_json(&request->reply, call->is_new ? 201 : 200);
+    write_pool(request, call->report);
+    if (call->is_new)
+        dw_reply_header(&request->reply, "Location",
+                        dw_target_link(&request->target, "pools", request->args[0]));
+    return DW_OK;
+}
+
+static pool_call *start_call(dw_request *request)
+{
+    return DW_STATE(request, pool_call, pool_call_clear);
+}
+
+dw_status dw_route_get_pool(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    start_call(request);
+    return dw_then_apply(request, DW_COMMAND_LOOK, report_pool, show_pool);
+}
+
+static dw_status apply_put(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    pool_call *call = request->state;
+    DW_TRY(dw_put_pool(engine, call->settings, &call->is_new, err));
+    return report_pool(engine, request, err);
+}
+
+dw_status dw_route_put_pool(dw_request *request, dw_error *err)
+{
+    DW_TRY(dw_parse_pool(request->args[0], dw_request_body(request), request->services->cpus,
+                         &start_call(request)->settings, &request->faults, err));
+    return dw_then_apply(request, DW_COMMAND_WRITE, apply_put, show_pool);
+}
+
+static dw_status apply_patch(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    pool_call *call = request->state;
+    const dw_pool *old = NULL;
+    DW_TRY(dw_find_pool(engine, request->args[0], &old, err));
+    DW_TRY(dw_parse_pool_patch(old, dw_request_body(request), request->services->cpus,
+                               &call->settings, &request->faults, err));
+    return apply_put(engine, request, err);
+}
+
+dw_status dw_route_patch_pool(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    start_call(request);
+    return dw_then_apply(request, DW_COMMAND_WRITE, apply_patch, show_pool);
+}
+
+static dw_status apply_delete(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    DW_TRY(report_pool(engine, request, err));
+    return dw_delete_pool(engine, request->args[0], err);
+}
+
+dw_status dw_route_delete_pool(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    start_call(request);
+    return dw_then_apply(request, DW_COMMAND_WRITE, apply_delete, show_pool);
+}
+
+/* A pool that was deleted meanwhile is shown as it was before the wait. */
+static dw_status report_after_wait(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    dw_status status = report_pool(engine, request, err);
+    return status == DW_NOT_FOUND ? DW_OK : status;
+}
+
+static dw_status apply_state(dw_engine *engine, dw_request *request, dw_error *err)
+{
+    const pool_call *call = request->state;
+    DW_TRY(dw_set_pool_state(engine, request->args[0], call->next_state, err));
+    DW_TRY(report_pool(engine, request, err));
+    if (call->wait_ms > 0)
+        dw_wait_for_idle_pool(engine, dw_request_waiter(request, call->wait_ms, report_after_wait),
+                              request->args[0]);
+    return DW_OK;
+}
+
+dw_status dw_route_pause_pool(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    start_call(request)->next_state = DW_POOL_PAUSED;
+    return dw_then_apply(request, DW_COMMAND_WRITE, apply_state, show_pool);
+}
+
+dw_status dw_route_resume_pool(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    start_call(request)->next_state = DW_POOL_OPEN;
+    return dw_then_apply(request, DW_COMMAND_WRITE, apply_state, show_pool);
+}
+
+dw_status dw_route_shut_pool(dw_request *request, dw_error *err)
+{
+    pool_call *call = start_call(request);
+    DW_TRY(dw_param_wait(request, &call->wait_ms, err));
+    DW_TRY(dw_parse_shutdown(dw_request_body(request), &call->next_state, &request->faults, err));
+    return dw_then_apply(request, DW_COMMAND_WRITE, apply_state, show_pool);
+}

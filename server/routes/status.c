@@ -1,0 +1,41 @@
+#include "scheduler/model/view/view.h"
+#include "server/routes/handlers.h"
+
+static dw_status report_status(dw_engine *engine, dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    *DW_STATE(request, dw_status_report, NULL) = dw_report_status(engine);
+    return DW_OK;
+}
+
+static dw_status show_status(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    dw_view_status(dw_reply_json(&request->reply, 200), NULL, request->state,
+                   request->services->node);
+    return DW_OK;
+}
+
+dw_status dw_route_status(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_apply(request, DW_COMMAND_LOOK, report_status, show_status);
+}
+
+dw_status dw_route_healthz(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    g_string_append(dw_reply_json(&request->reply, 200), "{\"status\":\"ok\"}");
+    return DW_OK;
+}
+
+static dw_status show_readiness(dw_request *request, dw_error *err)
+{
+    const dw_status_report *report = request->state;
+    if (report->is_stopping)
+        return dw_refuse(err, DW_UNAVAILABLE, "shutting_down", "the server is shutting down");
+    if (!report->can_write)
+        return dw_fail(err, DW_UNAVAILABLE, "the store cannot write; the server's log says why");
+    return dw_route_healthz(request, err);
+}
+
+dw_status dw_route_readyz(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_apply(request, DW_COMMAND_LOOK, report_status, show_readiness);
+}

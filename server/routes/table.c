@@ -1,0 +1,82 @@
+#include "server/routes/table.h"
+
+#include "server/routes/filters.h"
+#include "server/routes/handlers.h"
+#include "server/routes/web.h"
+
+#define PUBLIC DW_ACCESS_PUBLIC
+#define READ DW_ACCESS_READ
+#define WORKER DW_ACCESS_WORKER
+#define WRITE DW_ACCESS_WRITE
+#define ADMIN DW_ACCESS_ADMIN
+
+#define BODY .body = DW_SMALL_BODY
+#define BARE .body = DW_NO_BODY
+#define PARAMS(...) .params = ((const char *const[]){ __VA_ARGS__, NULL })
+#define PAGING "limit", "cursor"
+#define BULK "all", "dry_run"
+
+// clang-format off
+static const dw_route api[] = {
+    { "POST",   "/v1/jobs",                       WRITE,  dw_route_post_job,        BODY, PARAMS("wait") },
+    { "GET",    "/v1/jobs",                       READ,   dw_route_list_jobs,       BARE, PARAMS(DW_JOB_FILTERS, "sort", PAGING) },
+    { "GET",    "/v1/jobs/{id}",                  READ,   dw_route_get_job,         BARE },
+    { "PUT",    "/v1/jobs/{id}",                  WRITE,  dw_route_put_job,         BODY },
+    { "PATCH",  "/v1/jobs/{id}",                  WRITE,  dw_route_patch_job,       BODY },
+    { "DELETE", "/v1/jobs/{id}",                  WRITE,  dw_route_delete_job,      BARE, PARAMS("interrupt", "purge") },
+    { "POST",   "/v1/jobs/{id}/pause",            WRITE,  dw_route_pause_job,       BARE },
+    { "POST",   "/v1/jobs/{id}/resume",           WRITE,  dw_route_resume_job,      BARE },
+    { "POST",   "/v1/jobs/{id}/run",              WRITE,  dw_route_run_job,         BODY, PARAMS("wait") },
+    { "GET",    "/v1/jobs/{id}/runs",             READ,   dw_route_list_job_runs,   BARE, PARAMS(DW_RUN_FILTERS, PAGING) },
+    { "GET",    "/v1/jobs/{id}/runs/last",        READ,   dw_route_get_last_run,    BARE, PARAMS("wait") },
+    { "GET",    "/v1/jobs/{id}/runs/last/output", READ,   dw_route_get_last_output, BARE, PARAMS("attempt", "follow") },
+    { "POST",   "/v1/batch",                      WRITE,  dw_route_post_batch,      .body = DW_BATCH_BODY },
+
+    { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, PAGING) },
+    { "GET",    "/v1/runs/{id}",                  READ,   dw_route_get_run,         BARE, PARAMS("wait") },
+    { "GET",    "/v1/runs/{id}/output",           READ,   dw_route_get_output,      BARE, PARAMS("attempt", "follow") },
+    { "POST",   "/v1/runs/{id}/cancel",           WRITE,  dw_route_cancel_run,      BARE },
+    { "POST",   "/v1/runs/{id}/retry",            WRITE,  dw_route_retry_run,       BARE },
+
+    { "POST",   "/v1/bulk/cancel",                WRITE,  dw_route_bulk_cancel,     BARE, PARAMS(DW_JOB_FILTERS, BULK) },
+    { "POST",   "/v1/bulk/pause",                 WRITE,  dw_route_bulk_pause,      BARE, PARAMS(DW_JOB_FILTERS, BULK) },
+    { "POST",   "/v1/bulk/resume",                WRITE,  dw_route_bulk_resume,     BARE, PARAMS(DW_JOB_FILTERS, BULK) },
+    { "POST",   "/v1/bulk/purge",                 WRITE,  dw_route_bulk_purge,      BARE, PARAMS(DW_JOB_FILTERS, BULK) },
+    { "POST",   "/v1/bulk/retry",                 WRITE,  dw_route_bulk_retry,      BARE, PARAMS("job", DW_RUN_FILTERS, BULK) },
+
+    { "GET",    "/v1/pools",                      READ,   dw_route_list_pools,      BARE, PARAMS(PAGING) },
+    { "GET",    "/v1/pools/{name}",               READ,   dw_route_get_pool,        BARE },
+    { "PUT",    "/v1/pools/{name}",               ADMIN,  dw_route_put_pool,        BODY },
+    { "PATCH",  "/v1/pools/{name}",               ADMIN,  dw_route_patch_pool,      BODY },
+    { "DELETE", "/v1/pools/{name}",               ADMIN,  dw_route_delete_pool,     BARE },
+    { "POST",   "/v1/pools/{name}/pause",         ADMIN,  dw_route_pause_pool,      BARE },
+    { "POST",   "/v1/pools/{name}/resume",        ADMIN,  dw_route_resume_pool,     BARE },
+    { "POST",   "/v1/pools/{name}/shutdown",      ADMIN,  dw_route_shut_pool,       BODY, PARAMS("wait") },
+    { "PUT",    "/v1/pools/{name}/keys/{key}",    ADMIN,  dw_route_put_key,         BODY },
+    { "DELETE", "/v1/pools/{name}/keys/{key}",    ADMIN,  dw_route_delete_key,      BARE },
+
+    { "POST",   "/v1/pools/{name}/lease",         WORKER, dw_route_lease,           BODY },
+    { "POST",   "/v1/leases/{lease}/complete",    WORKER, dw_route_complete_lease,  BODY },
+    { "POST",   "/v1/leases/{lease}/fail",        WORKER, dw_route_fail_lease,      BODY },
+    { "POST",   "/v1/leases/{lease}/release",     WORKER, dw_route_release_lease,   BODY },
+    { "POST",   "/v1/leases/{lease}/extend",      WORKER, dw_route_extend_lease,    BODY },
+
+    { "GET",    "/v1/status",                     READ,   dw_route_status,          BARE },
+    { "GET",    "/healthz",                       PUBLIC, dw_route_healthz,         BARE },
+    { "GET",    "/readyz",                        PUBLIC, dw_route_readyz,          BARE },
+};
+// clang-format on
+
+dw_routes dw_route_table(void)
+{
+    static GArray *rows;
+    if (!rows) {
+        rows = g_array_new(false, false, sizeof(dw_route));
+        g_array_append_vals(rows, api, G_N_ELEMENTS(api));
+        for (const dw_web_file *file = dw_web_files; file->path; file++) {
+            dw_route row = { "GET", file->path, PUBLIC, dw_route_web_file, .ignores_query = true };
+            g_array_append_val(rows, row);
+        }
+    }
+    return (dw_routes){ &g_array_index(rows, dw_route, 0), rows->len };
+}

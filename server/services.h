@@ -1,0 +1,18 @@
+/* What routes work with. main.c fills it in; any thread may use it. */
+#pragma once
+
+#include "scheduler/executor/executor.h"
+#include "scheduler/loop/loop.h"
+#include "scheduler/query.h"
+#include "scheduler/time/zone.h"
+
+typedef struct {
+    dw_loop *loop;
+    dw_query *query;
+    dw_executor *executor;
+    dw_clock *clock;
+    const dw_zone *zone;
+    const char *node;
+    int64_t keep_ms;
+    int cpus;
+} dw_services;

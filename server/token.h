@@ -1,0 +1,22 @@
+/* The admin token. Only its hash stays in memory. */
+#pragma once
+
+#include "scheduler/base/error.h"
+
+typedef struct {
+    unsigned char hash[32];
+    bool is_plain; /* Its text held nothing else but line feeds at the end, so `cat` can give it. */
+} dw_token;
+
+/* Reads text as people save it: a BOM, blank lines and white space around the token are dropped.
+ * Messages call the text by `source`, and never show it. */
+DW_CHECKED dw_status dw_token_parse(const char *text, size_t length, const char *source,
+                                    dw_token *token, dw_error *err);
+
+DW_CHECKED dw_status dw_token_read(const char *path, dw_token *token, dw_error *err);
+
+/* Unless the file exists, writes a random token there, durably and for its owner alone. */
+DW_CHECKED dw_status dw_token_make_file(const char *path, dw_error *err);
+
+/* The time that it takes says nothing about the token. */
+bool dw_token_matches(const dw_token *token, const char *offered);
