@@ -35,6 +35,7 @@ static const dw_column job_columns[] = {
     { JOB(high_water_ms), .null_is = DW_UNSET_MS },
     { JOB(runs_made) },
     { JOB(failures_in_row) },
+    { JOB(is_failing) },
     { JOB(last_run_id) },
     { JOB(record_count) },
     { JOB(forgotten_ms), .null_is = DW_UNSET_MS },

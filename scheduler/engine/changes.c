@@ -1,7 +1,5 @@
 #include "scheduler/engine/changes.h"
 
-#include <string.h>
-
 static void clear_input(void *input)
 {
     g_bytes_unref(((dw_input *)input)->bytes);
@@ -87,21 +85,12 @@ void dw_changes_tally(dw_changes *changes, dw_tally change)
     g_array_append_val(changes->tallies, change);
 }
 
-static bool has_label(const dw_spec *spec, const dw_pair *label)
-{
-    for (size_t i = 0; spec && i < spec->label_count; i++) {
-        if (strcmp(spec->labels[i].name, label->name) == 0)
-            return strcmp(spec->labels[i].value, label->value) == 0;
-    }
-    return false;
-}
-
 static void add_difference(dw_changes *changes, int64_t job_id, const dw_spec *spec,
                            const dw_spec *other, bool is_added)
 {
     for (size_t i = 0; spec && i < spec->label_count; i++) {
         const dw_pair *label = &spec->labels[i];
-        if (has_label(other, label))
+        if (other && dw_spec_has_label(other, label))
             continue;
         dw_label_change change = { g_strconcat(label->name, "=", label->value, NULL), job_id,
                                    is_added };

@@ -1,6 +1,7 @@
 #include "scheduler/engine/claim.h"
 
 #include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
 #include "scheduler/model/rules/attempts.h"
 
@@ -118,6 +119,7 @@ static dw_run *start(dw_engine *engine, dw_run_entry *entry, const char *worker)
         dw_index_place_run(engine->index, entry);
         return NULL;
     }
+    dw_raise_if_late(engine, run);
     dw_run_start_attempt(run, worker, engine->options.node, engine->now_ms);
     dw_txn_put_run(engine->txn, run);
     if (run->spec->fault) {

@@ -101,16 +101,11 @@ static void rewind_run(dw_engine *engine, dw_run *run)
     rewind_job(engine, dw_txn_job(engine->txn, run->job_id));
 }
 
-static bool is_any(const dw_run_entry *entry G_GNUC_UNUSED, const void *context G_GNUC_UNUSED)
-{
-    return true;
-}
-
 static void follow_step_back(dw_engine *engine)
 {
     dw_clock_watch *watch = &engine->clock_watch;
     if (!watch->rewind_job_ids) {
-        watch->rewind_run_ids = dw_index_find_runs(engine->index, is_any, NULL);
+        watch->rewind_run_ids = dw_index_find_runs(engine->index, NULL, NULL);
         watch->rewind_job_ids = dw_ids_new();
         dw_index_list_series(engine->index, watch->rewind_job_ids);
     }

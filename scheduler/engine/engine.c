@@ -6,6 +6,7 @@
 #include "scheduler/engine/fire.h"
 #include "scheduler/engine/pool_shutdown.h"
 #include "scheduler/engine/pools.h"
+#include "scheduler/engine/raise.h"
 #include "scheduler/engine/recovery.h"
 #include "scheduler/engine/settings.h"
 #include "scheduler/engine/settle.h"
@@ -203,6 +204,8 @@ dw_status dw_engine_new(const dw_engine_options *options, dw_engine **engine, dw
     read_clock(made);
     made->started_at_ms = made->now_ms;
     made->crews = dw_crews_new(&made->options, made->mono_ms);
+    made->alerts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_alert_free);
+    made->folds = dw_folds_new();
     made->outages = g_array_new(false, false, sizeof(dw_outage));
     made->cancelled_run_ids = dw_ids_new();
     made->start_job_ids = dw_ids_new();
@@ -231,6 +234,8 @@ void dw_engine_free(dw_engine *engine)
     dw_index_free(engine->index);
     dw_crews_free(engine->crews);
     dw_clock_watch_clear(&engine->clock_watch);
+    g_ptr_array_unref(engine->alerts);
+    g_hash_table_unref(engine->folds);
     g_array_unref(engine->outages);
     g_array_unref(engine->cancelled_run_ids);
     g_array_unref(engine->start_job_ids);

@@ -1,6 +1,7 @@
 #include "scheduler/engine/fire.h"
 
 #include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
 #include "scheduler/model/rules/attempts.h"
 #include "scheduler/model/rules/due_times.h"
@@ -41,10 +42,12 @@ static const dw_run *record_skip(dw_engine *engine, dw_job *job, const dw_span *
     record.through_ms = span->through_ms;
     record.count = span->count;
     const dw_line *line = dw_index_line(engine->index, job->id);
-    if (span->skip == DW_REASON_OVERLAP && line->moving.head)
-        record.overlapped_run_id = ((const dw_run_entry *)line->moving.head->data)->id;
+    if (span->skip == DW_REASON_OVERLAP)
+        record.overlapped_run_id = dw_line_leader(line)->id;
     dw_run_finish(&record, DW_RUN_SKIPPED, span->skip, engine->now_ms);
-    return dw_add_record(engine, job, record);
+    const dw_run *added = dw_add_record(engine, job, record);
+    dw_raise_for_outcome(engine, job, added, NULL);
+    return added;
 }
 
 /* Fails the job's open runs if all that they wait for is a retry of their first step. */

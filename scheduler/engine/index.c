@@ -32,6 +32,7 @@ dw_index *dw_index_new(int64_t now_ms, int cpus, bool allow_commands)
     index->lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     index->job_timers = dw_wheel_new(now_ms);
     index->run_timers = dw_wheel_new(now_ms);
+    index->late_after_ms = dw_ids_new();
     index->overdue_run_ids = dw_ids_new();
 
     g_autoptr(GPtrArray) built_in = dw_pools_built_in(cpus);
@@ -50,6 +51,7 @@ void dw_index_free(dw_index *index)
     g_hash_table_unref(index->jobs);
     g_hash_table_unref(index->runs);
     g_hash_table_unref(index->lines);
+    g_array_unref(index->late_after_ms);
     g_array_unref(index->overdue_run_ids);
     g_free(index);
 }
@@ -137,12 +139,13 @@ void dw_index_list_series(const dw_index *index, GArray *ids)
 
 static void wake_run(dw_index *index, dw_run_entry *entry)
 {
-    bool is_overdue = entry->state == DW_RUN_RUNNING || index->now_ms > entry->deadline_ms;
+    bool is_overdue = entry->state == DW_RUN_RUNNING || index->now_ms > entry->deadline_ms ||
+                      index->now_ms >= dw_index_late_at_ms(index, entry);
+    dw_index_place_run(index, entry);
+    /* It gets its next timer when the engine has seen to it. */
     if (is_overdue) {
-        dw_fair_queue_remove(entry->pool->queue, &entry->item);
+        dw_wheel_cancel(index->run_timers, &entry->timer);
         g_array_append_val(index->overdue_run_ids, entry->id);
-    } else {
-        dw_index_place_run(index, entry);
     }
 }
 

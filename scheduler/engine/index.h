@@ -25,6 +25,8 @@ typedef struct {
     dw_line *line;
     char *key;
     int64_t wake_at_ms, deadline_ms;
+    /* How late it was when alerts last looked; DW_NEVER_MS if it cannot be late. */
+    int64_t late_checked_ms;
     int attempt, priority;
     dw_run_state state : 4;
     bool held : 1, in_turn : 1, is_stopping : 1;
@@ -37,7 +39,7 @@ typedef struct {
 /* One job's open runs. */
 struct dw_line {
     int64_t job_id;
-    GQueue moving, held; /* dw_run_entry, by rising id. */
+    GQueue moving, held; /* dw_run_entry, by due time and then id. */
     int running;
     dw_run_entry *turn; /* The one that may start among those that go in turn, or NULL. */
 };
@@ -47,7 +49,8 @@ typedef struct {
     dw_pool_index *pools;
     GHashTable *jobs, *runs, *lines; /* Sets of pointers to each entry's id. */
     dw_wheel *job_timers, *run_timers;
-    GArray *overdue_run_ids; /* They have expired, or their lease has. */
+    GArray *late_after_ms;   /* Rising: the latenesses that alerts are for. */
+    GArray *overdue_run_ids; /* They are late or have expired, or their lease has. */
 } dw_index;
 
 dw_index *dw_index_new(int64_t now_ms, int cpus, bool allow_commands);
@@ -73,11 +76,18 @@ void dw_index_erase_run(dw_index *index, int64_t id);
 dw_run_entry *dw_index_run(const dw_index *index, int64_t id);
 /* Moves the run to where its fields and the time say that it belongs. */
 void dw_index_place_run(dw_index *index, dw_run_entry *entry);
-/* The ids of the open runs for which `matches` holds, rising. O(open runs). */
+/* The ids of the open runs for which `matches` holds, or of all for NULL; rising. O(open runs). */
 GArray *dw_index_find_runs(const dw_index *index,
                            bool (*matches)(const dw_run_entry *entry, const void *context),
                            const void *context);
 
+/* When the run will next be late enough for an alert, or DW_NEVER_MS. */
+int64_t dw_index_late_at_ms(const dw_index *index, const dw_run_entry *entry);
+/* Takes over the array. O(open runs). */
+void dw_index_watch_lateness(dw_index *index, GArray *late_after_ms);
+
+/* The run that the others of its job wait for: one that is running, else the first. */
+const dw_run_entry *dw_line_leader(const dw_line *line);
 /* NULL if the job has no open run. */
 const dw_line *dw_index_line(const dw_index *index, int64_t job_id);
 int64_t dw_index_count_open_runs(const dw_index *index, int64_t job_id);

@@ -21,12 +21,24 @@ static bool belongs_in_queue(const dw_run_entry *entry, int64_t now_ms)
            now_ms <= entry->deadline_ms && (entry->wake_at_ms <= now_ms || keeps_place);
 }
 
-static int64_t timer_due_ms(const dw_run_entry *entry, int64_t now_ms)
+int64_t dw_index_late_at_ms(const dw_index *index, const dw_run_entry *entry)
+{
+    bool can_be_late = entry->attempt == 0 && !entry->held;
+    for (unsigned i = 0; can_be_late && i < index->late_after_ms->len; i++) {
+        if (dw_ids_at(index->late_after_ms, i) > entry->late_checked_ms)
+            return entry->item.due_at_ms + dw_ids_at(index->late_after_ms, i);
+    }
+    return DW_NEVER_MS;
+}
+
+static int64_t timer_due_ms(const dw_index *index, const dw_run_entry *entry)
 {
     if (entry->state == DW_RUN_RUNNING)
         return entry->wake_at_ms;
     int64_t expired_at_ms = entry->deadline_ms + (entry->deadline_ms != DW_NEVER_MS);
-    return MIN(expired_at_ms, entry->wake_at_ms > now_ms ? entry->wake_at_ms : DW_NEVER_MS);
+    int64_t ready_at_ms = entry->wake_at_ms > index->now_ms ? entry->wake_at_ms : DW_NEVER_MS;
+    int64_t late_at_ms = dw_index_late_at_ms(index, entry);
+    return MIN(expired_at_ms, MIN(ready_at_ms, late_at_ms));
 }
 
 void dw_index_place_run(dw_index *index, dw_run_entry *entry)
@@ -38,7 +50,7 @@ void dw_index_place_run(dw_index *index, dw_run_entry *entry)
         dw_fair_queue_add(entry->pool->queue, &entry->item, queue_key(entry));
     }
 
-    int64_t due_at_ms = timer_due_ms(entry, index->now_ms);
+    int64_t due_at_ms = timer_due_ms(index, entry);
     if (due_at_ms == DW_NEVER_MS)
         dw_wheel_cancel(index->run_timers, &entry->timer);
     else
@@ -66,11 +78,17 @@ static GQueue *part_of_line(const dw_run_entry *entry)
     return entry->held ? &entry->line->held : &entry->line->moving;
 }
 
+static bool goes_after(const dw_run_entry *a, const dw_run_entry *b)
+{
+    return a->item.due_at_ms != b->item.due_at_ms ? a->item.due_at_ms > b->item.due_at_ms
+                                                  : a->id > b->id;
+}
+
 static void join_line(dw_run_entry *entry)
 {
     GQueue *part = part_of_line(entry);
     GList *earlier = part->tail;
-    while (earlier && ((dw_run_entry *)earlier->data)->id > entry->id)
+    while (earlier && goes_after(earlier->data, entry))
         earlier = earlier->prev;
     entry->link = (GList){ .data = entry };
     g_queue_insert_after_link(part, earlier, &entry->link);
@@ -133,6 +151,7 @@ static dw_run_entry *add_entry(dw_index *index, const dw_run *run)
     entry->id = run->id;
     entry->line = line_for(index, run->job_id);
     entry->running_link.data = entry;
+    entry->late_checked_ms = run->trigger == DW_TRIGGER_SCHEDULE ? 0 : DW_NEVER_MS;
     entry->held = run->held;
     entry->item.due_at_ms = run->due_at_ms + run->jitter_ms;
     entry->item.order[0] = run->job_id;
@@ -191,6 +210,18 @@ void dw_index_apply_run(dw_index *index, const dw_run *run)
     dw_index_place_run(index, entry);
 }
 
+const dw_run_entry *dw_line_leader(const dw_line *line)
+{
+    const GQueue *parts[] = { &line->moving, &line->held };
+    for (size_t i = 0; line->running > 0 && i < G_N_ELEMENTS(parts); i++) {
+        for (const GList *link = parts[i]->head; link; link = link->next) {
+            if (((const dw_run_entry *)link->data)->state == DW_RUN_RUNNING)
+                return link->data;
+        }
+    }
+    return (line->moving.head ?: line->held.head)->data;
+}
+
 int64_t dw_index_count_open_runs(const dw_index *index, int64_t job_id)
 {
     const dw_line *line = dw_index_line(index, job_id);
@@ -223,11 +254,20 @@ GArray *dw_index_find_runs(const dw_index *index,
     void *id = NULL;
     g_hash_table_iter_init(&runs, index->runs);
     while (g_hash_table_iter_next(&runs, &id, NULL)) {
-        if (matches(DW_OWNER(id, dw_run_entry, id), context))
+        if (!matches || matches(DW_OWNER(id, dw_run_entry, id), context))
             g_array_append_vals(ids, id, 1);
     }
     g_array_sort(ids, dw_compare_int64);
     return ids;
+}
+
+void dw_index_watch_lateness(dw_index *index, GArray *late_after_ms)
+{
+    g_array_unref(index->late_after_ms);
+    index->late_after_ms = late_after_ms;
+    g_autoptr(GArray) ids = dw_index_find_runs(index, NULL, NULL);
+    for (unsigned i = 0; i < ids->len; i++)
+        dw_index_place_run(index, dw_index_run(index, dw_ids_at(ids, i)));
 }
 
 static bool is_in_pool(const dw_run_entry *entry, const void *pool)

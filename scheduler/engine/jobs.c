@@ -12,6 +12,9 @@
 dw_status dw_find_job(dw_engine *engine, const char *name, dw_job **job, dw_error *err)
 {
     *job = dw_txn_job_named(engine->txn, name);
+    if (*job && (*job)->is_alert)
+        return dw_refuse(err, DW_CONFLICT, "job_is_alert",
+                         "job \"%s\" carries an alert's runs; change it under /v1/alerts", name);
     return *job ? DW_OK
                 : dw_refuse(err, DW_NOT_FOUND, "job_not_found", "there is no job \"%s\"", name);
 }

@@ -86,5 +86,5 @@ void dw_release_lease(dw_engine *engine, dw_run *run, int64_t in_ms)
     result.error = (char *)"its worker released it";
     dw_txn_add_attempt(engine->txn, dw_run_record_attempt(run, &result, engine->now_ms));
     dw_run_release(run, engine->now_ms + in_ms, engine->now_ms);
-    dw_conclude_attempt(engine, run);
+    dw_conclude_attempt(engine, run, NULL);
 }

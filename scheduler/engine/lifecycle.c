@@ -2,6 +2,7 @@
 
 #include "scheduler/base/log.h"
 #include "scheduler/engine/pools.h"
+#include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
 #include "scheduler/model/rules/attempts.h"
 #include "scheduler/model/rules/due_times.h"
@@ -66,9 +67,11 @@ void dw_set_job_paused(dw_engine *engine, dw_job *job, bool paused)
 
 static void count_outcome(dw_job *job, const dw_run *run)
 {
-    if (run->state == DW_RUN_SUCCEEDED)
+    if (run->state == DW_RUN_SUCCEEDED) {
+        job->is_failing = false;
         job->failures_in_row = 0;
-    if (run->state == DW_RUN_FAILED) {
+    } else if (run->state == DW_RUN_FAILED) {
+        job->is_failing = true;
         job->last_failure_ms = run->finished_at_ms;
         job->failures_in_row += run->reason != DW_REASON_SUPERSEDED;
     }
@@ -77,11 +80,12 @@ static void count_outcome(dw_job *job, const dw_run *run)
         dw_job_refund_run(job);
 }
 
-static void tell_job(dw_engine *engine, const dw_run *run)
+static void tell_job(dw_engine *engine, const dw_run *run, const dw_attempt *attempt)
 {
     dw_job *job = dw_txn_job(engine->txn, run->job_id);
     if (!job)
         return;
+    dw_raise_for_outcome(engine, job, run, attempt);
     count_outcome(job, run);
     if (job->kind == DW_SCHEDULE_FIXED_DELAY && dw_job_is_live(job) &&
         job->next_due_ms == DW_NEVER_MS && !dw_index_line(engine->index, job->id))
@@ -91,22 +95,23 @@ static void tell_job(dw_engine *engine, const dw_run *run)
     if (run->state == DW_RUN_FAILED && job->state == DW_JOB_ACTIVE && has_failed_too_often(job)) {
         dw_log(DW_LOG_WARNING, "job %s is paused after %" G_GINT64_FORMAT " failed runs in a row",
                job->name, job->failures_in_row);
+        dw_raise_for_pause(engine, job, run);
         dw_set_job_paused(engine, job, true);
     }
 }
 
-void dw_conclude_attempt(dw_engine *engine, dw_run *run)
+void dw_conclude_attempt(dw_engine *engine, dw_run *run, const dw_attempt *attempt)
 {
     dw_txn_put_run(engine->txn, run);
     if (!dw_run_is_open(run))
-        tell_job(engine, run);
+        tell_job(engine, run, attempt);
 }
 
 void dw_end_run(dw_engine *engine, dw_run *run, dw_run_state state, dw_reason reason)
 {
     g_assert(run->state == DW_RUN_QUEUED || run->state == DW_RUN_RETRYING);
     dw_run_finish(run, state, reason, engine->now_ms);
-    dw_conclude_attempt(engine, run);
+    dw_conclude_attempt(engine, run, NULL);
 }
 
 void dw_stop_run(dw_engine *engine, dw_run *run, dw_stop stop)
@@ -140,12 +145,13 @@ void dw_settle_run(dw_engine *engine, dw_run *run, const dw_result *result)
     int step = run->step;
     bool hands_over = dw_run_hands_over(run);
     learn_about_key(engine, run, result);
-    dw_txn_add_attempt(engine->txn, dw_run_record_attempt(run, result, engine->now_ms));
+    dw_attempt *attempt = dw_run_record_attempt(run, result, engine->now_ms);
+    dw_txn_add_attempt(engine->txn, attempt);
     dw_run_settle(run, result, g_rand_double(engine->random), dw_engine_catalog(engine),
                   engine->now_ms);
     if (run->step != step && hands_over)
         dw_txn_put_input(engine->txn, run->id, run->step, result->handover);
     if (run->step != step && dw_run_is_open(run))
         dw_crew_note_arrival(dw_crews_of(engine->crews, run->pool), engine->mono_ms);
-    dw_conclude_attempt(engine, run);
+    dw_conclude_attempt(engine, run, attempt);
 }

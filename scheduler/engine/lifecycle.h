@@ -20,7 +20,7 @@ void dw_settle_run(dw_engine *engine, dw_run *run, const dw_result *result);
 
 /* For a run whose attempt has just ended by other means: puts it, and tells its job if it is over.
  */
-void dw_conclude_attempt(dw_engine *engine, dw_run *run);
+void dw_conclude_attempt(dw_engine *engine, dw_run *run, const dw_attempt *attempt);
 
 /* Ends a live job that has no due time and no open run left. `last` is the record that has just
  * finished, or NULL. */

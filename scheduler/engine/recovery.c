@@ -41,6 +41,8 @@ static dw_status load(dw_engine *engine, dw_error *err)
     dw_head head = engine->txn ? *dw_txn_head(engine->txn) : (dw_head){ 0 };
     g_clear_pointer(&engine->txn, dw_txn_free);
     g_clear_pointer(&engine->index, dw_index_free);
+    g_ptr_array_set_size(engine->alerts, 0);
+    g_hash_table_remove_all(engine->folds);
     g_array_set_size(engine->outages, 0);
     g_array_set_size(engine->start_job_ids, 0);
     dw_clock_watch_clear(&engine->clock_watch);

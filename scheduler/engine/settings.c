@@ -2,6 +2,7 @@
 
 #include "scheduler/base/log.h"
 #include "scheduler/engine/state.h"
+#include "scheduler/model/alert.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -26,6 +27,42 @@ static bool apply_key(dw_engine *engine, const char *name, const char *body)
         return false;
     dw_pool_entry *pool = dw_pool_index_entry(engine->index->pools, parts[0], engine->now_ms);
     dw_pool_entry_override(pool, parts[1], body ? &limits : NULL);
+    return true;
+}
+
+static int compare_alerts(const void *a, const void *b)
+{
+    return strcmp((*(const dw_alert *const *)a)->name, (*(const dw_alert *const *)b)->name);
+}
+
+static GArray *list_latenesses(const GPtrArray *alerts)
+{
+    GArray *late_after_ms = dw_ids_new();
+    for (unsigned i = 0; i < alerts->len; i++) {
+        const dw_alert *alert = g_ptr_array_index(alerts, i);
+        if (alert->events & 1U << DW_EVENT_LATE)
+            g_array_append_val(late_after_ms, alert->late_after_ms);
+    }
+    g_array_sort(late_after_ms, dw_compare_int64);
+    return late_after_ms;
+}
+
+static bool apply_alert(dw_engine *engine, const char *name, const char *body)
+{
+    dw_alert *alert = NULL;
+    g_auto(dw_faults) faults = { 0 };
+    dw_error err;
+    if (body &&
+        dw_parse_alert(name, dw_json_body(body, strlen(body)), &alert, &faults, &err) != DW_OK)
+        return false;
+    for (unsigned i = engine->alerts->len; i-- > 0;) {
+        if (strcmp(((const dw_alert *)g_ptr_array_index(engine->alerts, i))->name, name) == 0)
+            g_ptr_array_remove_index(engine->alerts, i);
+    }
+    if (alert)
+        g_ptr_array_add(engine->alerts, alert);
+    g_ptr_array_sort(engine->alerts, compare_alerts);
+    dw_index_watch_lateness(engine->index, list_latenesses(engine->alerts));
     return true;
 }
 
@@ -55,6 +92,7 @@ static const struct {
 } kinds[] = {
     { "pool", apply_pool },
     { "key", apply_key },
+    { "alert", apply_alert },
     { "outage", apply_outage },
 };
 
@@ -87,6 +125,11 @@ void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,
     g_autofree char *name = g_strconcat(pool, "/", key, NULL);
     g_autofree char *body = limits ? dw_key_limits_save(limits) : NULL;
     save(engine, "key", name, body);
+}
+
+void dw_save_alert(dw_engine *engine, const char *name, const char *text)
+{
+    save(engine, "alert", name, text);
 }
 
 void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause)

@@ -1,4 +1,4 @@
-/* What is stored as settings: pools, their keys' overrides, and the times that nothing could run.
+/* What is stored as settings: pools, key overrides, alerts, and the times that nothing could run.
  */
 #pragma once
 
@@ -25,5 +25,6 @@ void dw_apply_setting(dw_engine *engine, const dw_setting *setting);
 void dw_save_pool(dw_engine *engine, const char *name, const dw_pool *pool);
 void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,
                         const dw_key_limits *limits);
+void dw_save_alert(dw_engine *engine, const char *name, const char *text);
 /* One that ends now. Only the latest few hundred are kept. */
 void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause);

@@ -2,6 +2,7 @@
 
 #include "scheduler/base/log.h"
 #include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
 #include "scheduler/model/rules/attempts.h"
 
@@ -52,12 +53,13 @@ static void settle_with(dw_engine *engine, dw_run *run, dw_reason outcome, const
 
 static void settle_if_overdue(dw_engine *engine, dw_run *run)
 {
+    dw_raise_if_late(engine, run);
     if (run->state == DW_RUN_RUNNING && run->wake_at_ms <= engine->now_ms)
         settle_with(engine, run, DW_REASON_TIMEOUT, "the lease expired");
     else if (engine->now_ms > dw_run_deadline_ms(run))
         dw_end_run(engine, run, run->attempt ? DW_RUN_FAILED : DW_RUN_SKIPPED, DW_REASON_EXPIRED);
-    else
-        dw_index_apply_run(engine->index, run);
+    else if (dw_run_is_open(run))
+        dw_index_place_run(engine->index, dw_index_run(engine->index, run->id));
 }
 
 void dw_settle_overdue(dw_engine *engine)

@@ -6,7 +6,7 @@
 /* Applies the oldest results, a share of them unless `all`, and says how many. */
 unsigned dw_settle_returns(dw_engine *engine, bool all);
 
-/* Ends a share of the runs and leases that have expired. */
+/* Sees to a share of the runs that are late, and the runs and leases that have expired. */
 void dw_settle_overdue(dw_engine *engine);
 
 /* At start-up: the attempts that were in flight when the server last ran were interrupted. */

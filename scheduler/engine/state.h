@@ -20,6 +20,8 @@ struct dw_engine {
     /* Dropped and loaded again after a failed commit. */
     dw_index *index;
     dw_txn *txn;
+    GPtrArray *alerts; /* dw_alert, by name. */
+    GHashTable *folds;
     GArray *outages; /* dw_outage, oldest first. */
 
     dw_crews *crews;

@@ -47,6 +47,8 @@ bool dw_spec_equal(const dw_spec *a, const dw_spec *b)
     return g_str_equal(a->text, b->text) || json_equal(a->document, b->document);
 }
 
+#include <string.h>
+
 static bool same_member(const json_t *a, const json_t *b, const char *name)
 {
     const json_t *in_a = json_object_get(a, name), *in_b = json_object_get(b, name);
@@ -80,4 +82,13 @@ bool dw_spec_same_actions(const dw_spec *a, const dw_spec *b)
                          dw_action_words[a->steps[i].action.kind]))
             return false;
     return true;
+}
+
+bool dw_spec_has_label(const dw_spec *spec, const dw_pair *label)
+{
+    for (size_t i = 0; i < spec->label_count; i++) {
+        if (strcmp(spec->labels[i].name, label->name) == 0)
+            return strcmp(spec->labels[i].value, label->value) == 0;
+    }
+    return false;
 }

@@ -86,3 +86,5 @@ bool dw_spec_equal(const dw_spec *a, const dw_spec *b);
 bool dw_spec_same_timing(const dw_spec *a, const dw_spec *b);
 /* The same `http`, `command` or `task` at each step. */
 bool dw_spec_same_actions(const dw_spec *a, const dw_spec *b);
+
+bool dw_spec_has_label(const dw_spec *spec, const dw_pair *label);

@@ -41,6 +41,18 @@ static int64_t grid_point_ms(const dw_schedule *schedule, int64_t index)
                            dw_zone_wall(schedule->zone, schedule->anchor_ms) + distance_ms);
 }
 
+void dw_schedule_extend_back(dw_schedule *schedule, int64_t to_ms)
+{
+    int64_t steps = (schedule->anchor_ms - to_ms) / schedule->every_ms + 2;
+    /* An anchor that a clock change has moved would move the whole grid with it. */
+    if (dw_schedule_keeps_local_time(schedule) &&
+        dw_zone_wall(schedule->zone, grid_point_ms(schedule, -steps)) % DW_DAY_MS !=
+            dw_zone_wall(schedule->zone, schedule->anchor_ms) % DW_DAY_MS)
+        steps++;
+    steps = CLAMP(steps, 0, MAX(0, schedule->anchor_ms - DW_DAY_MS) / schedule->every_ms);
+    schedule->anchor_ms = grid_point_ms(schedule, -steps);
+}
+
 /* How many points lie before at_ms, which is not before the anchor. */
 static int64_t grid_points_before(const dw_schedule *schedule, int64_t at_ms)
 {

@@ -37,6 +37,9 @@ int64_t dw_schedule_previous(const dw_schedule *schedule, int64_t before_ms);
 int64_t dw_schedule_count(const dw_schedule *schedule, int64_t from_ms, int64_t through_ms);
 bool dw_schedule_is_due_at(const dw_schedule *schedule, int64_t at_ms);
 
+/* Moves the anchor of an `every` back along its grid, so that the grid covers to_ms. */
+void dw_schedule_extend_back(dw_schedule *schedule, int64_t to_ms);
+
 bool dw_schedule_is_excepted(const dw_schedule *schedule, int64_t due_at_ms);
 
 /* As next and previous, but passing over excepted times. The search has a budget of about a

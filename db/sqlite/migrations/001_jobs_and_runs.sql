@@ -38,6 +38,7 @@ CREATE TABLE job (
     high_water_ms    INTEGER,
     runs_made        INTEGER NOT NULL,
     failures_in_row  INTEGER NOT NULL,
+    is_failing       INTEGER NOT NULL,
     last_run_id      INTEGER NOT NULL,
     forgotten_ms     INTEGER,
     created_at_ms    INTEGER NOT NULL,

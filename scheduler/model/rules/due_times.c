@@ -160,8 +160,10 @@ static void rewind_anchor(dw_job *job, int64_t now_ms)
     bool has_begun = !job->anchor_is_stated || job->handled_ms >= job->anchor_ms;
     if (!has_begun || job->anchor_ms <= now_ms)
         return;
-    int64_t every_ms = job->spec->schedule.every_ms;
-    job->anchor_ms = now_ms + (every_ms ? (job->anchor_ms - now_ms) % every_ms : 0);
+    dw_schedule schedule = dw_job_schedule(job);
+    if (job->kind != DW_SCHEDULE_CRON)
+        dw_schedule_extend_back(&schedule, now_ms);
+    job->anchor_ms = MIN(schedule.anchor_ms, now_ms);
 }
 
 void dw_job_rewind(dw_job *job, int64_t now_ms)

@@ -1,0 +1,92 @@
+#include "scheduler/model/alert.h"
+
+#include "scheduler/model/story.h"
+#include "scheduler/model/view/view.h"
+#include "scheduler/time/duration.h"
+#include "scheduler/time/instant.h"
+
+#define OUTPUT_TAIL_BYTES (4 * DW_KIB)
+
+void dw_view_alert(GString *out, const char *name, const dw_alert *alert)
+{
+    g_autofree char *job_name = dw_alert_job_name(alert->name);
+    dw_json_open_object(out, name);
+    dw_json_string(out, "name", alert->name);
+    dw_json_members(out, alert->text);
+    dw_json_string(out, "job", job_name);
+    dw_json_close_object(out);
+}
+
+static char *tell_event(const dw_occurrence *occurrence)
+{
+    const dw_run *run = occurrence->run;
+    g_autofree char *cause = NULL;
+    switch (occurrence->event) {
+    case DW_EVENT_FAILED:
+        cause = dw_tell_failure(run, occurrence->attempt);
+        return g_strdup_printf("failed after %s: %s", dw_tell_count(run->attempt, "attempt").text,
+                               cause);
+    case DW_EVENT_RECOVERED:
+        return g_strdup("has recovered");
+    case DW_EVENT_OUTPUT:
+        return g_strdup(run->state == DW_RUN_FAILED ? "failed, with output" : "ran, with output");
+    case DW_EVENT_SUCCEEDED:
+        return g_strdup("succeeded");
+    case DW_EVENT_SKIPPED:
+        cause = dw_tell_skip(run);
+        return g_strdup_printf("skipped %s: %s", dw_tell_count(run->count, "due time").text, cause);
+    case DW_EVENT_LATE:
+        return g_strdup_printf(
+            "is late: it had not started after %s",
+            dw_duration_format(occurrence->at_ms - run->due_at_ms - run->jitter_ms).text);
+    default:
+        return g_strdup_printf("is paused after %s in a row",
+                               dw_tell_count(occurrence->job->failures_in_row, "failed run").text);
+    }
+}
+
+static void write_text(GString *out, const dw_occurrence *occurrence)
+{
+    g_autofree char *event = tell_event(occurrence);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "Job %s %s (due %s)", occurrence->job->name, event,
+                    dw_instant_format(occurrence->run->due_at_ms).text);
+    if (occurrence->folded > 0)
+        g_string_append_printf(text, "; %s folded into this one",
+                               dw_tell_count(occurrence->folded, "earlier event").text);
+    dw_json_string(out, "text", g_strdelimit(text->str, "\r\n", ' '));
+}
+
+static void write_output_tail(GString *out, const dw_attempt *attempt)
+{
+    size_t size = 0;
+    const char *output = attempt && attempt->output ? g_bytes_get_data(attempt->output, &size) : "";
+    size_t start = size - MIN(size, OUTPUT_TAIL_BYTES);
+    /* A cut may fall inside a character. */
+    while (start > 0 && start < size && ((unsigned char)output[start] & 0xc0) == 0x80)
+        start++;
+    dw_json_text(out, "output", size ? output + start : "", size - start);
+}
+
+GBytes *dw_view_occurrence(const dw_alert *alert, const dw_occurrence *occurrence)
+{
+    const dw_spec *spec = occurrence->job->spec;
+    GString *out = g_string_new(NULL);
+    dw_json_open_object(out, NULL);
+    write_text(out, occurrence);
+    dw_json_string(out, "event", dw_event_words[occurrence->event]);
+    dw_json_string(out, "alert", alert->name);
+    dw_json_instant(out, "at", occurrence->at_ms);
+    dw_json_int(out, "folded", occurrence->folded);
+    dw_json_string(out, "job", occurrence->job->name);
+    dw_json_tree(out, "description", json_object_get(spec->document, "description"), NULL);
+    dw_json_open_object(out, "labels");
+    for (size_t i = 0; i < spec->label_count; i++)
+        dw_json_string(out, spec->labels[i].name, spec->labels[i].value);
+    dw_json_close_object(out);
+    dw_view_run(out, "run", occurrence->run, NULL);
+    write_output_tail(out, occurrence->attempt);
+    dw_json_close_object(out);
+    g_string_append_c(out, '\n');
+    return g_string_free_to_bytes(out);
+}
