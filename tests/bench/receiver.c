@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     int epoll_fd, listener_fd;
     unsigned expected;
+    GPtrArray *senders;
     GArray *deliveries;
     GStringChunk *texts;
 } receiver;
@@ -52,7 +53,7 @@ static void read_request(receiver *self, bench_connection *sender)
 {
     bench_progress progress = bench_connection_read(sender);
     if (progress == BENCH_CLOSED)
-        bench_connection_free(sender);
+        g_ptr_array_remove_fast(self->senders, sender);
     if (progress != BENCH_WHOLE)
         return;
     delivery arrival = { .arrived_us = g_get_real_time() };
@@ -66,8 +67,8 @@ static void read_request(receiver *self, bench_connection *sender)
 
 static void accept_sender(const receiver *self)
 {
-    bench_connection_new(self->epoll_fd,
-                         bench_must(accept(self->listener_fd, NULL, NULL), "accept"));
+    int fd = bench_must(accept(self->listener_fd, NULL, NULL), "accept");
+    g_ptr_array_add(self->senders, bench_connection_new(self->epoll_fd, fd));
 }
 
 static void serve_until_stdin_ends(receiver *self)
@@ -117,11 +118,14 @@ int main(int argc, char **argv)
     if (argc != 2)
         errx(1, "usage: bench_receiver COUNT");
     unsigned expected = bench_number(argv[1], INT_MAX);
+    g_autoptr(GPtrArray) senders =
+        g_ptr_array_new_with_free_func((GDestroyNotify)bench_connection_free);
     g_autoptr(GArray) deliveries = g_array_sized_new(false, false, sizeof(delivery), expected);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 20);
     receiver self = {
         .epoll_fd = bench_must(epoll_create1(0), "make an epoll"),
         .expected = expected,
+        .senders = senders,
         .deliveries = deliveries,
         .texts = texts,
     };
