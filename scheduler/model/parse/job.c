@@ -154,7 +154,8 @@ dw_status dw_parse_job_tree(json_t *tree, const dw_job_context *context, dw_subm
     DW_TRY(dw_faults_status(faults, since, err));
     DW_TRY(dw_check_job_size(strlen(read.spec->text), faults, err));
     *submission = read;
-    read = (dw_submission){ 0 };
+    read.name = NULL;
+    read.spec = NULL;
     return DW_OK;
 }
 

@@ -67,8 +67,8 @@ static const char *const round_trips[] = {
     "{'http':'http://h'}",
     "{'in':'90s','description':'é \\' \\n','labels':{'a/b':''},'task':{'n':1.10,'z':null}}",
     "{'cron':'0 9 * * mon','at':1900000000,'except':['2027-12-25'],'command':['a','b']}",
-    "{'every':'1d','timezone':'Asia/Tokyo','until':'2030-01-01 00:00','retry':{'factor':2.0},"
-    "'steps':[{'http':{'url':'http://h','json':[1e2]}},{'command':{'run':'x','ok':[1]}}]}",
+    "{'every':'1d','timezone':'Asia/Tokyo','until':'2030-01-01 00:00','task':1}",
+    "{'steps':[{'http':{'url':'http://h','json':[1e2]}},{'command':'x','retry':{'factor':2.0}}]}",
     "{'on_start':true,'retry':{'factor':1.1},'http':{'url':'http://h','body':'\\u0000'}}",
 };
 
