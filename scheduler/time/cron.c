@@ -44,7 +44,7 @@ static bool skip_word(char **text, const char *word)
 {
     const char *cursor = *text;
     bool found = dw_scan_word(&cursor, word);
-    *text += cursor - *text;
+    *text += found ? strlen(word) : 0;
     return found;
 }
 
