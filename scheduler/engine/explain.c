@@ -88,8 +88,9 @@ static int64_t first_covered(const dw_job *job, const dw_run *record, int64_t fr
     if (from_ms <= record->due_at_ms)
         return record->due_at_ms;
     dw_schedule schedule = record->spec->schedule;
+    /* A fixed delay has no grid to say where between its ends the due times lay. */
     if (schedule.kind == DW_SCHEDULE_FIXED_DELAY)
-        return record->through_ms;
+        return from_ms;
     schedule.anchor_ms = record->spec_id == job->spec_id && record->due_at_ms >= job->armed_at_ms &&
                                  job->anchor_ms <= record->due_at_ms
                              ? job->anchor_ms
@@ -202,7 +203,8 @@ static dw_explanation explain_without_record(dw_engine *engine, const dw_job *jo
     int64_t due_at_ms = dw_schedule_next(&schedule, at_ms - 1);
     bool is_ahead = job->kind == DW_SCHEDULE_ONCE
                         ? job->next_due_ms != DW_NEVER_MS || job->handled_ms != due_at_ms
-                        : due_at_ms > job->handled_ms && due_at_ms >= job->armed_at_ms;
+                        : due_at_ms > job->handled_ms &&
+                              due_at_ms > dw_job_armed_after_ms(job, job->armed_at_ms);
     if (due_at_ms <= through_ms && is_ahead)
         return explain_unhandled(engine, job, due_at_ms);
     if (through_ms < job->created_at_ms)

@@ -204,7 +204,7 @@ void dw_index_apply_run(dw_index *index, const dw_run *run)
         dw_fair_queue_started(queue, entry->key, MIN(run->attempt_started_at_ms, index->now_ms));
         g_queue_push_tail_link(&entry->pool->running_runs, &entry->running_link);
     }
-    if (run->holds_key && queue_key(entry))
+    if (run->holds_key && run->key)
         dw_fair_queue_hold(queue, entry->key, run->wake_at_ms);
     pass_turn(index, entry->line);
     dw_index_place_run(index, entry);

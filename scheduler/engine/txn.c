@@ -41,7 +41,7 @@ struct dw_txn {
     GPtrArray *read_receipts;
     size_t bytes_handled;
     bool has_begun, has_changes;
-    bool was_rewinding; /* At the last commit that is known to have landed. */
+    dw_head landed_head; /* As of the last commit that is known to have landed. */
     dw_error doom;
 };
 
@@ -66,8 +66,7 @@ dw_txn *dw_txn_new(dw_store *store, dw_index *index, const dw_head *head)
     txn->store = store;
     txn->index = index;
     dw_changes_init(&txn->changes);
-    txn->changes.head = *head;
-    txn->was_rewinding = head->is_rewinding;
+    txn->changes.head = txn->landed_head = *head;
     txn->jobs = g_ptr_array_new_with_free_func(free_job_slot);
     txn->runs = g_ptr_array_new_with_free_func(free_run_slot);
     txn->jobs_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -82,7 +81,9 @@ void dw_txn_end(dw_txn *txn)
 {
     if (txn->has_begun)
         dw_store_abort(txn->store);
-    txn->changes.head.is_rewinding |= txn->was_rewinding;
+    dw_head *head = &txn->changes.head;
+    head->is_rewinding |= txn->landed_head.is_rewinding;
+    head->seen_at_ms = MAX(head->seen_at_ms, txn->landed_head.seen_at_ms);
     g_hash_table_remove_all(txn->jobs_by_id);
     g_hash_table_remove_all(txn->jobs_by_name);
     g_hash_table_remove_all(txn->runs_by_id);
@@ -466,7 +467,7 @@ dw_status dw_txn_commit(dw_txn *txn, const dw_changes **changes, dw_error *err)
     }
     if (txn->has_changes && ASK_STORE(txn, dw_store_commit, own)) {
         txn->has_begun = false;
-        txn->was_rewinding = own->head.is_rewinding;
+        txn->landed_head = own->head;
         *changes = own;
     }
     if (dw_txn_is_doomed(txn))

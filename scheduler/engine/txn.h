@@ -58,5 +58,6 @@ bool dw_txn_is_doomed(const dw_txn *txn);
 
 /* Gives what was stored, until dw_txn_end(), or NULL if there was nothing to store. */
 DW_CHECKED dw_status dw_txn_commit(dw_txn *txn, const dw_changes **changes, dw_error *err);
-/* Frees the rows. After a failure, the head keeps its risen ids and an unfinished rewind. */
+/* Frees the rows. After a failure, the head keeps its risen ids, but not that a step back of the
+ * clock has been followed. */
 void dw_txn_end(dw_txn *txn);

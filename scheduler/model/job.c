@@ -41,6 +41,11 @@ dw_schedule dw_job_schedule(const dw_job *job)
     return schedule;
 }
 
+int64_t dw_job_armed_after_ms(const dw_job *job, int64_t at_ms)
+{
+    return job->anchor_ms == at_ms ? at_ms - 1 : at_ms;
+}
+
 int64_t dw_job_wake_at_ms(const dw_job *job)
 {
     /* A paused series still wakes, to record what it skips. */

@@ -60,6 +60,10 @@ bool dw_job_is_live(const dw_job *job);
 /* The spec's schedule with the job's anchor. It borrows from the spec. */
 dw_schedule dw_job_schedule(const dw_job *job);
 
+/* The due times of a series that is armed at at_ms are those after this instant. As in a preview,
+ * at_ms itself is not one of them, unless `at` names it. */
+int64_t dw_job_armed_after_ms(const dw_job *job, int64_t at_ms);
+
 /* When the engine must next look at the job, or DW_NEVER_MS. */
 int64_t dw_job_wake_at_ms(const dw_job *job);
 

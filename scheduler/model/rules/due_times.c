@@ -138,7 +138,7 @@ static void forget_wrong_future(dw_job *job, int64_t now_ms)
 void dw_job_go_on_from_now(dw_job *job, int64_t now_ms)
 {
     forget_wrong_future(job, now_ms);
-    set_next_due_after(job, MAX(now_ms - 1, job->handled_ms));
+    set_next_due_after(job, MAX(dw_job_armed_after_ms(job, now_ms), job->handled_ms));
 }
 
 void dw_job_resume_delay(dw_job *job, int64_t now_ms)
@@ -151,7 +151,7 @@ void dw_job_refund_run(dw_job *job)
 {
     job->runs_made = MAX(0, job->runs_made - 1);
     if (has_grid(job) && dw_job_is_live(job) && job->next_due_ms == DW_NEVER_MS)
-        set_next_due_after(job, MAX(job->handled_ms, job->armed_at_ms - 1));
+        set_next_due_after(job, MAX(job->handled_ms, dw_job_armed_after_ms(job, job->armed_at_ms)));
 }
 
 /* Extends the grid backwards, unless the user asked for a start that has not been reached. */

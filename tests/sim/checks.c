@@ -1,0 +1,120 @@
+#include "tests/sim/checks.h"
+
+#include <inttypes.h>
+
+#define STORE_CHECK_EVERY 16
+
+dw_ledger *dw_ledger_new(void)
+{
+    dw_ledger *ledger = g_new0(dw_ledger, 1);
+    ledger->jobs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)dw_job_free);
+    ledger->launched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    ledger->starts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    ledger->handled = g_array_new(false, false, sizeof(dw_handled));
+    return ledger;
+}
+
+void dw_ledger_free(dw_ledger *ledger)
+{
+    g_hash_table_unref(ledger->jobs);
+    g_hash_table_unref(ledger->launched);
+    g_hash_table_unref(ledger->starts);
+    g_array_unref(ledger->handled);
+    g_free(ledger);
+}
+
+void dw_ledger_note_amnesia(dw_sim *sim)
+{
+    g_hash_table_remove_all(sim->ledger->starts);
+}
+
+void dw_ledger_note_step_back(dw_sim *sim)
+{
+    sim->ledger->has_stepped_back = true;
+    dw_ledger_note_amnesia(sim);
+}
+
+/* Each finds what should not be there. States are numbers here, as they are stored. */
+static const struct {
+    const char *fault, *sql;
+} store_faults[] = {
+    { "a due time has two runs", "SELECT job_id FROM run WHERE trigger IN (0, 2) AND state <> 6 "
+                                 "GROUP BY job_id, due_at_ms HAVING count(*) > 1" },
+    { "a stale result was stored",
+      "SELECT run_id FROM attempt WHERE error = '" DW_STALE_RESULT "'" },
+    { "a run's attempts are not all on record",
+      "SELECT id FROM run WHERE attempt - (state = 1) <> "
+      "(SELECT count(*) FROM attempt WHERE run_id = run.id)" },
+    { "a run has no job", "SELECT id FROM run WHERE job_id NOT IN (SELECT id FROM job)" },
+    { "a spec is missing",
+      "SELECT spec_id FROM (SELECT spec_id FROM job UNION SELECT spec_id FROM run) "
+      "WHERE spec_id NOT IN (SELECT id FROM spec)" },
+    { "a spec is left over", "SELECT id FROM spec WHERE id NOT IN (SELECT spec_id FROM job UNION "
+                             "SELECT spec_id FROM run)" },
+    { "an attempt or input is left over",
+      "SELECT run_id FROM (SELECT run_id FROM attempt UNION SELECT run_id FROM input) "
+      "WHERE run_id NOT IN (SELECT id FROM run)" },
+    { "a job's labels differ from its spec's",
+      "SELECT job_id FROM (SELECT job.id AS job_id, e.key || '=' || e.value AS pair FROM job "
+      "JOIN spec ON spec.id = spec_id, json_each(spec.text, '$.labels') AS e "
+      "UNION ALL SELECT job_id, pair FROM label) GROUP BY job_id, pair HAVING count(*) <> 2" },
+    { "a job miscounts its records",
+      "SELECT id FROM job WHERE record_count <> (SELECT count(*) FROM run WHERE job_id = job.id)" },
+    { "a job's last run is gone",
+      "SELECT id FROM job WHERE last_run_id <> 0 AND last_run_id NOT IN (SELECT id FROM run)" },
+    { "a job that has ended has work ahead",
+      "SELECT id FROM job WHERE state > 1 AND (next_due_ms NOT NULL OR EXISTS (SELECT 1 FROM run "
+      "WHERE job_id = job.id AND state <= 2 AND NOT (job.state = 2 AND state = 1 AND stop > 0)))" },
+    { "a live job will never do anything",
+      "SELECT id FROM job WHERE state <= 1 AND kind <= 3 AND next_due_ms IS NULL AND "
+      "NOT EXISTS (SELECT 1 FROM run WHERE job_id = job.id AND state <= 2)" },
+    { "a pause and its runs disagree",
+      "SELECT run.id FROM run JOIN job ON job.id = job_id WHERE run.state <= 2 AND job.state <= 1 "
+      "AND held <> job.state AND NOT (trigger = 1 AND job.state = 1)" },
+    { "a tally is wrong",
+      "SELECT 1 FROM (SELECT pool, subject, state, count FROM tally WHERE subject < 2 "
+      "UNION ALL SELECT pool, 0, state, -1 FROM job WHERE NOT is_alert "
+      "UNION ALL SELECT pool, 1, state, -1 FROM run "
+      "UNION ALL SELECT '', 2, 0, count FROM tally WHERE subject = 2 "
+      "UNION ALL SELECT '', 2, 0, length(replace(later_pools, ',', '')) - length(later_pools) - 1 "
+      "FROM job WHERE state <= 1 AND later_pools NOT NULL) "
+      "GROUP BY pool, subject, state HAVING sum(count) <> 0" },
+};
+
+void dw_check_store(dw_sim *sim)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(store_faults); i++) {
+        int64_t id = dw_sim_ask_with(sim, store_faults[i].sql, NULL, 0);
+        dw_sim_expect(sim, id == 0, "%s: id %" PRId64, store_faults[i].fault, id);
+    }
+}
+
+void dw_check_step(dw_sim *sim)
+{
+    if (sim->engine->store.is_away)
+        dw_ledger_note_amnesia(sim);
+    else
+        dw_check_index(sim);
+    dw_check_due_times(sim);
+    if (sim->steps % STORE_CHECK_EVERY == 0)
+        dw_check_store(sim);
+}
+
+static void check_interrupts(dw_sim *sim)
+{
+    for (unsigned i = 0; i < sim->flights->len; i++) {
+        const dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
+        const dw_run_entry *entry = dw_index_run(sim->engine->index, flight->launch->run_id);
+        if (!flight->is_abandoned && (!entry || entry->is_stopping))
+            dw_sim_expect(sim, flight->is_interrupted, "%s goes on", flight->launch->run_name);
+    }
+}
+
+void dw_check_rest(dw_sim *sim)
+{
+    if (sim->engine->store.is_away)
+        return;
+    check_interrupts(sim);
+    dw_check_nothing_overslept(sim);
+}

@@ -1,0 +1,117 @@
+/* Each seed is one world. DUEWHEEL_SIM_SEED replays one; DUEWHEEL_SIM_SEEDS sets how many run. */
+#include "tests/sim/checks.h"
+#include "tests/sim/inputs.h"
+#include "tests/sim/users.h"
+
+#define EVENTS 90
+
+static int number_from(const char *variable, int otherwise)
+{
+    const char *text = g_getenv(variable);
+    return text ? (int)g_ascii_strtoll(text, NULL, 10) : otherwise;
+}
+
+static void send_requests(dw_sim *sim)
+{
+    int first = dw_sim_pick(sim, DW_SIM_SUBJECTS);
+    for (int i = dw_sim_pick(sim, 4); i >= 0; i--)
+        dw_sim_send_random_request(sim, (first + i) % DW_SIM_SUBJECTS);
+}
+
+/* A catch-up lines up to 10,000 runs, and each step checks them all; that has a test of its own. */
+static int64_t long_gap_ms(dw_sim *sim)
+{
+    bool may_pile_up = dw_sim_ask(sim,
+                                  "SELECT 1 FROM job JOIN spec ON spec.id = spec_id WHERE "
+                                  "state <= ?1 AND spec.text ->> 'missed' = 'all'",
+                                  DW_JOB_PAUSED);
+    return may_pile_up ? 70 * DW_SECOND_MS : (2 + dw_sim_pick(sim, 60)) * DW_HOUR_MS;
+}
+
+static void stop_gracefully(dw_sim *sim)
+{
+    dw_engine_stop(sim->engine, 2 * DW_SECOND_MS);
+    int64_t launches = sim->launches;
+    for (int waited_ms = 0; dw_sim_settle(sim), !dw_engine_has_stopped(sim->engine);
+         waited_ms += 100) {
+        dw_sim_expect(sim, waited_ms < 2 * DW_SECOND_MS, "the engine outlasts its grace");
+        dw_sim_expect(sim, launches == sim->launches, "an attempt starts during the shutdown");
+        sim->now_ms += 100;
+        sim->mono_ms += 100;
+    }
+}
+
+static void go_down(dw_sim *sim)
+{
+    if (dw_sim_pick(sim, 3) == 0)
+        stop_gracefully(sim);
+    else
+        send_requests(sim);
+    dw_sim_crash(sim);
+    dw_sim_advance_ms(sim, dw_sim_pick(sim, 4) ? dw_sim_pick(sim, 20000) : long_gap_ms(sim));
+    dw_sim_restart(sim);
+}
+
+static void disturb_clock(dw_sim *sim)
+{
+    int choice = dw_sim_pick(sim, 4);
+    /* Only some worlds step back, so that the others can be held to the stricter count. */
+    if (choice < 2 && sim->seed % 3 == 0)
+        dw_sim_step_wall_ms(sim, choice ? -dw_sim_pick(sim, 30000) : -3 * DW_HOUR_MS);
+    else
+        dw_sim_step_wall_ms(sim, choice % 2 ? dw_sim_pick(sim, 30000) : long_gap_ms(sim));
+}
+
+static void let_something_happen(dw_sim *sim)
+{
+    int choice = dw_sim_pick(sim, 100);
+    if (choice < 50) {
+        /* Now and then the engine comes late, and finds due times and requests together. */
+        int64_t lag_ms = choice < 15 ? dw_sim_pick(sim, 4000) : 0;
+        sim->now_ms += lag_ms;
+        sim->mono_ms += lag_ms;
+        send_requests(sim);
+        dw_sim_settle(sim);
+    } else if (choice < 82) {
+        dw_sim_advance_ms(sim, dw_sim_pick(sim, choice < 75 ? 3000 : 15000));
+    } else if (choice < 87) {
+        sim->next_commit = choice < 84 ? DW_COMMIT_IS_LOST : DW_COMMIT_LANDS_BUT_FAILS;
+    } else if (choice < 91) {
+        go_down(sim);
+    } else if (choice < 94) {
+        disturb_clock(sim);
+    } else {
+        sim->next_commit = DW_COMMIT_WORKS;
+        dw_check_explanations(sim);
+    }
+}
+
+static void expect_all_work_to_end(dw_sim *sim)
+{
+    sim->script = NULL;
+    sim->next_commit = DW_COMMIT_WORKS;
+    dw_sim_advance_ms(sim, 2 * DW_SECOND_MS);
+    dw_sim_wind_down(sim);
+    const char *unfinished =
+        "SELECT (SELECT count(*) FROM job WHERE state <= ?1 AND NOT is_alert) + "
+        "(SELECT count(*) FROM run WHERE state <= 2)";
+    for (int64_t wait_ms = 500; dw_sim_ask(sim, unfinished, DW_JOB_PAUSED) > 0; wait_ms *= 2) {
+        dw_sim_expect(sim, wait_ms < 100 * DW_DAY_MS, "some work never ends");
+        for (int i = 0; i < 4; i++)
+            dw_sim_work_off_tasks(sim);
+        dw_sim_advance_ms(sim, wait_ms);
+    }
+}
+
+TEST_EACH(the_promises_hold_in_a_random_world,
+          g_getenv("DUEWHEEL_SIM_SEED")
+              ? 1
+              : number_from("DUEWHEEL_SIM_SEEDS", dw_test_size(60, 10000)))
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(number_from("DUEWHEEL_SIM_SEED", _i));
+    sim->script = dw_sim_random_fate;
+    for (int i = 0; i < EVENTS; i++)
+        let_something_happen(sim);
+    expect_all_work_to_end(sim);
+}
+END_TEST

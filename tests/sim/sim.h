@@ -1,0 +1,83 @@
+/* The real engine and SQLite store in a made-up world: its clock, workers and disk faults all
+ * follow from one seed. After each step the checks in checks.h run. */
+#pragma once
+
+#include "db/driver.h"
+#include "db/sqlite/open.h"
+#include "scheduler/engine/state.h"
+#include "tests/unit/suite.h"
+
+/* 2027-01-04T00:01:00Z, a Monday. */
+#define DW_SIM_START_MS INT64_C(1799020860000)
+#define DW_SIM_KEEP_MS (10 * DW_MINUTE_MS)
+
+typedef enum {
+    DW_COMMIT_WORKS,
+    DW_COMMIT_IS_LOST,
+    DW_COMMIT_LANDS_BUT_FAILS,
+} dw_commit_fate;
+
+typedef struct {
+    dw_launch *launch;
+    int64_t job_id;
+    char *key;
+    bool has_own_worker, in_turn, is_interrupted, is_abandoned;
+    int64_t ends_at_mono_ms;
+    dw_result result;
+} dw_sim_flight;
+
+typedef struct dw_sim dw_sim;
+struct dw_sim {
+    int seed;
+    GRand *random;
+    int64_t now_ms, mono_ms;
+    int64_t steps, launches;
+
+    dw_clock clock;
+    dw_runner runner;
+    dw_driver disk; /* Forwards to real_disk. */
+    dw_driver *real_disk;
+    char *folder;
+    dw_database *database;
+    dw_engine *engine; /* NULL while the server is down. */
+    dw_wake wake;
+
+    dw_commit_fate next_commit;
+    GPtrArray *flights; /* dw_sim_flight */
+    /* Decides how a launch will end, and when. By default it succeeds at once. */
+    void (*script)(dw_sim *sim, dw_sim_flight *flight);
+
+    struct dw_ledger *ledger;
+};
+
+#define dw_sim_expect(sim, condition, ...)                                                         \
+    ((condition) ? (void)0 : dw_sim_fail(sim, #condition, __VA_ARGS__))
+G_NORETURN void dw_sim_fail(const dw_sim *sim, const char *condition, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* The server is up. */
+dw_sim *dw_sim_new(int seed);
+void dw_sim_free(dw_sim *sim);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_sim, dw_sim_free)
+
+/* From 0 to bound - 1. */
+int dw_sim_pick(dw_sim *sim, int bound);
+
+void dw_sim_crash(dw_sim *sim);
+void dw_sim_restart(dw_sim *sim);
+
+/* Steps until the engine wants to sleep. */
+void dw_sim_settle(dw_sim *sim);
+/* Lets time pass. Like the real loop, it steps only when the engine asked to be woken, or a worker
+ * has reported. */
+void dw_sim_advance_ms(dw_sim *sim, int64_t duration_ms);
+/* Moves the wall clock alone. */
+void dw_sim_step_wall_ms(dw_sim *sim, int64_t change_ms);
+
+/* The first column of the first row of a literal query on what is stored, with ?1, ?2 and so on. */
+#define dw_sim_ask(sim, sql, ...)                                                                  \
+    dw_sim_ask_with(sim, sql, (const int64_t[]){ __VA_ARGS__ },                                    \
+                    sizeof((const int64_t[]){ __VA_ARGS__ }) / sizeof(int64_t))
+int64_t dw_sim_ask_with(dw_sim *sim, const char *sql, const int64_t *numbers, size_t count);
+/* The stored job, or NULL. The caller frees it. */
+dw_job *dw_sim_stored_job(dw_sim *sim, const char *name);
