@@ -7,20 +7,22 @@
 #define PAST_EVERY_NAME "'\x7f'"
 #define NAME_HAS_PREFIX(prefix) "name >= " prefix " AND name < " prefix " || " PAST_EVERY_NAME
 
+#define NEXT_RUN                                                                                   \
+    "CASE WHEN " DW_JOB_IS_ACTIVE " AND job.next_due_ms IS NOT NULL"                               \
+    " THEN job.next_due_ms + job.jitter_ms ELSE 9223372036854775807 END"
+
 static const dw_order orders[] = {
-    [DW_NEWEST_FIRST] = { 'n', "job.id", .is_descending = true },
-    [DW_OLDEST_FIRST] = { 'o', "job.id" },
-    [DW_BY_NAME] = { 'a', "job.id", "job.name", .key_is_text = true },
-    [DW_BY_NEXT_RUN] = { 'd', "job.id",
-                         "CASE WHEN " DW_JOB_IS_ACTIVE " AND job.next_due_ms IS NOT NULL"
-                         " THEN job.next_due_ms + job.jitter_ms ELSE 9223372036854775807 END" },
+    [DW_NEWEST_FIRST] = { .tag = 'n', .id = "job.id", .is_descending = true },
+    [DW_OLDEST_FIRST] = { .tag = 'o', .id = "job.id" },
+    [DW_BY_NAME] = { .tag = 'a', .id = "job.id", .key = "job.name", .key_is_text = true },
+    [DW_BY_NEXT_RUN] = { .tag = 'd', .id = "job.id", .key = NEXT_RUN },
 };
 
-static dw_status search_prefix(dw_search *search, const char *prefix, bool is_by_name,
+static dw_status search_prefix(dw_search *search, const char *prefix, bool walks_names,
                                dw_error *err)
 {
     int number = dw_search_bind(search, dw_text(prefix));
-    if (is_by_name) {
+    if (walks_names) {
         dw_search_where(search, NAME_HAS_PREFIX("?%d"), number, number);
         return DW_OK;
     }
@@ -38,7 +40,7 @@ static dw_status search_prefix(dw_search *search, const char *prefix, bool is_by
     return DW_OK;
 }
 
-/* A label's jobs lie in order of id, so such a list can walk them and stop when it has enough. */
+/* A label's jobs lie in order of id, so a list in that order can stop when it has enough. */
 static void walk_label(dw_search *search, const char *pair, dw_order *order)
 {
     g_string_assign(search->from, "label AS walked CROSS JOIN job");
@@ -47,8 +49,7 @@ static void walk_label(dw_search *search, const char *pair, dw_order *order)
     order->id = "walked.job_id";
 }
 
-static dw_status search_jobs(dw_search *search, const dw_job_filter *filter, dw_order *order,
-                             dw_error *err)
+static void search_columns(dw_search *search, const dw_job_filter *filter)
 {
     dw_search_states(search, "job.state", filter->states);
     dw_search_text(search, "job.pool", filter->pool);
@@ -57,12 +58,34 @@ static dw_status search_jobs(dw_search *search, const dw_job_filter *filter, dw_
     if (filter->kind != DW_ANY_KIND)
         dw_search_where(search, "job.kind %s %d", filter->kind == DW_ONCE_KIND ? "=" : "<>",
                         DW_SCHEDULE_ONCE);
+}
+
+/* The index of names jumps from row to row, at forty times the cost of a scan. So where few rows
+ * would match, the key becomes one that no index fits, and the list scans and sorts. */
+static dw_status choose_way_to_names(dw_search *search, dw_order *order, bool *walks_names,
+                                     dw_error *err)
+{
+    bool is_narrow = false;
+    if (order->key_is_text && search->where->len)
+        DW_TRY(dw_search_is_narrow(search, &is_narrow, err));
+    if (is_narrow)
+        order->key = "job.name || ''";
+    *walks_names = order->key_is_text && !is_narrow;
+    return DW_OK;
+}
+
+static dw_status search_jobs(dw_search *search, const dw_job_filter *filter, dw_order *order,
+                             dw_error *err)
+{
+    search_columns(search, filter);
+    bool walks_names = false;
+    DW_TRY(choose_way_to_names(search, order, &walks_names, err));
     if (filter->prefix)
-        DW_TRY(search_prefix(search, filter->prefix, order->key_is_text, err));
+        DW_TRY(search_prefix(search, filter->prefix, walks_names, err));
     dw_search_where(search, "job.is_alert = 0");
 
     const char *common = NULL;
-    DW_TRY(dw_search_labels(search, "job.id", filter->labels, order->key ? NULL : &common, err));
+    DW_TRY(dw_search_labels(search, "job.id", filter->labels, walks_names ? NULL : &common, err));
     if (common)
         walk_label(search, common, order);
     return DW_OK;

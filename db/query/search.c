@@ -45,6 +45,26 @@ void dw_search_states(dw_search *search, const char *column, unsigned states)
         dw_search_where(search, "(%u >> %s) & 1 = 1", states, column);
 }
 
+static dw_statement with_values(const dw_search *search, const char *sql)
+{
+    return (dw_statement){
+        .sql = sql,
+        .is_passing = true,
+        .values = (const dw_value *)search->values->data,
+        .value_count = search->values->len,
+    };
+}
+
+dw_status dw_search_is_narrow(const dw_search *search, bool *is_narrow, dw_error *err)
+{
+    g_autofree char *sql =
+        g_strdup_printf(DW_COUNT_UP_TO_MANY("%s%s"), search->from->str, search->where->str);
+    int64_t count = 0;
+    DW_TRY(dw_sql_integer(search->reader, with_values(search, sql), &count, err));
+    *is_narrow = count < DW_SEARCH_MANY;
+    return DW_OK;
+}
+
 static dw_status find_rarest(dw_connection *reader, const char *const *labels, size_t *rarest,
                              int64_t *least, dw_error *err)
 {
@@ -88,10 +108,5 @@ dw_statement dw_search_select(dw_search *search, const char *columns, const char
     g_assert(!search->sql);
     search->sql = g_strdup_printf("SELECT %s FROM %s%s %s", columns, search->from->str,
                                   search->where->str, tail);
-    return (dw_statement){
-        .sql = search->sql,
-        .is_passing = true,
-        .values = (const dw_value *)search->values->data,
-        .value_count = search->values->len,
-    };
+    return with_values(search, search->sql);
 }

@@ -28,6 +28,9 @@ void dw_search_states(dw_search *search, const char *column, unsigned states);
 #define DW_COUNT_UP_TO_MANY(rows)                                                                  \
     "SELECT count(*) FROM (SELECT 1 FROM " rows " LIMIT " G_STRINGIFY(DW_SEARCH_MANY) ") AS few"
 
+/* Whether the conditions so far leave fewer rows than that. It may scan them all to find out. */
+DW_CHECKED dw_status dw_search_is_narrow(const dw_search *search, bool *is_narrow, dw_error *err);
+
 /* Narrows the search to rows whose job, in `column`, has every label. If one is rare, the search
  * starts from it. If none is, and `common` is not NULL, one is left there for the caller. */
 DW_CHECKED dw_status dw_search_labels(dw_search *search, const char *column,

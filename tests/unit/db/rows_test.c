@@ -39,7 +39,7 @@ static void vary_job(dw_job *job)
         *numbers[i] = T0 + (int64_t)i;
     job->state = DW_JOB_FAILED;
     job->kind = DW_SCHEDULE_CRON;
-    job->is_alert = job->anchor_is_stated = true;
+    job->is_alert = job->is_failing = job->anchor_is_stated = true;
     replace_text(&job->set_name, "set");
     replace_text(&job->pool, "first");
     replace_text(&job->later_pools, "second,third");
