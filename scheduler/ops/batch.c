@@ -1,5 +1,5 @@
-/* Each job is parsed twice, to check it and to store it: parsed, a whole batch would take many
- * times the memory of its text. */
+/* Past the first chunk, each job is parsed twice, to check it and to store it: parsed, a whole
+ * batch would take many times the memory of its text. */
 #include "scheduler/ops/batch.h"
 
 #include "scheduler/engine/jobs.h"
@@ -23,6 +23,40 @@ void dw_batch_result_clear(dw_batch_result *result)
     g_clear_pointer(&result->names, g_ptr_array_unref);
 }
 
+/* The parsed jobs that the engine is given at one time. */
+typedef struct {
+    size_t first, bytes;
+    GArray *submissions;
+    dw_batch_result *result;
+} chunk;
+
+static chunk *chunk_new(const batch *whole, size_t first)
+{
+    chunk *part = g_new(chunk, 1);
+    *part = (chunk){ first, 0, g_array_new(false, false, sizeof(dw_submission)), whole->result };
+    g_array_set_clear_func(part->submissions, (GDestroyNotify)dw_submission_clear);
+    return part;
+}
+
+static void chunk_free(chunk *part)
+{
+    g_array_unref(part->submissions);
+    g_free(part);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(chunk, chunk_free)
+
+static bool chunk_has_room(const chunk *part)
+{
+    return part->submissions->len < CHUNK_JOBS_MAX && part->bytes < CHUNK_BYTES_MAX;
+}
+
+static void chunk_take(chunk *part, dw_submission *submission, dw_json_span text)
+{
+    g_array_append_vals(part->submissions, submission, 1);
+    *submission = (dw_submission){ 0 };
+    part->bytes += text.length;
+}
+
 typedef struct {
     dw_command command;
     dw_catalog *catalog;
@@ -43,20 +77,23 @@ static dw_status ask_for_catalog(dw_loop *loop, dw_catalog **catalog, dw_error *
 }
 
 static dw_status check_job(dw_json_span text, const dw_job_context *context,
-                           const dw_catalog *catalog, dw_faults *faults, dw_error *err)
+                           const dw_catalog *catalog, chunk *first, dw_faults *faults,
+                           dw_error *err)
 {
     g_auto(dw_submission) submission = { 0 };
     DW_TRY(dw_parse_job(text, context, &submission, faults, err));
     dw_status status = dw_catalog_check(catalog, submission.spec, err);
     if (status != DW_OK)
         dw_faults_add_error(faults, err, 0, 0);
+    else if (chunk_has_room(first))
+        chunk_take(first, &submission, text);
     return status;
 }
 
 /* Faulty fields are collected. Any other refusal ends the check, and is its status if it is the
  * first fault. */
-static dw_status check_jobs(const batch *whole, const dw_catalog *catalog, dw_faults *faults,
-                            dw_error *err)
+static dw_status check_jobs(const batch *whole, const dw_catalog *catalog, chunk *first,
+                            dw_faults *faults, dw_error *err)
 {
     dw_status status = DW_OK;
     for (size_t i = 0; i < whole->job_count && faults->count < DW_FAULTS_MAX; i++) {
@@ -64,7 +101,7 @@ static dw_status check_jobs(const batch *whole, const dw_catalog *catalog, dw_fa
         g_snprintf(prefix, sizeof prefix, "/%zu", i);
         faults->prefix = prefix;
         faults->line = whole->jobs[i].line;
-        status = check_job(whole->jobs[i], whole->context, catalog, faults, err);
+        status = check_job(whole->jobs[i], whole->context, catalog, first, faults, err);
         faults->prefix = NULL;
         if (status != DW_OK && status != DW_INVALID)
             break;
@@ -73,11 +110,11 @@ static dw_status check_jobs(const batch *whole, const dw_catalog *catalog, dw_fa
     return stands_alone ? status : dw_faults_status(faults, 0, err);
 }
 
-static dw_status check(const batch *whole, dw_faults *faults, dw_error *err)
+static dw_status check(const batch *whole, chunk *first, dw_faults *faults, dw_error *err)
 {
     g_autoptr(dw_catalog) catalog = NULL;
     DW_TRY(ask_for_catalog(whole->loop, &catalog, err));
-    dw_status status = check_jobs(whole, catalog, faults, err);
+    dw_status status = check_jobs(whole, catalog, first, faults, err);
     /* What is not JSON has its place in its message already. */
     if (status != DW_OK && status != DW_MALFORMED)
         dw_error_set(err, status, err->code, NULL, "line %d: %s",
@@ -85,37 +122,18 @@ static dw_status check(const batch *whole, dw_faults *faults, dw_error *err)
     return status;
 }
 
-/* The parsed jobs that the engine is given at one time. */
-typedef struct {
-    size_t first;
-    GArray *submissions;
-    dw_batch_result *result;
-} chunk;
-
-static void chunk_free(chunk *part)
-{
-    g_array_unref(part->submissions);
-    g_free(part);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(chunk, chunk_free)
-
 /* It is empty past the last job. */
 static chunk *parse_chunk(const batch *whole, size_t first)
 {
-    GArray *submissions = g_array_new(false, false, sizeof(dw_submission));
-    g_array_set_clear_func(submissions, (GDestroyNotify)dw_submission_clear);
-    size_t end = MIN(whole->job_count, first + CHUNK_JOBS_MAX);
-    for (size_t i = first, bytes = 0; i < end && bytes < CHUNK_BYTES_MAX; i++) {
+    chunk *part = chunk_new(whole, first);
+    for (size_t i = first; i < whole->job_count && chunk_has_room(part); i++) {
         dw_submission submission;
         g_auto(dw_faults) faults = { 0 };
         dw_error err;
         dw_status status = dw_parse_job(whole->jobs[i], whole->context, &submission, &faults, &err);
         g_assert(status == DW_OK);
-        g_array_append_val(submissions, submission);
-        bytes += whole->jobs[i].length;
+        chunk_take(part, &submission, whole->jobs[i]);
     }
-    chunk *part = g_new(chunk, 1);
-    *part = (chunk){ first, submissions, whole->result };
     return part;
 }
 
@@ -142,9 +160,10 @@ static dw_status break_off(const batch *whole, size_t stored, dw_error *err)
                    whole->jobs[stored].line, stored, err->message);
 }
 
-static dw_status store(const batch *whole, dw_error *err)
+/* It takes over the first chunk, and parses each further one while the engine stores the last. */
+static dw_status store(const batch *whole, chunk *first, dw_error *err)
 {
-    g_autoptr(chunk) next = parse_chunk(whole, 0);
+    g_autoptr(chunk) next = first;
     while (next->submissions->len > 0) {
         g_autoptr(chunk) part = next;
         size_t count = part->submissions->len;
@@ -164,7 +183,8 @@ dw_status dw_batch_put(dw_loop *loop, dw_json_span body, const dw_job_context *c
     g_autoptr(GArray) spans = NULL;
     DW_TRY(dw_json_split_batch(body, &spans, faults, err));
     batch whole = { loop, context, (const dw_json_span *)spans->data, spans->len, result };
-    DW_TRY(check(&whole, faults, err));
+    g_autoptr(chunk) first = chunk_new(&whole, 0);
+    DW_TRY(check(&whole, first, faults, err));
     result->names = g_ptr_array_new_full(spans->len, g_free);
-    return store(&whole, err);
+    return store(&whole, g_steal_pointer(&first), err);
 }
