@@ -88,6 +88,9 @@ static void check_pace(dw_sim *sim, const dw_sim_flight *flight, const dw_pool_e
         return;
     const dw_key_limits *limits = g_hash_table_lookup(entry->overrides, flight->key);
     dw_sim_expect(sim, !limits || !limits->paused, "key %s is paused", flight->key);
+    /* A hold lasts its length, so after a step back it ends before the instant in the row. */
+    if (sim->ledger->has_stepped_back)
+        return;
     dw_sim_expect(sim,
                   !dw_sim_ask(sim,
                               "SELECT other.id FROM run, run AS other WHERE run.id = ?1 AND "

@@ -129,8 +129,23 @@ void dw_job_pass(dw_job *job, const dw_span *span, bool made_run, int64_t now_ms
         job->next_due_ms = DW_NEVER_MS;
 }
 
+/* Extends the grid backwards, unless the user asked for a start that has not been reached. */
+static void rewind_anchor(dw_job *job, int64_t now_ms)
+{
+    bool has_begun = !job->anchor_is_stated || job->handled_ms >= job->anchor_ms;
+    if (!has_begun || job->anchor_ms <= now_ms)
+        return;
+    dw_schedule schedule = dw_job_schedule(job);
+    if (job->kind != DW_SCHEDULE_CRON)
+        dw_schedule_extend_back(&schedule, now_ms);
+    job->anchor_ms = MIN(schedule.anchor_ms, now_ms);
+}
+
+/* For a job that was not live when the clock stepped back. */
 static void forget_wrong_future(dw_job *job, int64_t now_ms)
 {
+    if (job->armed_at_ms > now_ms + DW_STEP_BACK_MAX_MS)
+        rewind_anchor(job, now_ms);
     if (job->handled_ms > now_ms + DW_STEP_BACK_MAX_MS)
         job->handled_ms = now_ms - 1;
 }
@@ -152,18 +167,6 @@ void dw_job_refund_run(dw_job *job)
     job->runs_made = MAX(0, job->runs_made - 1);
     if (has_grid(job) && dw_job_is_live(job) && job->next_due_ms == DW_NEVER_MS)
         set_next_due_after(job, MAX(job->handled_ms, dw_job_armed_after_ms(job, job->armed_at_ms)));
-}
-
-/* Extends the grid backwards, unless the user asked for a start that has not been reached. */
-static void rewind_anchor(dw_job *job, int64_t now_ms)
-{
-    bool has_begun = !job->anchor_is_stated || job->handled_ms >= job->anchor_ms;
-    if (!has_begun || job->anchor_ms <= now_ms)
-        return;
-    dw_schedule schedule = dw_job_schedule(job);
-    if (job->kind != DW_SCHEDULE_CRON)
-        dw_schedule_extend_back(&schedule, now_ms);
-    job->anchor_ms = MIN(schedule.anchor_ms, now_ms);
 }
 
 void dw_job_rewind(dw_job *job, int64_t now_ms)
