@@ -67,7 +67,7 @@ static choice choose_thread(const dw_engine *engine, const dw_pool_entry *pool, 
 static bool may_start(const dw_engine *engine, const dw_pool_entry *pool)
 {
     return dw_fair_queue_length(pool->queue) > 0 && dw_pool_entry_starts_runs(pool) &&
-           pool->running < pool->settings->max && !engine->stop.is_stopping;
+           pool->running < pool->settings->max && dw_engine_starts_work(engine);
 }
 
 static choice choose(dw_engine *engine, const dw_pool_entry *pool)

@@ -187,10 +187,18 @@ dw_wake dw_engine_step(dw_engine *engine)
     return wake;
 }
 
+void dw_engine_open(dw_engine *engine)
+{
+    g_assert(!engine->is_open);
+    engine->is_open = true;
+    dw_run_start_jobs(engine);
+}
+
 static dw_status start(dw_engine *engine, dw_error *err)
 {
     DW_TRY(dw_recover_at_start(engine, err));
-    dw_run_start_jobs(engine);
+    if (!engine->options.starts_closed)
+        dw_engine_open(engine);
     dw_status status = commit_and_act(engine, err);
     dw_txn_end(engine->txn);
     return status;

@@ -15,6 +15,7 @@ typedef struct {
     const char *node;
     const dw_zone *zone; /* For commands whose job names none; NULL for UTC. */
     bool allow_commands;
+    bool starts_closed; /* It serves commands, but runs nothing until dw_engine_open(). */
     int64_t keep_ms;
     int max_workers, cpus;
     uint32_t seed[4]; /* For ids and retry waits. */
@@ -50,6 +51,9 @@ dw_wake dw_engine_step(dw_engine *engine);
  * grace_ms. A later call may shorten the time. */
 void dw_engine_stop(dw_engine *engine, int64_t grace_ms);
 bool dw_engine_has_stopped(const dw_engine *engine);
+
+/* For a command's `apply`: runs `on_start` jobs as they now stand, and lets all else run. */
+void dw_engine_open(dw_engine *engine);
 
 /* For a command's `apply`; a DW_COMMAND_LOOK may call them. */
 

@@ -147,7 +147,7 @@ void dw_bring_up_to_date(dw_engine *engine, dw_job *job)
 bool dw_can_admit(const dw_engine *engine, const dw_pool_entry *pool)
 {
     const dw_job_entry *first = dw_index_first_due(pool);
-    if (!first || !pool->settings || engine->stop.is_stopping ||
+    if (!first || !pool->settings || !dw_engine_starts_work(engine) ||
         pool->unstarted >= pool->settings->queue_capacity)
         return false;
     return dw_pool_takes_work(pool->settings) ||

@@ -168,6 +168,8 @@ dw_status dw_put_job(dw_engine *engine, const dw_submission *submission,
         job->set_name = g_strdup(options->set_name);
     apply_edit(engine, job, submission, &edit, options->is_patch && job->state == DW_JOB_CANCELLED);
     count_write(engine, job);
+    if (!engine->is_open && job->kind == DW_SCHEDULE_ON_START)
+        g_array_append_val(engine->start_job_ids, job->id);
     return DW_OK;
 }
 

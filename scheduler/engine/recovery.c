@@ -87,9 +87,11 @@ dw_status dw_recover_at_start(dw_engine *engine, dw_error *err)
 
 void dw_run_start_jobs(dw_engine *engine)
 {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < engine->start_job_ids->len; i++) {
         dw_job *job = dw_txn_job(engine->txn, dw_ids_at(engine->start_job_ids, i));
-        if (job && job->state == DW_JOB_ACTIVE && job->kind == DW_SCHEDULE_ON_START)
+        if (job && job->state == DW_JOB_ACTIVE && job->kind == DW_SCHEDULE_ON_START &&
+            g_hash_table_add(seen, job))
             dw_add_record(engine, job, dw_run_new(job, DW_TRIGGER_START, engine->now_ms));
     }
 }

@@ -15,6 +15,7 @@ struct dw_engine {
     dw_engine_options options;
     GRand *random;
     int64_t started_at_ms;
+    bool is_open;
     int64_t now_ms, mono_ms; /* They stand still during a step. */
 
     /* Dropped and loaded again after a failed commit. */
@@ -34,7 +35,7 @@ struct dw_engine {
     int commands_end_work; /* The step's work at which commands have had their share. */
 
     GArray *cancelled_run_ids; /* What a pool's shutdown has yet to cancel. */
-    GArray *start_job_ids;     /* `on_start` jobs that have yet to run. */
+    GArray *start_job_ids;     /* `on_start` jobs that have yet to run; one may be listed twice. */
     unsigned first_pool;       /* Rotates, so that pools take turns. */
 
     struct {
@@ -53,6 +54,11 @@ static inline int64_t dw_engine_nonce(dw_engine *engine)
 {
     uint64_t bits = (uint64_t)g_rand_int(engine->random) << 32 | g_rand_int(engine->random);
     return (int64_t)(bits >> (64 - DW_NONCE_BITS));
+}
+
+static inline bool dw_engine_starts_work(const dw_engine *engine)
+{
+    return engine->is_open && !engine->stop.is_stopping;
 }
 
 static inline int64_t dw_engine_keep_ms(const dw_engine *engine, const dw_job *job)
