@@ -95,3 +95,14 @@ dw_status dw_faults_status(const dw_faults *faults, int64_t since, dw_error *err
         return dw_fail(err, DW_INVALID, "%s (and %" G_GINT64_FORMAT " more)", err->message, more);
     return DW_INVALID;
 }
+
+dw_status dw_faults_status_by_line(const dw_faults *faults, dw_status last, dw_error *err)
+{
+    bool stands_alone = last != DW_OK && last != DW_INVALID && faults->count == 1;
+    dw_status status = stands_alone ? last : dw_faults_status(faults, 0, err);
+    /* What is not JSON has its place in its message already. */
+    if (status != DW_OK && status != DW_MALFORMED)
+        dw_error_set(err, status, err->code, NULL, "line %d: %s",
+                     g_array_index(faults->kept, dw_fault, 0).line, err->message);
+    return status;
+}

@@ -53,3 +53,8 @@ void dw_faults_add_error(dw_faults *faults, const dw_error *err, int line, int c
 
 /* DW_OK if the count is still `since`; else DW_INVALID, with the first new fault as the message. */
 DW_CHECKED dw_status dw_faults_status(const dw_faults *faults, int64_t since, dw_error *err);
+
+/* The same for all the faults of a list of jobs; the message starts with the first one's line.
+ * `last` is the status of the job that was checked last, and stands if it has the only fault. */
+DW_CHECKED dw_status dw_faults_status_by_line(const dw_faults *faults, dw_status last,
+                                              dw_error *err);

@@ -1,0 +1,88 @@
+#include "scheduler/model/view/difference.h"
+
+#include "scheduler/model/json/write.h"
+#include "scheduler/model/parse/job.h"
+#include "scheduler/model/words.h"
+
+#include <string.h>
+
+static void write_value(GString *out, const char *name, const json_t *value, const dw_verbatim *row)
+{
+    if (!value)
+        dw_json_null(out, name);
+    else if (row && !row->inside)
+        dw_json_raw(out, name, json_string_value(value));
+    else
+        dw_json_tree(out, name, value, row ? row->inside : NULL);
+}
+
+static void compare_objects(GString *out, const char *path, json_t *from, json_t *to,
+                            const dw_verbatim *verbatim);
+
+static void compare_member(GString *out, const char *path, const char *name, json_t *from,
+                           json_t *to, const dw_verbatim *verbatim)
+{
+    if (json_equal(from, to))
+        return;
+    const dw_verbatim *row = dw_verbatim_find(verbatim, name, strlen(name));
+    g_autofree char *own_path = path ? g_strconcat(path, ".", name, NULL) : g_strdup(name);
+    if (json_is_object(from) && json_is_object(to)) {
+        compare_objects(out, own_path, from, to, row ? row->inside : NULL);
+        return;
+    }
+    dw_json_open_object(out, own_path);
+    write_value(out, "from", from, row);
+    write_value(out, "to", to, row);
+    dw_json_close_object(out);
+}
+
+static void compare_objects(GString *out, const char *path, json_t *from, json_t *to,
+                            const dw_verbatim *verbatim)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (to, name, value) {
+        compare_member(out, path, name, json_object_get(from, name), value, verbatim);
+    }
+    json_object_foreach (from, name, value) {
+        if (!json_object_get(to, name))
+            compare_member(out, path, name, value, NULL, verbatim);
+    }
+}
+
+static void compare_anchors(GString *out, const dw_job *job, const dw_edit *edit)
+{
+    int64_t from_ms = job->anchor_is_stated ? job->anchor_ms : DW_UNSET_MS;
+    int64_t to_ms = edit->anchor_is_stated ? edit->anchor_ms : DW_UNSET_MS;
+    if (!edit->rearms || from_ms == to_ms)
+        return;
+    dw_json_open_object(out, "at");
+    dw_json_instant(out, "from", from_ms);
+    dw_json_instant(out, "to", to_ms);
+    dw_json_close_object(out);
+}
+
+static void compare_states(GString *out, const dw_job *job, const dw_edit *edit)
+{
+    bool will_be_paused = (job->state == DW_JOB_PAUSED) != edit->changes_pause;
+    dw_job_state state = will_be_paused ? DW_JOB_PAUSED : DW_JOB_ACTIVE;
+    if (state == job->state || !(edit->rearms || edit->changes_pause))
+        return;
+    dw_json_open_object(out, "state");
+    dw_json_string(out, "from", dw_job_state_words[job->state]);
+    dw_json_string(out, "to", dw_job_state_words[state]);
+    dw_json_close_object(out);
+}
+
+void dw_view_difference(GString *out, const char *name, const dw_job *job,
+                        const dw_submission *submission, dw_edit_terms terms)
+{
+    dw_edit edit = dw_plan_edit(job, submission, terms);
+    dw_json_open_object(out, name);
+    compare_anchors(out, job, &edit);
+    if (edit.changes_spec)
+        compare_objects(out, NULL, job->spec->document, submission->spec->document,
+                        dw_job_verbatim);
+    compare_states(out, job, &edit);
+    dw_json_close_object(out);
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "scheduler/model/rules/edits.h"
+
+/* Appends what the submission would change in the job, as {"command.env.MODE":{"from","to"},...}.
+ * What is absent is null. */
+void dw_view_difference(GString *out, const char *name, const dw_job *job,
+                        const dw_submission *submission, dw_edit_terms terms);
