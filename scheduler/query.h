@@ -35,7 +35,8 @@ typedef enum {
     DW_NEWEST_FIRST,
     DW_OLDEST_FIRST,
     DW_BY_NAME,
-    DW_BY_NEXT_RUN, /* Jobs without one, paused ones included, come last. */
+    /* By the next due time, even if that is excepted. Jobs without one, or paused, come last. */
+    DW_BY_NEXT_RUN,
 } dw_job_order;
 
 typedef struct {
@@ -68,6 +69,11 @@ DW_CHECKED dw_status dw_query_last_run(dw_query *query, const char *job_name, bo
 /* A finished attempt's output; NULL if it had none, or there is no such attempt. */
 DW_CHECKED dw_status dw_query_output(dw_query *query, int64_t run_id, int attempt, GBytes **output,
                                      dw_error *err);
+
+/* Each set, by name. */
+typedef bool (*dw_set_visitor)(const char *name, int64_t job_count, void *context);
+DW_CHECKED dw_status dw_query_sets(dw_query *query, dw_set_visitor visit, void *context,
+                                   dw_error *err);
 
 /* Each appends the ids, as int64_t and rising, of everything that matches. */
 DW_CHECKED dw_status dw_query_job_ids(dw_query *query, const dw_job_filter *filter, GArray *ids,

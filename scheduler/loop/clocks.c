@@ -27,4 +27,5 @@ void dw_test_clock_init(dw_test_clock *clock, int64_t now_ms)
 {
     clock->clock = (dw_clock){ test_now_ms, system_mono_ms, true };
     clock->now_ms = now_ms;
+    clock->is_advancing = false;
 }

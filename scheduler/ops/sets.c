@@ -1,0 +1,192 @@
+#include "scheduler/ops/sets.h"
+
+#include "scheduler/engine/jobs.h"
+#include "scheduler/model/view/difference.h"
+#include "scheduler/model/view/view.h"
+#include "scheduler/ops/chunks.h"
+#include "scheduler/ops/slices.h"
+
+#define EXPORT_PAGE_JOBS 1000
+
+typedef dw_sets turn;
+
+static turn *take_turn(dw_sets *sets)
+{
+    pthread_mutex_lock(&sets->turn);
+    return sets;
+}
+
+static void end_turn(turn *taken)
+{
+    pthread_mutex_unlock(&taken->turn);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(turn, end_turn)
+
+static GPtrArray *new_list(void)
+{
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+void dw_set_result_clear(dw_set_result *result)
+{
+    GPtrArray **lists[] = { &result->created, &result->changed, &result->removed,
+                            &result->unchanged, &result->differences };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_clear_pointer(lists[i], g_ptr_array_unref);
+}
+
+static void start_result(dw_set_result *result)
+{
+    dw_set_result_clear(result);
+    *result = (dw_set_result){ new_list(), new_list(), new_list(), new_list(), new_list() };
+}
+
+typedef struct {
+    dw_sets *sets;
+    const char *name;
+    const dw_set *set; /* NULL to delete it. */
+    bool dry_run;
+    dw_set_result *result;
+    dw_faults *faults;
+    GArray *member_ids;
+} change;
+
+static dw_status drop_if_gone(dw_engine *engine, size_t index, void *context, dw_error *err)
+{
+    const change *it = context;
+    dw_job *job = NULL;
+    if (dw_find_job_by_id(engine, g_array_index(it->member_ids, int64_t, index), &job, err) ||
+        (it->set && g_hash_table_contains(it->set->lines, job->name)))
+        return DW_OK;
+    g_ptr_array_add(it->result->removed, g_strdup(job->name));
+    if (!it->dry_run)
+        dw_drop_from_set(engine, job);
+    return DW_OK;
+}
+
+static dw_status drop_jobs(change *it, dw_error *err)
+{
+    g_autoptr(GArray) ids = it->member_ids = g_array_new(false, false, sizeof(int64_t));
+    DW_TRY(dw_query_job_ids(it->sets->query, &(dw_job_filter){ .set_name = it->name }, ids, err));
+    dw_command_kind kind = it->set ? DW_COMMAND_WRITE : DW_COMMAND_WIND_DOWN;
+    return dw_slices_run((dw_slice_work){ it->sets->loop, kind, drop_if_gone, it, ids->len }, err);
+}
+
+/* A job that comes back after it was removed is new to the set. */
+static void note_outcome(dw_engine *engine, const dw_submission *submission, dw_put_result put,
+                         dw_set_result *result)
+{
+    GPtrArray *list = put.outcome == DW_PUT_UNCHANGED ? result->unchanged : result->created;
+    if (put.outcome == DW_PUT_REPLACED && put.job->set_name) {
+        GString *difference = g_string_new(NULL);
+        dw_edit_terms terms = { .in_bulk = true, .now_ms = dw_engine_now_ms(engine) };
+        dw_view_difference(difference, NULL, put.job, submission, terms);
+        g_ptr_array_add(result->differences, g_string_free(difference, false));
+        list = result->changed;
+    }
+    g_ptr_array_add(list, g_strdup(submission->name));
+}
+
+static dw_status put_job(dw_engine *engine, size_t index G_GNUC_UNUSED, const dw_submission *sent,
+                         void *context, dw_error *err)
+{
+    const change *it = context;
+    dw_submission submission = *sent;
+    if (submission.paused == DW_PAUSED_UNSTATED)
+        submission.paused = it->set->terms.paused;
+    dw_put_options options = { .in_bulk = true, .set_name = it->name, .dry_run = true };
+    dw_put_result put;
+    DW_TRY(dw_put_job(engine, &submission, &options, &put, err));
+    note_outcome(engine, &submission, put, it->result);
+    options.dry_run = false;
+    return it->dry_run ? DW_OK : dw_put_job(engine, &submission, &options, &put, err);
+}
+
+/* Faulty fields are collected. Any other refusal ends the trial. */
+static dw_status try_job(dw_engine *engine, size_t index, const dw_submission *submission,
+                         void *context, dw_error *err)
+{
+    const change *it = context;
+    dw_status status = put_job(engine, index, submission, context, err);
+    if (status == DW_OK)
+        return DW_OK;
+    dw_short_text prefix;
+    dw_set_aim_faults(it->set, index, &prefix, it->faults);
+    dw_faults_add_error(it->faults, err, 0, 0);
+    it->faults->prefix = NULL;
+    return status == DW_INVALID && it->faults->count < DW_FAULTS_MAX ? DW_OK : status;
+}
+
+static dw_status put_jobs(change *it, dw_error *err)
+{
+    dw_job_context job_context = dw_set_context(it->set);
+    dw_chunk_work work = { it->sets->loop, it->set->jobs, &job_context,
+                           it->dry_run ? try_job : put_job, it };
+    size_t stored = 0;
+    dw_status status = dw_chunks_run(work, dw_chunk_new(), &stored, err);
+    return it->faults->count > 0 ? dw_faults_status_by_line(it->faults, status, err) : status;
+}
+
+/* What goes is first, so that a crontab line with a new time never runs under both of its ids. */
+static dw_status carry_out(change *it, dw_error *err)
+{
+    start_result(it->result);
+    DW_TRY(drop_jobs(it, err));
+    return it->set ? put_jobs(it, err) : DW_OK;
+}
+
+dw_status dw_sets_apply(dw_sets *sets, const dw_set *set, bool dry_run, dw_set_result *result,
+                        dw_faults *faults, dw_error *err)
+{
+    g_autoptr(turn) taken = take_turn(sets);
+    change it = { taken, set->name, set, .dry_run = true, .result = result, .faults = faults };
+    DW_TRY(carry_out(&it, err));
+    if (dry_run || result->created->len + result->changed->len + result->removed->len == 0)
+        return DW_OK;
+    it.dry_run = false;
+    /* A refusal would promise that nothing has changed. */
+    if (carry_out(&it, err) != DW_OK)
+        return dw_fail(err, DW_UNAVAILABLE, "the set may be stored in part; apply it again: %s",
+                       err->message);
+    return DW_OK;
+}
+
+static dw_status refuse_unknown(const char *name, dw_error *err)
+{
+    return dw_refuse(err, DW_NOT_FOUND, "set_not_found", "there is no set \"%s\"", name);
+}
+
+dw_status dw_sets_delete(dw_sets *sets, const char *name, bool dry_run, dw_set_result *result,
+                         dw_error *err)
+{
+    g_autoptr(turn) taken = take_turn(sets);
+    DW_TRY(carry_out(&(change){ taken, name, .dry_run = dry_run, .result = result }, err));
+    return result->removed->len > 0 ? DW_OK : refuse_unknown(name, err);
+}
+
+static bool export_job(const dw_job_report *report, void *out)
+{
+    dw_view_job_definition(out, NULL, report->job);
+    return true;
+}
+
+dw_status dw_sets_export(dw_sets *sets, const char *name, GString *out, dw_error *err)
+{
+    g_autoptr(turn) taken = take_turn(sets);
+    dw_json_open_object(out, NULL);
+    dw_json_open_array(out, "jobs");
+    size_t length_if_empty = out->len;
+    g_autofree char *cursor = NULL;
+    do {
+        dw_page page = { .limit = EXPORT_PAGE_JOBS, .cursor = cursor };
+        DW_TRY(dw_query_jobs(taken->query, &(dw_job_filter){ .set_name = name }, DW_OLDEST_FIRST,
+                             &page, export_job, out, err));
+        g_free(cursor);
+        cursor = page.next;
+    } while (cursor);
+    if (out->len == length_if_empty)
+        return refuse_unknown(name, err);
+    dw_json_close_array(out);
+    dw_json_close_object(out);
+    return DW_OK;
+}

@@ -1,0 +1,36 @@
+/* Makes the stored jobs of a set equal to a file of them. It blocks, so it is for a worker thread.
+ */
+#pragma once
+
+#include "scheduler/loop/loop.h"
+#include "scheduler/model/set.h"
+#include "scheduler/query.h"
+
+#include <pthread.h>
+
+/* Changes to sets take turns, since two of them may want the same id. */
+typedef struct {
+    dw_loop *loop;
+    dw_query *query;
+    pthread_mutex_t turn;
+} dw_sets;
+
+/* Lists of ids, as text. Starts as { 0 }; the caller clears it whatever the status. */
+typedef struct {
+    GPtrArray *created, *changed, *removed, *unchanged;
+    GPtrArray *differences; /* For each of `changed`, as dw_view_difference() writes it. */
+} dw_set_result;
+
+void dw_set_result_clear(dw_set_result *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_set_result, dw_set_result_clear)
+
+/* Tries each job first: a refusal then lists each fault with its line, and has changed nothing. A
+ * later failure is DW_UNAVAILABLE, and leaves a first part stored. */
+DW_CHECKED dw_status dw_sets_apply(dw_sets *sets, const dw_set *set, bool dry_run,
+                                   dw_set_result *result, dw_faults *faults, dw_error *err);
+
+/* These two are DW_NOT_FOUND if no job is in the set. */
+DW_CHECKED dw_status dw_sets_delete(dw_sets *sets, const char *name, bool dry_run,
+                                    dw_set_result *result, dw_error *err);
+/* Appends {"jobs":[...]}, which dw_parse_set() reads. */
+DW_CHECKED dw_status dw_sets_export(dw_sets *sets, const char *name, GString *out, dw_error *err);
