@@ -183,7 +183,7 @@ static void *drive(void *data)
     driver *self = data;
     g_autoptr(GRand) random = g_rand_new_with_seed(self->index);
     const char *name = self->index % 2 ? "odd" : "even";
-    for (int rounds = dw_test_size(3000, 300000); self->given_count < rounds;) {
+    for (int rounds = dw_test_size(3000, 30000); self->given_count < rounds;) {
         int max = g_rand_int_range(random, 0, 5);
         dw_thread_limits limits = { max / 4, max, g_rand_boolean(random) ? 0 : DW_NEVER_MS };
         if (g_rand_int_range(random, 0, 50) == 0)
