@@ -36,6 +36,7 @@ static const dw_run *record_skip(dw_engine *engine, dw_job *job, const dw_span *
         last->count += span->count;
         last->finished_at_ms = engine->now_ms;
         dw_txn_put_run(engine->txn, last);
+        dw_raise_for_outcome(engine, job, last, NULL);
         return last;
     }
     dw_run record = dw_run_new(job, DW_TRIGGER_SCHEDULE, span->due_at_ms);

@@ -8,8 +8,8 @@
 /* What has been raised lately, for folding repeats. A restart forgets it, and so alerts afresh. */
 GHashTable *dw_folds_new(void);
 
-/* For a run or skip record that has just finished, before its job has counted it. `attempt` is the
- * one that ended it, or NULL. */
+/* For a run that has just finished, before its job has counted it, or a skip record that is new or
+ * has grown. `attempt` is the one that ended it, or NULL. */
 void dw_raise_for_outcome(dw_engine *engine, const dw_job *job, const dw_run *run,
                           const dw_attempt *attempt);
 /* `run` is the failure that paused the job. */
