@@ -420,6 +420,7 @@ void dw_txn_put_input(dw_txn *txn, int64_t run_id, int step, GBytes *bytes)
     dw_input input = { run_id, step, bytes ? g_bytes_ref(bytes) : g_bytes_new_static("", 0) };
     txn->bytes_handled += g_bytes_get_size(input.bytes);
     g_array_append_val(txn->changes.inputs, input);
+    txn->has_changes = true;
 }
 
 const dw_receipt *dw_txn_receipt(dw_txn *txn, const char *key)
