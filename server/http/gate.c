@@ -75,9 +75,10 @@ static dw_status refuse_path(const dw_target *target, dw_error *err)
     for (int i = 0; i < target->segment_count; i++)
         g_string_append_printf(path, "/%s", target->segments[i]);
     bool has_gap = g_str_has_suffix(path->str, "/") || strstr(path->str, "//");
-    return dw_refuse(err, DW_NOT_FOUND, "no_such_route", "there is no route %s; %s", path->str,
-                     has_gap ? "a name is missing from it, or it has a slash too many"
-                             : "the API starts at /v1/jobs, /v1/runs and /v1/pools");
+    return dw_refuse(
+        err, DW_NOT_FOUND, "no_such_route", "there is no route %s; %s", path->str,
+        has_gap ? "a name is missing, or it has a slash too many (within a key, write / as %2F)"
+                : "the API starts at /v1/jobs, /v1/runs and /v1/pools");
 }
 
 static dw_status find_route(dw_request *request, const char *method, dw_error *err)

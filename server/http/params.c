@@ -68,10 +68,7 @@ dw_status dw_param_instant(const dw_request *request, const char *name, int64_t 
                            dw_error *err)
 {
     const char *text = dw_param(request, name);
-    if (!text || dw_instant_parse(text, NULL, at_ms, err) == DW_OK)
-        return DW_OK;
-    return dw_fail(err, DW_INVALID, "%s: %s%s", name, err->message,
-                   strchr(text, ' ') ? " (in a URL, + stands for a space; write it as %2B)" : "");
+    return text ? dw_value_named(name, dw_instant_parse(text, NULL, at_ms, err), err) : DW_OK;
 }
 
 dw_status dw_param_wait(dw_request *request, int64_t *wait_ms, dw_error *err)

@@ -5,7 +5,7 @@ static bool is_escape(const char *c)
     return g_ascii_isxdigit(c[1]) && g_ascii_isxdigit(c[2]);
 }
 
-static dw_status decode(char *text, const char *where, dw_error *err)
+static dw_status decode(char *text, dw_status refusal, dw_error *err)
 {
     char *out = text;
     for (const char *c = text; *c; c++) {
@@ -15,15 +15,14 @@ static dw_status decode(char *text, const char *where, dw_error *err)
             *out++ = (char)(g_ascii_xdigit_value(c[1]) * 16 + g_ascii_xdigit_value(c[2]));
             c += 2;
         } else {
-            return dw_refuse(err, DW_MALFORMED, "malformed_url",
-                             "the %s has a %% without two hex digits; write %% itself as %%25",
-                             where);
+            return dw_refuse(err, refusal, "malformed_url",
+                             "the URL has a %% without two hex digits; write %% itself as %%25");
         }
     }
     *out = '\0';
     if (!g_utf8_validate_len(text, (size_t)(out - text), NULL))
-        return dw_refuse(err, DW_MALFORMED, "malformed_url",
-                         "the %s holds %%00 or bytes that are not UTF-8", where);
+        return dw_refuse(err, refusal, "malformed_url",
+                         "the URL holds %%00 or bytes that are not UTF-8");
     return DW_OK;
 }
 
@@ -32,7 +31,7 @@ static dw_status parse_path(char *path, dw_target *target, dw_error *err)
     for (char *segment; (segment = strsep(&path, "/"));) {
         if (target->segment_count == DW_SEGMENTS_MAX)
             return dw_refuse(err, DW_NOT_FOUND, "no_such_route", "no route has so long a path");
-        DW_TRY(decode(segment, "path", err));
+        DW_TRY(decode(segment, DW_NOT_FOUND, err));
         target->segments[target->segment_count++] = segment;
     }
     return DW_OK;
@@ -44,9 +43,9 @@ static dw_status parse_param(char *text, dw_target *target, dw_error *err)
         return dw_fail(err, DW_INVALID, "a query has at most %d parameters", DW_PARAMS_MAX);
     char *value = g_strdelimit(text, "+", ' ');
     char *name = strsep(&value, "=");
-    DW_TRY(decode(name, "query", err));
+    DW_TRY(decode(name, DW_INVALID, err));
     if (value)
-        DW_TRY(decode(value, "query", err));
+        DW_TRY(decode(value, DW_INVALID, err));
     target->params[target->param_count++] = (dw_pair){ name, value ? value : "" };
     return DW_OK;
 }
@@ -64,7 +63,7 @@ dw_status dw_target_parse(char *text, dw_target *target, dw_error *err)
     char *query = text;
     char *path = skip_origin(strsep(&query, "?"));
     if (*path != '/')
-        return dw_refuse(err, DW_MALFORMED, "malformed_url", "the path must start with /");
+        return dw_refuse(err, DW_NOT_FOUND, "malformed_url", "the path must start with /");
     DW_TRY(parse_path(path + 1, target, err));
     for (char *param; (param = strsep(&query, "&"));) {
         if (*param)

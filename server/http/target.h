@@ -16,7 +16,8 @@ typedef struct {
     int param_count;
 } dw_target;
 
-/* Decodes `text` in place; the target points into it. */
+/* Decodes `text` in place; the target points into it. A bad path is DW_NOT_FOUND, and a bad
+ * query DW_INVALID. */
 DW_CHECKED dw_status dw_target_parse(char *text, dw_target *target, dw_error *err);
 
 /* The URL of /v1/COLLECTION/NAME, relative to this target below /v1, so that it holds under any

@@ -49,7 +49,8 @@ TEST_EACH(target_that_is_not_text_is_refused, G_N_ELEMENTS(bad))
     g_autofree char *text = g_strdup(bad[_i].name);
     dw_target target;
     dw_error err;
-    ck_assert_int_eq(dw_target_parse(text, &target, &err), DW_MALFORMED);
+    dw_status refusal = strchr(text, '?') ? DW_INVALID : DW_NOT_FOUND;
+    ck_assert_int_eq(dw_target_parse(text, &target, &err), refusal);
     ck_assert_ptr_nonnull(strstr(err.message, bad[_i].value));
 }
 END_TEST
