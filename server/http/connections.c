@@ -10,21 +10,18 @@ int64_t dw_mono_ms(void)
     return g_get_monotonic_time() / 1000;
 }
 
-dw_connection *dw_connection_open(dw_connections *all, int fd)
+void dw_connection_open(dw_connections *all, dw_connection *connection, int fd)
 {
-    dw_connection *connection = g_new(dw_connection, 1);
     *connection = (dw_connection){ .fd = fd, .link.data = connection };
     g_queue_push_tail_link(&all->open, &connection->link);
     dw_connection_seat(all, connection);
     dw_connection_allow(connection, DW_REQUEST_TIME_MS);
-    return connection;
 }
 
 void dw_connection_close(dw_connections *all, dw_connection *connection)
 {
     all->seats_taken -= connection->has_seat;
     g_queue_unlink(&all->open, &connection->link);
-    g_free(connection);
 }
 
 bool dw_connection_seat(dw_connections *all, dw_connection *connection)

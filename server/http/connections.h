@@ -22,7 +22,8 @@ typedef struct {
     GQueue open;
 } dw_connections;
 
-dw_connection *dw_connection_open(dw_connections *all, int fd);
+/* The caller owns the connection's memory. */
+void dw_connection_open(dw_connections *all, dw_connection *connection, int fd);
 void dw_connection_close(dw_connections *all, dw_connection *connection);
 
 /* Gives it a seat if it has none and one is free. Says whether it has one. */

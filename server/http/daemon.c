@@ -11,6 +11,8 @@
 #define STANDING_ROOM 256
 /* For a client that stops reading its reply. */
 #define IDLE_SECONDS 60
+/* For a request's head. The library zeroes all of it after each request. */
+#define BUFFER_SIZE (16 * DW_KIB)
 #define SWEEP_MS 500
 #define LAST_REPLIES_MS 100
 
@@ -25,45 +27,66 @@ struct dw_daemon {
     int64_t sweep_at_mono_ms;
 };
 
+/* The request lies in its connection, since the library does not report the end of every request:
+ * one whose query fills its buffer ends with the connection alone. */
+typedef struct {
+    dw_connection connection;
+    dw_request request;
+} client;
+
+static client *client_of(struct MHD_Connection *mhd)
+{
+    return MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static void end_request(dw_daemon *daemon, dw_request *request)
+{
+    if (!request->target_text)
+        return;
+    dw_connection_allow(request->connection, DW_REQUEST_TIME_MS);
+    dw_gate_leave(request);
+    dw_request_clear(request);
+    daemon->requests--;
+}
+
 static void on_connection(void *context, struct MHD_Connection *mhd, void **slot,
                           enum MHD_ConnectionNotificationCode event)
 {
     dw_daemon *daemon = context;
-    dw_connection *connection = *slot;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        client *coming = *slot = g_new0(client, 1);
         int fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        *slot = dw_connection_open(&daemon->gate.connections, fd);
+        dw_connection_open(&daemon->gate.connections, &coming->connection, fd);
         return;
     }
-    if (connection->has_unread_body)
-        dw_linger_add(&daemon->linger, connection->fd);
-    dw_connection_close(&daemon->gate.connections, connection);
+    g_autofree client *leaving = *slot;
+    end_request(daemon, &leaving->request);
+    if (leaving->connection.has_unread_body)
+        dw_linger_add(&daemon->linger, leaving->connection.fd);
+    dw_connection_close(&daemon->gate.connections, &leaving->connection);
 }
 
 /* The only place where the library shows the target before it decodes it. */
 static void *on_request_line(void *context, const char *target, struct MHD_Connection *mhd)
 {
     dw_daemon *daemon = context;
-    dw_request *request = dw_request_new(target ? target : "");
+    client *sender = client_of(mhd);
+    dw_request *request = &sender->request;
+    request->target_text = g_strdup(target ? target : "");
+    request->link.data = request;
     request->services = daemon->services;
     request->gate = &daemon->gate;
     request->mhd = mhd;
-    request->connection =
-        MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    request->connection = &sender->connection;
     dw_connection_allow(request->connection, DW_REQUEST_TIME_MS);
     daemon->requests++;
     return request;
 }
 
-static void on_request_ended(void *context, struct MHD_Connection *mhd G_GNUC_UNUSED, void **slot,
+static void on_request_ended(void *context, struct MHD_Connection *mhd, void **slot G_GNUC_UNUSED,
                              enum MHD_RequestTerminationCode reason G_GNUC_UNUSED)
 {
-    dw_daemon *daemon = context;
-    dw_request *request = g_steal_pointer(slot);
-    dw_connection_allow(request->connection, DW_REQUEST_TIME_MS);
-    dw_gate_leave(request);
-    dw_request_free(request);
-    daemon->requests--;
+    end_request(context, &client_of(mhd)->request);
 }
 
 /* A reply at this point closes the connection, so it is kept for refusing a body. */
@@ -134,6 +157,7 @@ dw_status dw_daemon_new(const dw_daemon_options *options, dw_daemon **daemon, dw
         on_progress, made,
         MHD_OPTION_LISTEN_SOCKET, options->listen_fd,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->max_connections + STANDING_ROOM,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, BUFFER_SIZE,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, made,
         MHD_OPTION_URI_LOG_CALLBACK, on_request_line, made,

@@ -5,16 +5,7 @@
 #include <microhttpd.h>
 #include <poll.h>
 
-dw_request *dw_request_new(const char *target_text)
-{
-    size_t size = strlen(target_text) + 1;
-    dw_request *request = g_malloc0(sizeof(dw_request) + size);
-    memcpy(request->target_text, target_text, size);
-    request->link.data = request;
-    return request;
-}
-
-void dw_request_free(dw_request *request)
+void dw_request_clear(dw_request *request)
 {
     if (request->clear_state)
         request->clear_state(request->state);
@@ -23,7 +14,8 @@ void dw_request_free(dw_request *request)
         g_string_free(request->body, true);
     dw_faults_clear(&request->faults);
     dw_reply_clear(&request->reply);
-    g_free(request);
+    g_free(request->target_text);
+    *request = (dw_request){ 0 };
 }
 
 dw_json_span dw_request_body(const dw_request *request)
@@ -68,13 +60,18 @@ static bool is_abandoned(dw_command *command)
     return dw_request_is_abandoned((dw_request *)command);
 }
 
+static dw_status send_as_it_is(dw_request *request G_GNUC_UNUSED, dw_error *err G_GNUC_UNUSED)
+{
+    return DW_OK;
+}
+
 dw_status dw_then_apply(dw_request *request, dw_command_kind kind, dw_engine_stage apply,
                         dw_stage then)
 {
     request->command =
         (dw_command){ .kind = kind, .apply = apply_stage, .is_abandoned = is_abandoned };
     request->apply = apply;
-    return go_on(request, DW_AFTER_COMMIT, then);
+    return go_on(request, DW_AFTER_COMMIT, then ?: send_as_it_is);
 }
 
 dw_status dw_then_read(dw_request *request, dw_stage stage)

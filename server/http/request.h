@@ -55,11 +55,11 @@ struct dw_request {
     int64_t nap_until_mono_ms;
     dw_phase phase;
     bool has_batch_slot, has_wait_slot;
-    char target_text[];
+    char *target_text; /* NULL between two requests. */
 };
 
-dw_request *dw_request_new(const char *target_text);
-void dw_request_free(dw_request *request);
+/* Leaves it all zeros, for its connection's next request. */
+void dw_request_clear(dw_request *request);
 
 dw_json_span dw_request_body(const dw_request *request);
 /* NULL if it is absent. */
@@ -74,7 +74,8 @@ void *dw_request_state(dw_request *request, size_t size, GDestroyNotify clear);
 
 /* Each of these names the next stage and is DW_OK, so a stage ends with `return dw_then_...`. */
 
-/* `then` runs on the HTTP thread, once all that `apply` did is stored. */
+/* `then` runs on the HTTP thread, once all that `apply` did is stored. It may be NULL if `apply`
+ * makes the reply. */
 dw_status dw_then_apply(dw_request *request, dw_command_kind kind, dw_engine_stage apply,
                         dw_stage then);
 /* On one of a few threads, for a query. */

@@ -64,6 +64,9 @@ bool dw_send_reply(dw_request *request, const char *method)
     if (request->command.error.status != DW_OK)
         dw_reply_problem(&request->reply, &request->command.error, &request->faults);
     g_assert(request->reply.status != 0);
+    /* The library would send a stream's last chunk even in reply to HEAD. */
+    if (g_str_equal(method, "HEAD"))
+        request->reply.more = NULL;
 
     struct MHD_Response *response = make_response(request);
     if (!response)
