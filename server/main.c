@@ -15,6 +15,7 @@
 
 #include <sodium.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define EXIT_USAGE 2
@@ -60,9 +61,11 @@ static dw_status open_store(server *s, const dw_flags *flags, dw_error *err)
 {
     DW_TRY(dw_data_folder_open(flags->data, &s->folder, err));
     g_autofree char *path = dw_data_folder_file(s->folder, "duewheel.db");
-    DW_TRY(dw_sqlite_open(path, &s->database, err));
-    s->services.query = s->database->query;
-    return DW_OK;
+    /* A folder that the user made may be open to all. Commands still get the user's own mask. */
+    mode_t mask = umask(S_IRWXG | S_IRWXO);
+    dw_status status = dw_sqlite_open(path, &s->database, err);
+    umask(mask);
+    return status;
 }
 
 static dw_status load_token(server *s, const dw_flags *flags, dw_error *err)
@@ -91,6 +94,7 @@ static dw_status make_daemon(server *s, const dw_flags *flags, dw_error *err)
 static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
 {
     dw_services *services = &s->services;
+    services->query = s->database->query;
     dw_engine_options engine = { .store = s->database->store,
                                  .runner = dw_executor_runner(services->executor),
                                  .clock = services->clock,
@@ -126,8 +130,8 @@ static void serve_until_stopped(server *s, int64_t grace_ms)
 {
     int stopped_fd = dw_loop_stopped_fd(s->services.loop);
     while (dw_daemon_serve(s->daemon, stopped_fd, s->signal_fd) != stopped_fd) {
-        dw_log(DW_LOG_INFO, "SIG%s: stopping within %s", dw_process_take_signal(s->signal_fd),
-               dw_duration_format(grace_ms).text);
+        dw_log(DW_LOG_INFO, "SIG%s: shutting down, with a grace of %s",
+               dw_process_take_signal(s->signal_fd), dw_duration_format(grace_ms).text);
         dw_loop_stop(s->services.loop, grace_ms);
         grace_ms = 0;
     }
