@@ -11,8 +11,6 @@
 #define STANDING_ROOM 256
 /* For a client that stops reading its reply. */
 #define IDLE_SECONDS 60
-/* For a request's head. The library zeroes all of it after each request. */
-#define BUFFER_SIZE (16 * DW_KIB)
 #define SWEEP_MS 500
 #define LAST_REPLIES_MS 100
 
@@ -157,7 +155,6 @@ dw_status dw_daemon_new(const dw_daemon_options *options, dw_daemon **daemon, dw
         on_progress, made,
         MHD_OPTION_LISTEN_SOCKET, options->listen_fd,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->max_connections + STANDING_ROOM,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, BUFFER_SIZE,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, made,
         MHD_OPTION_URI_LOG_CALLBACK, on_request_line, made,
