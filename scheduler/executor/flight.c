@@ -84,6 +84,8 @@ void dw_flight_land(dw_flight *flight, dw_result result)
     }
     dw_launch *launch = flight->launch;
     remove_flight(flight->board, flight);
+    if (result.postponed)
+        dw_thread_pools_note_shortage(flight->board->pools);
     dw_capture_clear(&flight->output);
     g_free(flight);
     launch->result = result;

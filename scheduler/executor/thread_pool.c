@@ -25,7 +25,7 @@ struct dw_thread {
 
     thread_pool *pool; /* NULL once it has given up its number. */
     GPtrArray *tasks;
-    bool is_idle, is_woken, is_nudged;
+    bool is_idle, is_woken, is_nudged, met_shortage;
 };
 
 struct dw_thread_pools {
@@ -302,6 +302,24 @@ GArray *dw_thread_pools_list(dw_thread_pools *pools, const char *name)
     return numbers;
 }
 
+static gboolean tell_of_shortage(G_GNUC_UNUSED void *number, void *data, G_GNUC_UNUSED void *unused)
+{
+    dw_thread *thread = data;
+    thread->met_shortage = true;
+    if (thread->is_idle)
+        wake(thread);
+    return false;
+}
+
+void dw_thread_pools_note_shortage(dw_thread_pools *pools)
+{
+    DW_HOLD(&pools->mutex);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, pools->by_name);
+    for (void *pool = NULL; g_hash_table_iter_next(&iterator, NULL, &pool);)
+        g_tree_foreach(((thread_pool *)pool)->threads, tell_of_shortage, NULL);
+}
+
 void dw_thread_nudge(dw_thread *thread)
 {
     DW_HOLD(&thread->pools->mutex);
@@ -327,7 +345,9 @@ static int64_t time_to_retirement_ms(const dw_thread *thread, int64_t idle_ms)
     const thread_pool *pool = thread->pool;
     if (!pool || thread->pools->is_closing || thread->number > pool->limits.max)
         return 0;
-    return thread->number <= pool->limits.core ? DW_NEVER_MS : pool->limits.keep_alive_ms - idle_ms;
+    if (thread->number <= pool->limits.core)
+        return DW_NEVER_MS;
+    return thread->met_shortage ? 0 : pool->limits.keep_alive_ms - idle_ms;
 }
 
 /* Lets go of the mutex meanwhile. A wake-up in that gap stays in the descriptor. */
@@ -352,6 +372,8 @@ bool dw_thread_await(dw_thread *thread)
                 drop_pool_if_unused(thread->pools, unseat(thread));
             return false;
         }
+        if (thread->met_shortage)
+            break;
         sleep_until_woken(thread, remaining_ms);
     }
     return true;
@@ -365,6 +387,14 @@ bool dw_thread_take(dw_thread *thread, GPtrArray *tasks)
     bool was_nudged = thread->is_nudged;
     thread->is_nudged = false;
     return was_nudged;
+}
+
+bool dw_thread_take_shortage(dw_thread *thread)
+{
+    DW_HOLD(&thread->pools->mutex);
+    bool met_shortage = thread->met_shortage;
+    thread->met_shortage = false;
+    return met_shortage;
 }
 
 int dw_thread_wake_fd(const dw_thread *thread)

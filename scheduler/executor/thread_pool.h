@@ -38,6 +38,10 @@ dw_thread *dw_thread_pools_hand_off(dw_thread_pools *pools, const char *name, in
 /* The numbers of the pool's threads, as ints in rising order. The caller frees the array. */
 GArray *dw_thread_pools_list(dw_thread_pools *pools, const char *name);
 
+/* A task could not start for lack of descriptors or the like, which idle threads may be holding.
+ * When each is next idle, those above their pool's core retire and the others are told. */
+void dw_thread_pools_note_shortage(dw_thread_pools *pools);
+
 /* Wakes a busy thread, whose next dw_thread_take() returns true. */
 void dw_thread_nudge(dw_thread *thread);
 
@@ -47,9 +51,11 @@ void dw_thread_abandon(dw_thread *thread, GPtrArray *untaken);
 
 /* Only the thread itself calls these. */
 
-/* Is idle until there are tasks to take (true) or it is time to retire (false). */
+/* Is idle until there are tasks or a shortage to take (true), or it is time to retire (false). */
 bool dw_thread_await(dw_thread *thread);
 /* Appends the waiting tasks, in order. Returns whether it was nudged since the last call. */
 bool dw_thread_take(dw_thread *thread, GPtrArray *tasks);
+/* Whether there has been a shortage since the last call. */
+bool dw_thread_take_shortage(dw_thread *thread);
 /* Readable when a busy thread has reason to call dw_thread_take(). */
 int dw_thread_wake_fd(const dw_thread *thread);

@@ -22,6 +22,14 @@ static bool open_poller(worker_state *worker)
     return worker->poller != NULL;
 }
 
+static void give_back_descriptors(worker_state *worker)
+{
+    g_clear_pointer(&worker->sender, dw_sender_free);
+    if (worker->poller)
+        dw_poller_watch(worker->poller, &worker->wake_watch, 0);
+    g_clear_pointer(&worker->poller, dw_poller_free);
+}
+
 static void start_action(worker_state *worker, dw_flight *flight)
 {
     if (flight->launch->action->kind == DW_ACTION_COMMAND) {
@@ -82,10 +90,11 @@ void dw_worker_run(dw_thread *thread, void *workplace)
         .wake_watch = { .fd = dw_thread_wake_fd(thread), .on_ready = on_wake, .owner = &worker },
     };
     while (dw_thread_await(thread)) {
+        if (dw_thread_take_shortage(thread))
+            give_back_descriptors(&worker);
         take_news(&worker);
         while (worker.aloft.length > 0)
             dw_poller_turn(worker.poller);
     }
-    g_clear_pointer(&worker.sender, dw_sender_free);
-    g_clear_pointer(&worker.poller, dw_poller_free);
+    give_back_descriptors(&worker);
 }

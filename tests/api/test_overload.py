@@ -1,4 +1,4 @@
-"""Full queues, and running out of connections, threads and descriptors."""
+"""Full queues, and running out of connections, threads, descriptors and disk."""
 
 import os
 import resource
@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, wait
 
 import pytest
 
-from harness import HOLD, WAIT, eventually, outcomes
+from harness import HOLD, SECOND, WAIT, eventually, now_ms, outcomes, size
 
 
 @pytest.fixture
@@ -81,6 +81,15 @@ def test_waits_get_at_most_half_of_the_connections(new_server, background):
     assert sorted(request.result().status for request in waits) == [200] * 4 + [503]
 
 
+@pytest.mark.skipif(size(True, False), reason="takes 30 s; set DUEWHEEL_TEST_FULL")
+def test_a_request_that_is_not_whole_after_30_seconds_is_closed(api):
+    before_ms = now_ms()
+    stalled = api.connect()
+    stalled.request("POST", "/v1/jobs", "{", {"X-Api-Key": api.server.token, "Content-Length": 99})
+    assert stalled.sock.recv(1) == b""
+    assert now_ms() >= before_ms + 30 * SECOND - 1
+
+
 def test_core_workers_past_max_workers_are_refused(new_server):
     limit = os.cpu_count() + 16
     api = new_server(max_workers=limit).start().api
@@ -116,10 +125,16 @@ def test_idle_workers_of_one_pool_do_not_starve_another(new_server, listen):
 
 
 @pytest.mark.threads
-@pytest.mark.parametrize("action", ["http", "command"])
-def test_a_launch_that_lacks_descriptors_waits_and_spends_no_attempt(server, listen, gate, action):
+@pytest.mark.parametrize("action, pool", [
+    ("http", {"kind": "immediate"}),
+    ("http", {"kind": "cached", "keep_alive": "1h"}),
+    ("command", {"kind": "cached", "keep_alive": "1h"}),
+    ("command", {"kind": "fixed", "size": 45}),
+], ids=str)
+def test_a_launch_that_lacks_descriptors_waits_and_spends_no_attempt(server, listen, gate, action,
+                                                                     pool):
     api, receiver, limit = server.api, listen(HOLD), 100
-    api.make_pool("wide", "immediate" if action == "http" else "cached")
+    api.make_pool("wide", **pool)
     api.runs()
     resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (limit, limit))
     job = {"http": receiver.url} if action == "http" else {"command": gate.hold}
@@ -134,3 +149,24 @@ def test_a_launch_that_lacks_descriptors_waits_and_spends_no_attempt(server, lis
     stats = eventually(lambda: api.stats("wide"), lambda s: s["succeeded"] + s["failed"] == limit)
     assert stats["failed"] == 0, api.runs(state="failed")[0]
     assert len(receiver.requests) + len(gate.pids()) == limit
+
+
+@pytest.mark.threads
+def test_while_the_store_cannot_write_results_are_held_and_it_recovers_by_itself(server, listen):
+    api, receiver, pid = server.api, listen(HOLD, 200), server.process.pid
+    api.batch({"id": name, "http": receiver.url, "pool": "single"} for name in ("first", "second"))
+    receiver.await_held(1)
+    usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (4096, usual[1]))
+    assert api.refused(503, "POST", "/v1/jobs", {"task": 1}).headers["Retry-After"]
+    receiver.release()
+    api.refused(503, "GET", "/readyz")
+    api.refused(503, "POST", "/v1/jobs", {"task": 1})
+    assert api.runs("first")[0]["state"] == "running"
+    assert receiver.jobs == ["first"]
+
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
+    api.await_job("second", "succeeded")
+    assert outcomes(api.runs("first")[0]) == ["succeeded"]
+    assert receiver.jobs == ["first", "second"]
+    api.submit(task=1)
