@@ -76,7 +76,7 @@ def test_a_job_is_an_object(shared_api, body):
     ({"retry": {"atempts": 3}}, "/retry/atempts", "attempts"),
     ({"a/b~c": 1}, "/a~1b~0c", "a/b~c"),
     ({"in": 5}, "/in", "5s"),
-    ({"in": "5"}, "/in", "5s"),
+    ({"in": "5"}, "/in", "unit"),
     ({"in": "1M"}, "/in", "month"),
     ({"in": "2 months"}, "/in", "month"),
     ({"in": "-5s"}, "/in", "negative"),
@@ -158,10 +158,15 @@ def test_a_bad_query_is_explained(shared_api, path, words):
 
 @pytest.mark.parametrize("path", [
     "/v1/job", "/v2/jobs", "/v1/jobs/nobody", "/v1/jobs/nobody/runs", "/v1/runs/nothing",
-    "/v1/pools/nowhere", "/v1/jobs/%ff", "/v1/jobs/a%00b", "/no-such-file.js",
+    "/v1/pools/nowhere", "/no-such-file.js",
 ])
 def test_what_is_not_there_is_404(shared_api, path):
     shared_api.refused(404, "GET", path)
+
+
+@pytest.mark.parametrize("path", ["/v1/jobs/%ff", "/v1/jobs/a%00b"])
+def test_a_path_that_is_not_text_is_400(shared_api, path):
+    shared_api.refused(400, "GET", path)
 
 
 def test_a_wrong_method_is_405_with_the_right_ones(shared_api):

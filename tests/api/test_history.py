@@ -1,6 +1,6 @@
 """Clean-up by --keep and by a job's own keep."""
 
-from harness import SECOND, eventually, ms, now_ms
+from harness import SECOND, WAIT, eventually, ms, now_ms
 
 
 def await_gone(api, path):
@@ -11,8 +11,8 @@ def test_finished_jobs_go_and_failures_stay_four_times_as_long(new_server):
     api = new_server(keep="1s").start().api
     api.submit(id="live", in_="1h", command="true")
     api.run_once(id="treasured", command="true", keep="1d")
-    failed = api.run_once(id="failed", command="false")
-    succeeded = api.run_once(id="succeeded", command="echo hello")
+    failed, succeeded = (api.post("/v1/jobs", {"command": command}, wait=WAIT)["last_run"]
+                         for command in ("false", "echo hello"))
     for run, kept_ms in ((succeeded, SECOND), (failed, 4 * SECOND)):
         await_gone(api, f"/v1/jobs/{run['job']}")
         assert now_ms() >= ms(run["finished_at"]) + kept_ms

@@ -130,10 +130,11 @@ def test_fixed_follows_a_resize_and_cuts_off_nothing(server, listen):
 
 def test_a_pool_changes_kind_under_running_work(api, listen):
     receiver = listen(HOLD)
-    api.make_pool("mine", "single")
+    api.make_pool("mine", "immediate", max=4)
     api.batch([{"http": receiver.url, "pool": "mine"}] * 8)
-    for settings, running in (({"kind": "single"}, 1), ({"kind": "immediate", "max": 4}, 3),
-                              ({"kind": "fixed", "size": 6}, 6)):
+    receiver.await_held(3)
+    for settings, running in (({"kind": "fixed", "size": 4}, 4), ({"kind": "single"}, 4),
+                              ({"kind": "work_stealing", "size": 6}, 6)):
         api.put("/v1/pools/mine", settings)
         receiver.await_held(running)
     receiver.open()

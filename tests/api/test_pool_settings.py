@@ -14,7 +14,7 @@ BUILT_IN = {"http": "immediate", "commands": "cached", "tasks": "external", "sin
 
 
 def sizes(pool):
-    return pool["effective"].get("core") or 0, pool["effective"]["max"]
+    return pool["core"] or 0, pool["max"]
 
 
 def test_the_built_in_pools(api):
@@ -114,7 +114,8 @@ def test_put_replaces_patch_merges_and_both_are_stored(server):
 
 def test_a_get_can_be_edited_and_put_back(api):
     pool = api.make_pool("mine", "fixed", size=2)
-    assert sizes(api.put("/v1/pools/mine", {**pool, "size": 3})) == (3, 3)
+    edited = api.put("/v1/pools/mine", {**pool, "rate": "5/s"})
+    assert (sizes(edited), edited["rate"]) == ((2, 2), "5/s")
 
 
 @pytest.mark.parametrize("job", [

@@ -57,8 +57,8 @@ def test_advice_follows_the_measured_wait_and_cpu_times(api, listen):
     for name in jobs:
         api.await_stats(name, succeeded=4)
         advice[name] = figures = api.pool(name)["advice"]
-        assert figures["size_allowed"] == pytest.approx(
+        assert figures["size_cpus_allow"] == pytest.approx(
             figures["cpus"] * (1 + figures["wait_ms"] / figures["cpu_ms"]), rel=0.1, abs=1)
-        assert figures["size_needed"] >= 1
+        assert figures["size_arrivals_need"] >= 1
     assert advice["waiting"]["wait_ms"] >= 400
     assert advice["working"]["cpu_ms"] > advice["waiting"]["cpu_ms"]
