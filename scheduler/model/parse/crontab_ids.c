@@ -31,21 +31,20 @@ static char *name_command(const char *command)
 }
 
 /* Ids are stored, so this has to stay the same in every release. */
-static char *fingerprint(const char *set_name, const dw_crontab_entry *entry, const char *command)
+static char *fingerprint(const char *set_name, const dw_crontab_entry *entry)
 {
     const char *without_cron = entry->kind == DW_SCHEDULE_ON_START ? "@reboot" : "";
     g_autofree char *when = g_ascii_strdown(entry->cron ?: without_cron, -1);
     g_autofree char *identity =
         g_strjoin("\n", set_name, when, entry->zone ? dw_zone_name(entry->zone) : "",
-                  entry->user ?: "", command, entry->input, NULL);
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
+                  entry->user ?: "", entry->command, entry->input, NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, g_strchomp(identity), -1);
 }
 
 char *dw_crontab_job_id(const char *set_name, const dw_crontab_entry *entry)
 {
-    g_autofree char *command = g_strchomp(g_strdup(entry->command));
-    g_autofree char *name = name_command(command);
-    g_autofree char *hash = fingerprint(set_name, entry, command);
+    g_autofree char *name = name_command(entry->command);
+    g_autofree char *hash = fingerprint(set_name, entry);
     return g_strdup_printf("%.100s:%s%.8s", set_name, name, hash);
 }
 
