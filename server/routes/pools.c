@@ -6,8 +6,6 @@
 #include "server/routes/handlers.h"
 #include "server/routes/list.h"
 
-#include <sodium.h>
-
 static void write_pool(dw_request *request, const dw_pool_report *report)
 {
     g_autoptr(GArray) threads =
@@ -15,62 +13,39 @@ static void write_pool(dw_request *request, const dw_pool_report *report)
     dw_view_pool(request->reply.body, NULL, report, threads);
 }
 
-typedef struct {
-    dw_page page;
-    GPtrArray *reports;
-    bool has_more;
-} listing;
-
-static void listing_clear(void *state)
-{
-    g_ptr_array_unref(((listing *)state)->reports);
-}
-
-/* A name in hex, which is URL-safe and sorts as the name does. */
-static char *cursor_at(const char *name)
-{
-    size_t size = 2 * strlen(name) + 1;
-    return sodium_bin2hex(g_malloc(size), size, (const unsigned char *)name, strlen(name));
-}
-
 static dw_status report_pools(dw_engine *engine, dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
-    listing *state = request->state;
+    GPtrArray *reports = *(GPtrArray **)request->state;
     g_autoptr(GList) names =
         g_list_sort(g_hash_table_get_keys(dw_engine_catalog(engine)->pools), (GCompareFunc)strcmp);
-    for (GList *name = names; name && !state->has_more; name = name->next) {
-        g_autofree char *cursor = cursor_at(name->data);
-        if (g_strcmp0(cursor, state->page.cursor) <= 0)
-            continue;
-        state->has_more = (int)state->reports->len == state->page.limit;
-        if (!state->has_more)
-            g_ptr_array_add(state->reports, dw_report_pool(engine, name->data));
+    for (GList *name = names; name; name = name->next)
+        g_ptr_array_add(reports, dw_report_pool(engine, name->data));
+    return DW_OK;
+}
+
+static dw_status show_pools(dw_request *request, dw_error *err)
+{
+    const GPtrArray *reports = *(GPtrArray **)request->state;
+    dw_named_list list;
+    DW_TRY(dw_named_list_open(request, &list, err));
+    for (guint i = 0; i < reports->len; i++) {
+        const dw_pool_report *report = reports->pdata[i];
+        if (dw_named_list_takes(&list, report->pool->name))
+            write_pool(request, report);
     }
+    dw_named_list_close(&list);
     return DW_OK;
 }
 
-static dw_status show_pools(dw_request *request, dw_error *err G_GNUC_UNUSED)
+static void reports_clear(void *state)
 {
-    listing *state = request->state;
-    dw_pool_report **reports = (dw_pool_report **)state->reports->pdata;
-    guint shown = 0;
-    dw_list_open(request);
-    while (shown < state->reports->len && dw_list_has_room(request))
-        write_pool(request, reports[shown++]);
-    if (state->has_more || shown < state->reports->len)
-        state->page.next = cursor_at(reports[shown - 1]->pool->name);
-    dw_list_close(request, &state->page);
-    return DW_OK;
+    g_ptr_array_unref(*(GPtrArray **)state);
 }
 
-dw_status dw_route_list_pools(dw_request *request, dw_error *err)
+dw_status dw_route_list_pools(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
-    listing *state = DW_STATE(request, listing, listing_clear);
-    state->reports = g_ptr_array_new_with_free_func((GDestroyNotify)dw_pool_report_free);
-    DW_TRY(dw_list_read_page(request, &state->page, err));
-    const char *cursor = state->page.cursor;
-    if (cursor && cursor[strspn(cursor, "0123456789abcdef")])
-        return dw_fail(err, DW_INVALID, "cursor: must be the `next` of the page before");
+    *DW_STATE(request, GPtrArray *, reports_clear) =
+        g_ptr_array_new_with_free_func((GDestroyNotify)dw_pool_report_free);
     return dw_then_apply(request, DW_COMMAND_LOOK, report_pools, show_pools);
 }
 
