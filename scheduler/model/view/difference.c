@@ -16,6 +16,7 @@ static void write_value(GString *out, const char *name, const json_t *value, con
         dw_json_tree(out, name, value, row ? row->inside : NULL);
 }
 
+// NOLINTBEGIN(misc-no-recursion): a job nests no deeper than DW_JSON_DEPTH_MAX.
 static void compare_objects(GString *out, const char *path, json_t *from, json_t *to,
                             const dw_verbatim *verbatim);
 
@@ -49,6 +50,7 @@ static void compare_objects(GString *out, const char *path, json_t *from, json_t
             compare_member(out, path, name, value, NULL, verbatim);
     }
 }
+// NOLINTEND(misc-no-recursion)
 
 static void compare_anchors(GString *out, const dw_job *job, const dw_edit *edit)
 {
