@@ -4,12 +4,6 @@
 
 #include <inttypes.h>
 
-/* A job's own header of such a name is left out: it would contradict ours or break the framing. */
-static const char *const reserved_headers[] = {
-    "webhook-id",       "webhook-timestamp", "Duewheel-Job",      "Duewheel-Due",
-    "Duewheel-Attempt", "Content-Length",    "Transfer-Encoding", "Expect",
-};
-
 /* Some servers refuse these without a length. */
 static const char *const methods_with_body[] = { "POST", "PUT", "PATCH", NULL };
 
@@ -86,14 +80,6 @@ static void add_number_header(dw_webhook *webhook, const char *name, int64_t num
     add_header(webhook, name, value.text);
 }
 
-static bool is_reserved(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(reserved_headers); i++)
-        if (g_ascii_strcasecmp(name, reserved_headers[i]) == 0)
-            return true;
-    return false;
-}
-
 static bool has_header(const dw_http_action *http, const char *name)
 {
     for (size_t i = 0; i < http->header_count; i++)
@@ -125,8 +111,7 @@ static void add_headers(dw_webhook *webhook, const dw_launch *launch, int64_t no
         add_line(webhook, content_type_line(webhook, launch));
     add_line(webhook, "Expect:"); /* Or a large body waits a second for "100 Continue". */
     for (size_t i = 0; i < http->header_count; i++)
-        if (!is_reserved(http->headers[i].name))
-            add_header(webhook, http->headers[i].name, http->headers[i].value);
+        add_header(webhook, http->headers[i].name, http->headers[i].value);
 }
 
 dw_webhook dw_webhook_make(const dw_launch *launch, int64_t now_ms)

@@ -99,13 +99,26 @@ static const char *read_method(const dw_place *at, json_t *value)
     return json_string_value(value);
 }
 
+/* A job's own header of such a name would contradict ours, or break the framing. */
+static bool is_reserved_header(const char *name)
+{
+    static const char *const reserved[] = {
+        "webhook-id",       "webhook-timestamp", "Duewheel-Job",      "Duewheel-Due",
+        "Duewheel-Attempt", "Content-Length",    "Transfer-Encoding", "Expect",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(reserved); i++) {
+        if (g_ascii_strcasecmp(name, reserved[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void check_header(const dw_place *at, const char *name, const char *value)
 {
     if (!is_token(name))
         dw_fault_at(at, "a header's name is one word of letters, digits and !#$%%&'*+-.^_`|~");
-    else if (g_ascii_strcasecmp(name, "Content-Length") == 0 ||
-             g_ascii_strcasecmp(name, "Transfer-Encoding") == 0)
-        dw_fault_at(at, "this header follows from the body; leave it out");
+    else if (is_reserved_header(name))
+        dw_fault_at(at, "duewheel sets this header itself; leave it out");
     else if (strpbrk(value, "\r\n"))
         dw_fault_at(at, "a header's value must not hold a line end (CR or LF)");
 }
