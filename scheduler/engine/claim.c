@@ -43,7 +43,8 @@ static choice peek(const dw_engine *engine, const dw_pool_entry *pool, int worke
     int lane = pool->settings->kind == DW_POOL_WORK_STEALING ? worker - 1 : 0;
     dw_fair_pick pick = dw_fair_queue_peek(pool->queue, lane, idle_keys);
     dw_run_entry *entry = pick.item ? DW_OWNER(pick.item, dw_run_entry, item) : NULL;
-    bool holds_back = entry && entry->wake_at_ms > engine->now_ms && dw_pool_entry_is_ordered(pool);
+    bool holds_back = entry && entry->state == DW_RUN_RETRYING &&
+                      entry->wake_at_ms > engine->now_ms && dw_pool_entry_is_ordered(pool);
     return (choice){ holds_back ? NULL : entry, worker, pick.stolen };
 }
 
@@ -67,7 +68,8 @@ static choice choose_thread(const dw_engine *engine, const dw_pool_entry *pool, 
 static bool may_start(const dw_engine *engine, const dw_pool_entry *pool)
 {
     return dw_fair_queue_length(pool->queue) > 0 && dw_pool_entry_starts_runs(pool) &&
-           pool->running < pool->settings->max && dw_engine_starts_work(engine);
+           pool->running < pool->settings->max && dw_engine_starts_work(engine) &&
+           dw_reserve_covers(engine, pool);
 }
 
 static choice choose(dw_engine *engine, const dw_pool_entry *pool)
@@ -143,6 +145,7 @@ void dw_claim_next(dw_engine *engine, dw_pool_entry *pool)
     if (!run)
         return;
     g_autoptr(GBytes) input = dw_input_of(engine, run);
+    dw_reserve_promise(engine, pool);
     dw_crews_board(engine->crews, run, pool->settings, next.worker, input);
     dw_crews_of(engine->crews, pool->name)->steals += next.stolen;
 }

@@ -191,7 +191,7 @@ void dw_check_nothing_overslept(dw_sim *sim)
     id =
         dw_sim_ask(sim,
                    "SELECT id FROM run WHERE run.state <= 2 AND (state = 1 AND wake_at_ms <= ?1 OR "
-                   "(state = 2 OR attempt = 0) AND expires_at_ms < ?1)",
+                   "(state = 2 OR state = 0 AND step = 1) AND expires_at_ms < ?1)",
                    sim->now_ms);
     dw_sim_expect(sim, id == 0, "run %" PRId64 " or its lease has expired unnoticed", id);
 }

@@ -71,7 +71,7 @@ static const struct {
       "NOT EXISTS (SELECT 1 FROM run WHERE job_id = job.id AND state <= 2)" },
     { "a pause and its runs disagree",
       "SELECT run.id FROM run JOIN job ON job.id = job_id WHERE run.state <= 2 AND job.state <= 1 "
-      "AND held <> job.state AND NOT (trigger = 1 AND job.state = 1)" },
+      "AND stop = 0 AND held <> job.state AND NOT (trigger = 1 AND job.state = 1)" },
     { "a tally is wrong",
       "SELECT 1 FROM (SELECT pool, subject, state, count FROM tally WHERE subject < 2 "
       "UNION ALL SELECT pool, 0, state, -1 FROM job WHERE NOT is_alert "

@@ -248,5 +248,6 @@ void dw_run_reopen(dw_run *run, const dw_job *job, const dw_catalog *catalog, in
     run->expires_at_ms = DW_NEVER_MS;
     run->held = job->state == DW_JOB_PAUSED;
     run->in_turn = job->spec->overlap != DW_OVERLAP_ALLOW;
-    queue_for_step(run, starts_over ? 1 : run->step, catalog, MAX(now_ms, run->due_at_ms));
+    queue_for_step(run, starts_over ? 1 : run->step, catalog,
+                   MAX(now_ms, run->due_at_ms + run->jitter_ms));
 }
