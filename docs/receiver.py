@@ -1,0 +1,20 @@
+#!/usr/bin/env python3
+"""Prints the webhooks that it receives, for trying things out.
+
+    python3 receiver.py 9000
+"""
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        print(f"{self.headers['Duewheel-Job']}: {body.decode(errors='replace')}", flush=True)
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b"thanks\n")
+
+
+if __name__ == "__main__":
+    ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Receiver).serve_forever()
