@@ -85,6 +85,20 @@ static const dw_column run_columns[] = {
     { RUN(overlapped_run_id) },
 };
 
+static const dw_column outline_columns[] = {
+    { RUN(id) },
+    { RUN(nonce) },
+    { RUN(state) },
+    { RUN(reason) },
+    { RUN(trigger) },
+    { RUN(pool) },
+    { RUN(count) },
+    { RUN(jitter_ms) },
+    { RUN(due_at_ms) },
+    { RUN(started_at_ms), .null_is = DW_UNSET_MS },
+    { RUN(finished_at_ms), .null_is = DW_UNSET_MS },
+};
+
 #define ATTEMPT(member) DW_COLUMN(dw_attempt, member)
 static const dw_column attempt_columns[] = {
     { ATTEMPT(run_id) },
@@ -116,6 +130,7 @@ static dw_schema schema = {
     .job = DW_TABLE("job", dw_job, job_columns),
     .timer = DW_TABLE("job", dw_job, timer_columns),
     .run = DW_TABLE("run", dw_run, run_columns),
+    .outline = DW_TABLE("run", dw_run, outline_columns),
     .attempt = DW_TABLE("attempt", dw_attempt, attempt_columns),
     .receipt = DW_TABLE("receipt", dw_receipt, receipt_columns),
 };
@@ -123,7 +138,8 @@ static dw_schema schema = {
 static void compose_schema(void)
 {
     dw_table *tables[] = {
-        &schema.head, &schema.job, &schema.timer, &schema.run, &schema.attempt, &schema.receipt,
+        &schema.head,    &schema.job,     &schema.timer,   &schema.run,
+        &schema.outline, &schema.attempt, &schema.receipt,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         dw_table_compose(tables[i]);
@@ -140,6 +156,11 @@ static void compose_schema(void)
     schema.newest_attempts_sql =
         dw_sql_intern("SELECT %s FROM attempt WHERE run_id = ?1 ORDER BY number DESC LIMIT 1000",
                       schema.attempt.selection);
+    schema.outlines_sql = dw_sql_intern(
+        "SELECT %s FROM run WHERE id < ?1 ORDER BY id DESC LIMIT ?2", schema.outline.selection);
+    schema.job_outlines_sql = dw_sql_intern(
+        "SELECT %s FROM run WHERE job_id = ?1 ORDER BY due_at_ms DESC, id DESC LIMIT ?2",
+        schema.outline.selection);
 }
 
 const dw_schema *dw_tables(void)

@@ -21,6 +21,7 @@ typedef struct {
     const char *prefix, *set_name;
     const char *const *labels; /* NULL-terminated name=value pairs, which must all match. */
     dw_kind_filter kind;
+    int recent; /* No condition: how many records each report is to have in its `recent`. */
 } dw_job_filter;
 
 typedef struct {
@@ -56,6 +57,16 @@ DW_CHECKED dw_status dw_query_jobs(dw_query *query, const dw_job_filter *filter,
 /* Newest first; those of one job by due time. */
 DW_CHECKED dw_status dw_query_runs(dw_query *query, const dw_run_filter *filter, dw_page *page,
                                    dw_run_visitor visit, void *context, dw_error *err);
+
+/* Only open runs, the longest due first. */
+DW_CHECKED dw_status dw_query_open_runs(dw_query *query, const dw_run_filter *filter, dw_page *page,
+                                        dw_run_visitor visit, void *context, dw_error *err);
+/* The newest records whose ids are below end_id. An outline is a run with only its id, nonce,
+ * state, reason, trigger, pool, count, jitter, and the times at which it was due, started and
+ * finished. */
+typedef void (*dw_outline_visitor)(const dw_run *outline, void *context);
+DW_CHECKED dw_status dw_query_run_outlines(dw_query *query, int64_t end_id, int limit,
+                                           dw_outline_visitor visit, void *context, dw_error *err);
 
 /* These three are DW_NOT_FOUND, with a message for the user, where there is no such thing. */
 DW_CHECKED dw_status dw_query_job(dw_query *query, const char *name, dw_job_report *report,

@@ -61,6 +61,13 @@ typedef struct {
     int64_t job_id, spec_id;
 } dw_spec_release;
 
+/* What a run has done in one step. */
+typedef struct {
+    const dw_run *run;
+    bool has_started;
+    int64_t ended; /* How many due times: more than one only in a skip record. */
+} dw_run_progress;
+
 /* One step's writes. The store applies them in this order, and each array from its start. */
 typedef struct {
     dw_head head;
@@ -77,6 +84,10 @@ typedef struct {
     GArray *tallies;     /* dw_tally */
     GArray *settings;    /* dw_setting; replaces one of the same kind and name. */
     GPtrArray *receipts; /* dw_receipt; replaces one with the same key. */
+
+    /* For the engine's observer. The store passes over these. */
+    GPtrArray *erased_jobs; /* dw_job */
+    GArray *progress;       /* dw_run_progress */
 } dw_changes;
 
 /* Rows are borrowed for the call. They come in this order. */

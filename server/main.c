@@ -40,6 +40,8 @@ static void server_clear(server *s)
     g_clear_pointer(&s->daemon, dw_daemon_free);
     g_clear_pointer(&s->services.executor, dw_executor_free);
     g_clear_pointer(&s->services.loop, dw_loop_free);
+    g_clear_pointer(&s->services.events, dw_events_free);
+    g_clear_pointer(&s->services.activity, dw_activity_free);
     g_clear_pointer(&s->database, dw_database_close);
     g_clear_pointer(&s->folder, dw_data_folder_close);
     g_free(s->token_file);
@@ -91,10 +93,19 @@ static dw_status make_daemon(server *s, const dw_flags *flags, dw_error *err)
     return dw_daemon_new(&options, &s->daemon, err);
 }
 
+static void observe(const dw_changes *changes, void *context)
+{
+    const dw_services *services = context;
+    dw_events_observe(services->events, changes);
+    dw_activity_observe(services->activity, changes);
+}
+
 static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
 {
     dw_services *services = &s->services;
     services->query = s->database->query;
+    services->events = dw_events_new();
+    services->activity = dw_activity_new(services->clock, services->query);
     dw_engine_options engine = { .store = s->database->store,
                                  .runner = dw_executor_runner(services->executor),
                                  .clock = services->clock,
@@ -102,7 +113,9 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
                                  .allow_commands = flags->allow_commands,
                                  .keep_ms = flags->keep_ms,
                                  .max_workers = flags->max_workers,
-                                 .cpus = services->cpus };
+                                 .cpus = services->cpus,
+                                 .observe = observe,
+                                 .observe_context = services };
     DW_TRY(dw_loop_start(engine, &services->loop, err));
     dw_cleanup_options cleanup = { .loop = services->loop,
                                    .query = services->query,

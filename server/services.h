@@ -5,11 +5,15 @@
 #include "scheduler/loop/loop.h"
 #include "scheduler/query.h"
 #include "scheduler/time/zone.h"
+#include "server/feed/activity.h"
+#include "server/feed/events.h"
 
 typedef struct {
     dw_loop *loop;
     dw_query *query;
     dw_executor *executor;
+    dw_events *events;
+    dw_activity *activity;
     dw_clock *clock;
     const dw_zone *zone;
     const char *node;

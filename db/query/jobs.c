@@ -103,8 +103,24 @@ static dw_status complete_report(dw_connection *reader, dw_job_report *report, d
     return run ? dw_require_spec(reader, run->spec_id, &recent, &run->spec, err) : DW_OK;
 }
 
+static bool add_outline(const dw_value *row, void *outlines)
+{
+    g_ptr_array_add(outlines, dw_table_copy(&dw_tables()->outline, row));
+    return true;
+}
+
+static dw_status add_recent(dw_connection *reader, int count, dw_job_report *report, dw_error *err)
+{
+    report->recent = g_ptr_array_new_with_free_func((GDestroyNotify)dw_run_free);
+    return dw_sql_each(
+        reader,
+        DW_SQL(dw_tables()->job_outlines_sql, dw_integer(report->job->id), dw_integer(count)),
+        add_outline, report->recent, err);
+}
+
 typedef struct {
     dw_connection *reader;
+    int recent;
     dw_job_visitor visit;
     void *context;
 } listing;
@@ -115,6 +131,8 @@ static dw_status show_job(int64_t id, void *context, bool *wants_more, dw_error 
     g_auto(dw_job_report) report = { 0 };
     DW_TRY(dw_fetch_job(list->reader, id, &report.job, err));
     DW_TRY(complete_report(list->reader, &report, err));
+    if (list->recent)
+        DW_TRY(add_recent(list->reader, list->recent, &report, err));
     *wants_more = list->visit(&report, list->context);
     return DW_OK;
 }
@@ -127,7 +145,7 @@ dw_status dw_query_jobs(dw_query *query, const dw_job_filter *filter, dw_job_ord
     g_auto(dw_search) search = dw_search_in(snapshot.reader, "job");
     dw_order sort = orders[order];
     DW_TRY(search_jobs(&search, filter, &sort, err));
-    listing list = { snapshot.reader, visit, context };
+    listing list = { snapshot.reader, filter->recent, visit, context };
     return dw_search_page(&search, &sort, page, show_job, &list, err);
 }
 
@@ -148,6 +166,7 @@ dw_status dw_query_job(dw_query *query, const char *name, dw_job_report *report,
     g_auto(dw_job_report) found = { 0 };
     DW_TRY(dw_require_job(snapshot.reader, name, &found.job, err));
     DW_TRY(complete_report(snapshot.reader, &found, err));
-    *report = (dw_job_report){ g_steal_pointer(&found.job), g_steal_pointer(&found.last_run) };
+    *report = found;
+    found = (dw_job_report){ 0 };
     return DW_OK;
 }

@@ -3,18 +3,18 @@
 #include "db/query/lookup.h"
 #include "db/query/page.h"
 
-#define OPEN_STATES (1U << DW_RUN_QUEUED | 1U << DW_RUN_RUNNING | 1U << DW_RUN_RETRYING)
 #define ITS_JOB "SELECT 1 FROM job WHERE job.id = run.job_id"
 
 static const dw_order newest_first = { 'r', "run.id", .is_descending = true };
 static const dw_order latest_due_first = { 'j', "run.id", "run.due_at_ms", .is_descending = true };
+static const dw_order oldest_due_first = { 'l', "run.id", .key = "run.due_at_ms" };
 
 static void search_states(dw_search *search, const dw_run_filter *filter)
 {
     /* These two name the partial indexes. */
     if (filter->dead_letters_only || filter->states == 1U << DW_RUN_FAILED)
         dw_search_where(search, DW_RUN_HAS_FAILED);
-    else if (filter->states && !(filter->states & ~OPEN_STATES))
+    else if (filter->states && !(filter->states & ~DW_OPEN_RUN_STATES))
         dw_search_where(search, DW_RUN_IS_OPEN);
     dw_search_states(search, "run.state", filter->states);
 }
@@ -80,16 +80,55 @@ static dw_status show_run(int64_t id, void *context, bool *wants_more, dw_error 
     return visit_run(list, run, wants_more, err);
 }
 
-dw_status dw_query_runs(dw_query *query, const dw_run_filter *filter, dw_page *page,
-                        dw_run_visitor visit, void *context, dw_error *err)
+static dw_status list_runs(dw_query *query, const dw_run_filter *filter, const dw_order *order,
+                           dw_page *page, dw_run_visitor visit, void *context, dw_error *err)
 {
     g_auto(dw_snapshot) snapshot = { 0 };
     DW_TRY(dw_snapshot_take(query, &snapshot, err));
     g_auto(dw_search) search = dw_search_in(snapshot.reader, "run");
     DW_TRY(search_runs(&search, filter, err));
     g_auto(listing) list = { .reader = snapshot.reader, .visit = visit, .context = context };
-    return dw_search_page(&search, filter->job_name ? &latest_due_first : &newest_first, page,
-                          show_run, &list, err);
+    return dw_search_page(&search, order, page, show_run, &list, err);
+}
+
+dw_status dw_query_runs(dw_query *query, const dw_run_filter *filter, dw_page *page,
+                        dw_run_visitor visit, void *context, dw_error *err)
+{
+    const dw_order *order = filter->job_name ? &latest_due_first : &newest_first;
+    return list_runs(query, filter, order, page, visit, context, err);
+}
+
+dw_status dw_query_open_runs(dw_query *query, const dw_run_filter *filter, dw_page *page,
+                             dw_run_visitor visit, void *context, dw_error *err)
+{
+    g_assert(!(filter->states & ~DW_OPEN_RUN_STATES));
+    dw_run_filter open = *filter;
+    open.states = filter->states ?: DW_OPEN_RUN_STATES;
+    return list_runs(query, &open, &oldest_due_first, page, visit, context, err);
+}
+
+typedef struct {
+    dw_outline_visitor visit;
+    void *context;
+} outlining;
+
+static bool show_outline(const dw_value *row, void *context)
+{
+    const outlining *list = context;
+    dw_run outline = { 0 };
+    dw_table_read(&dw_tables()->outline, row, &outline);
+    list->visit(&outline, list->context);
+    return true;
+}
+
+dw_status dw_query_run_outlines(dw_query *query, int64_t end_id, int limit,
+                                dw_outline_visitor visit, void *context, dw_error *err)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take(query, &snapshot, err));
+    return dw_sql_each(snapshot.reader,
+                       DW_SQL(dw_tables()->outlines_sql, dw_integer(end_id), dw_integer(limit)),
+                       show_outline, &(outlining){ visit, context }, err);
 }
 
 dw_status dw_query_run_ids(dw_query *query, const dw_run_filter *filter, GArray *ids, dw_error *err)

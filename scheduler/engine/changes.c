@@ -41,6 +41,8 @@ void dw_changes_init(dw_changes *changes)
         .tallies = array_of(sizeof(dw_tally), NULL),
         .settings = array_of(sizeof(dw_setting), clear_setting),
         .receipts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_receipt_free),
+        .erased_jobs = g_ptr_array_new(),
+        .progress = array_of(sizeof(dw_run_progress), NULL),
     };
 }
 
@@ -48,11 +50,11 @@ static void empty_or_free(dw_changes *changes, bool frees)
 {
     GArray *arrays[] = {
         changes->erased_job_ids, changes->inputs,  changes->erased_run_ids, changes->spec_releases,
-        changes->labels,         changes->tallies, changes->settings,
+        changes->labels,         changes->tallies, changes->settings,       changes->progress,
     };
     GPtrArray *lists[] = {
         changes->new_specs,    changes->new_jobs, changes->changed_jobs, changes->new_runs,
-        changes->changed_runs, changes->attempts, changes->receipts,
+        changes->changed_runs, changes->attempts, changes->receipts,     changes->erased_jobs,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         frees ? g_array_unref(arrays[i]) : (void)g_array_set_size(arrays[i], 0);

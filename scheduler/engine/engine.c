@@ -106,11 +106,11 @@ static dw_status commit_and_act(dw_engine *engine, dw_error *err)
     DW_TRY(dw_txn_commit(engine->txn, &changes, err));
     dw_crews_shape(engine->crews, dw_engine_catalog(engine));
     dw_crews_launch(engine->crews, engine->options.clock->mono_ms(engine->options.clock));
+    if (changes && engine->options.observe)
+        engine->options.observe(changes, engine->options.observe_context);
     dw_answer_commands(engine, NULL);
     if (changes)
         interrupt_stopped_runs(engine, changes);
-    if (changes && engine->options.observe)
-        engine->options.observe(changes, engine->options.observe_context);
     return DW_OK;
 }
 

@@ -23,7 +23,8 @@ typedef struct {
     /* Called on a worker's thread; it has the launch brought to dw_engine_receive(). */
     void (*deliver)(dw_launch *launch, void *context);
     void *deliver_context;
-    /* Optional. Called after each commit, on the engine's thread; it must not block. */
+    /* Optional. Called on the engine's thread after each commit, before any command is answered. It
+     * must not block. */
     void (*observe)(const dw_changes *changes, void *context);
     void *observe_context;
 } dw_engine_options;

@@ -28,7 +28,7 @@ dw_status dw_find_job_by_id(dw_engine *engine, int64_t id, dw_job **job, dw_erro
 dw_job_report dw_report_job(dw_engine *engine, const dw_job *job)
 {
     const dw_run *last_run = job->last_run_id ? dw_txn_run(engine->txn, job->last_run_id) : NULL;
-    return (dw_job_report){ dw_job_copy(job), last_run ? dw_run_copy(last_run) : NULL };
+    return (dw_job_report){ dw_job_copy(job), .last_run = last_run ? dw_run_copy(last_run) : NULL };
 }
 
 static void count_write(dw_engine *engine, dw_job *job)

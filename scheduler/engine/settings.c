@@ -107,6 +107,17 @@ void dw_apply_setting(dw_engine *engine, const dw_setting *setting)
            setting->name);
 }
 
+char *dw_setting_pool(const dw_setting *setting)
+{
+    bool has_one = g_str_equal(setting->kind, "pool") || g_str_equal(setting->kind, "key");
+    return has_one ? g_strndup(setting->name, strcspn(setting->name, "/")) : NULL;
+}
+
+bool dw_setting_is_outage(const dw_setting *setting)
+{
+    return g_str_equal(setting->kind, "outage");
+}
+
 static void save(dw_engine *engine, const char *kind, const char *name, const char *body)
 {
     dw_txn_put_setting(engine->txn, kind, name, body);

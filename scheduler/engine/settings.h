@@ -21,6 +21,10 @@ typedef struct {
 /* Applies a row to memory. A damaged one is logged and passed over. */
 void dw_apply_setting(dw_engine *engine, const dw_setting *setting);
 
+/* The pool that the row is about, or NULL. The caller frees it. */
+char *dw_setting_pool(const dw_setting *setting);
+bool dw_setting_is_outage(const dw_setting *setting);
+
 /* Each stores a row and applies it; NULL erases it. */
 void dw_save_pool(dw_engine *engine, const char *name, const dw_pool *pool);
 void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,

@@ -28,6 +28,7 @@ typedef struct {
     dw_run row;
     standing standing;
     int64_t held_spec_id;
+    dw_run_progress stored_progress;
 } run_slot;
 
 struct dw_txn {
@@ -316,7 +317,14 @@ void dw_txn_erase_job(dw_txn *txn, dw_job *job)
     slot->standing.is_erased = true;
     account_for_job(txn, slot);
     g_array_append_val(txn->changes.erased_job_ids, job->id);
+    g_ptr_array_add(txn->changes.erased_jobs, job);
     dw_index_erase_job(txn->index, job->id);
+}
+
+static dw_run_progress progress_so_far(const dw_run *run)
+{
+    return (dw_run_progress){ run, run->started_at_ms != DW_UNSET_MS,
+                              dw_run_is_open(run) ? 0 : run->count };
 }
 
 static run_slot *hold_run(dw_txn *txn, const dw_run *run)
@@ -343,6 +351,7 @@ dw_run *dw_txn_run(dw_txn *txn, int64_t id)
     }
     slot = hold_run(txn, stored);
     g_free(stored);
+    slot->stored_progress = progress_so_far(&slot->row);
     slot->standing.counted_pool = pool_named(txn, slot->row.pool);
     slot->standing.counted_state = (int)slot->row.state;
     return &slot->row;
@@ -454,6 +463,15 @@ static void list_row(const standing *known, void *row, GPtrArray *added, GPtrArr
         g_ptr_array_add(known->is_new ? added : changed, row);
 }
 
+static void list_progress(const run_slot *slot, GArray *list)
+{
+    dw_run_progress progress = progress_so_far(&slot->row);
+    progress.has_started &= !slot->stored_progress.has_started;
+    progress.ended = MAX(progress.ended - slot->stored_progress.ended, 0);
+    if (progress.has_started || progress.ended)
+        g_array_append_val(list, progress);
+}
+
 dw_status dw_txn_commit(dw_txn *txn, const dw_changes **changes, dw_error *err)
 {
     *changes = NULL;
@@ -465,6 +483,7 @@ dw_status dw_txn_commit(dw_txn *txn, const dw_changes **changes, dw_error *err)
     for (unsigned i = 0; i < txn->runs->len; i++) {
         run_slot *slot = g_ptr_array_index(txn->runs, i);
         list_row(&slot->standing, &slot->row, own->new_runs, own->changed_runs);
+        list_progress(slot, own->progress);
     }
     if (txn->has_changes && ASK_STORE(txn, dw_store_commit, own)) {
         txn->has_begun = false;

@@ -4,6 +4,7 @@ void dw_job_report_clear(dw_job_report *report)
 {
     g_clear_pointer(&report->job, dw_job_free);
     g_clear_pointer(&report->last_run, dw_run_free);
+    g_clear_pointer(&report->recent, g_ptr_array_unref);
 }
 
 void dw_pool_report_free(dw_pool_report *report)

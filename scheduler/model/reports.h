@@ -7,7 +7,8 @@
 
 typedef struct {
     dw_job *job;
-    dw_run *last_run; /* May be NULL. */
+    dw_run *last_run;  /* May be NULL. */
+    GPtrArray *recent; /* Outlines of its newest records, as dw_run; NULL unless asked for. */
 } dw_job_report;
 
 void dw_job_report_clear(dw_job_report *report);

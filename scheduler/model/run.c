@@ -35,6 +35,11 @@ bool dw_run_is_open(const dw_run *run)
            run->state == DW_RUN_RETRYING;
 }
 
+int64_t dw_run_late_ms(const dw_run *run)
+{
+    return MAX(0, run->started_at_ms - run->due_at_ms - run->jitter_ms);
+}
+
 const dw_step *dw_run_step(const dw_run *run)
 {
     /* A spec with a fault may have lost steps. */

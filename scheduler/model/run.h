@@ -15,6 +15,8 @@ typedef enum {
     DW_RUN_SKIPPED,
 } dw_run_state;
 
+#define DW_OPEN_RUN_STATES (1U << DW_RUN_QUEUED | 1U << DW_RUN_RUNNING | 1U << DW_RUN_RETRYING)
+
 typedef enum {
     DW_TRIGGER_SCHEDULE,
     DW_TRIGGER_MANUAL,
@@ -82,6 +84,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_run, dw_run_free)
 
 /* Queued, running or retrying. */
 bool dw_run_is_open(const dw_run *run);
+/* For one that has started. */
+int64_t dw_run_late_ms(const dw_run *run);
 const dw_step *dw_run_step(const dw_run *run);
 /* The last instant at which what it now waits for may start. A later step does not expire. */
 int64_t dw_run_deadline_ms(const dw_run *run);

@@ -23,6 +23,7 @@ typedef struct {
     /* Makes it a stream: once the body is sent it is emptied, and this stage runs on the HTTP
      * thread. The stream ends unless that stage, or one that follows it, sets this again. */
     dw_stage more;
+    bool is_endless; /* A stream that is whole wherever it stops, so a failure ends it cleanly. */
     size_t sent;
 } dw_reply;
 

@@ -24,7 +24,8 @@ static ssize_t read_stream(void *context, uint64_t position G_GNUC_UNUSED, char 
         }
     }
     if (request->command.error.status != DW_OK)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
+        return reply->is_endless ? MHD_CONTENT_READER_END_OF_STREAM
+                                 : MHD_CONTENT_READER_END_WITH_ERROR;
     size_t size = MIN(room, reply->body->len - reply->sent);
     memcpy(buffer, reply->body->str + reply->sent, size);
     reply->sent += size;

@@ -26,6 +26,8 @@ dw_handler dw_route_release_lease, dw_route_extend_lease;
 /* bulk.c */
 dw_handler dw_route_bulk_cancel, dw_route_bulk_pause, dw_route_bulk_resume, dw_route_bulk_purge;
 dw_handler dw_route_bulk_retry;
+/* feeds.c */
+dw_handler dw_route_events, dw_route_activity;
 /* status.c */
 dw_handler dw_route_status, dw_route_healthz, dw_route_readyz;
 /* web.c */

@@ -9,6 +9,8 @@
 
 #include <inttypes.h>
 
+#define RECENT_MAX 20
+
 void dw_reply_job(dw_request *request, unsigned status, const dw_job_report *report)
 {
     dw_view_job(dw_reply_json(&request->reply, status), NULL, report, request->services->keep_ms);
@@ -47,6 +49,7 @@ static dw_status read_jobs(dw_request *request, dw_error *err)
     dw_page page;
     int sort = -1;
     DW_TRY(dw_read_job_filter(request, &labels, &filter, err));
+    DW_TRY(dw_param_int(request, "recent", 0, RECENT_MAX, &filter.recent, err));
     DW_TRY(dw_param_word(request, "sort", sort_words, &sort, err));
     DW_TRY(dw_list_read_page(request, &page, err));
 

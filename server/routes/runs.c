@@ -27,18 +27,35 @@ static bool add_run(const dw_run *run, const GPtrArray *attempts, void *context)
     return dw_list_has_room(request);
 }
 
+static dw_status read_sort(const dw_request *request, const dw_run_filter *filter,
+                           bool *oldest_due_first, dw_error *err)
+{
+    static const char *const sort_words[] = { "oldest_due", NULL };
+    int sort = -1;
+    DW_TRY(dw_param_word(request, "sort", sort_words, &sort, err));
+    *oldest_due_first = sort == 0;
+    if (*oldest_due_first && filter->states & ~DW_OPEN_RUN_STATES)
+        return dw_fail(err, DW_INVALID,
+                       "sort: oldest_due lists only queued, running and retrying runs; leave out "
+                       "the other states");
+    return DW_OK;
+}
+
 static dw_status list_runs(dw_request *request, const char *job_name, dw_error *err)
 {
     dw_label_room labels;
     dw_run_filter filter;
     dw_page page;
+    bool oldest_due_first = false;
     DW_TRY(dw_read_run_filter(request, &labels, &filter, err));
+    DW_TRY(read_sort(request, &filter, &oldest_due_first, err));
     DW_TRY(dw_list_read_page(request, &page, err));
     if (job_name)
         filter.job_name = job_name;
 
     dw_list_open(request);
-    DW_TRY(dw_query_runs(request->services->query, &filter, &page, add_run, request, err));
+    DW_TRY((oldest_due_first ? dw_query_open_runs : dw_query_runs)(
+        request->services->query, &filter, &page, add_run, request, err));
     dw_list_close(request, &page);
     return DW_OK;
 }

@@ -19,7 +19,7 @@
 // clang-format off
 static const dw_route api[] = {
     { "POST",   "/v1/jobs",                       WRITE,  dw_route_post_job,        BODY, PARAMS("wait") },
-    { "GET",    "/v1/jobs",                       READ,   dw_route_list_jobs,       BARE, PARAMS(DW_JOB_FILTERS, "sort", PAGING) },
+    { "GET",    "/v1/jobs",                       READ,   dw_route_list_jobs,       BARE, PARAMS(DW_JOB_FILTERS, "sort", "recent", PAGING) },
     { "GET",    "/v1/jobs/{id}",                  READ,   dw_route_get_job,         BARE },
     { "PUT",    "/v1/jobs/{id}",                  WRITE,  dw_route_put_job,         BODY },
     { "PATCH",  "/v1/jobs/{id}",                  WRITE,  dw_route_patch_job,       BODY },
@@ -32,7 +32,7 @@ static const dw_route api[] = {
     { "GET",    "/v1/jobs/{id}/runs/last/output", READ,   dw_route_get_last_output, BARE, PARAMS("attempt", "follow") },
     { "POST",   "/v1/batch",                      WRITE,  dw_route_post_batch,      .body = DW_BATCH_BODY },
 
-    { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, PAGING) },
+    { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, "sort", PAGING) },
     { "GET",    "/v1/runs/{id}",                  READ,   dw_route_get_run,         BARE, PARAMS("wait") },
     { "GET",    "/v1/runs/{id}/output",           READ,   dw_route_get_output,      BARE, PARAMS("attempt", "follow") },
     { "POST",   "/v1/runs/{id}/cancel",           WRITE,  dw_route_cancel_run,      BARE },
@@ -61,6 +61,8 @@ static const dw_route api[] = {
     { "POST",   "/v1/leases/{lease}/release",     WORKER, dw_route_release_lease,   BODY },
     { "POST",   "/v1/leases/{lease}/extend",      WORKER, dw_route_extend_lease,    BODY },
 
+    { "GET",    "/v1/events",                     READ,   dw_route_events,          BARE, PARAMS("job") },
+    { "GET",    "/v1/activity",                   READ,   dw_route_activity,        BARE, PARAMS("span") },
     { "GET",    "/v1/status",                     READ,   dw_route_status,          BARE },
     { "GET",    "/healthz",                       PUBLIC, dw_route_healthz,         BARE },
     { "GET",    "/readyz",                        PUBLIC, dw_route_readyz,          BARE },

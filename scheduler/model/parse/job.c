@@ -51,6 +51,7 @@ static const dw_field job_fields[] = {
     { "updated_at", .read = dw_read_ignored },
     { "next_run_at", .read = dw_read_ignored },
     { "last_run", .read = dw_read_ignored },
+    { "recent", .read = dw_read_ignored },
     { "summary", .read = dw_read_ignored },
     { "set", .read = dw_read_ignored },
     { "effective", .read = dw_read_ignored },

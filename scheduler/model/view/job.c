@@ -90,6 +90,8 @@ void dw_view_job(GString *out, const char *name, const dw_job_report *report, in
     dw_json_string(out, "summary", summary);
     dw_json_instant(out, "next_run_at", dw_job_next_run_at_ms(job));
     dw_view_run(out, "last_run", report->last_run, NULL);
+    if (report->recent)
+        dw_view_run_outlines(out, "recent", report->recent);
     dw_json_string(out, "set", job->set_name);
     dw_json_int(out, "version", job->version);
     dw_json_instant(out, "created_at", job->created_at_ms);

@@ -77,8 +77,7 @@ void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrAr
     dw_json_instant(out, "due_at", run->due_at_ms);
     dw_json_instant(out, "started_at", run->started_at_ms);
     dw_json_instant(out, "finished_at", run->finished_at_ms);
-    dw_json_int_if(out, "late_ms", run->started_at_ms != DW_UNSET_MS,
-                   MAX(0, run->started_at_ms - run->due_at_ms - run->jitter_ms));
+    dw_json_int_if(out, "late_ms", run->started_at_ms != DW_UNSET_MS, dw_run_late_ms(run));
     dw_json_instant(out, "next_attempt_at",
                     run->state == DW_RUN_RETRYING ? run->wake_at_ms : DW_NEVER_MS);
     dw_json_int_if(out, "count", is_skip, run->count);
@@ -86,6 +85,21 @@ void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrAr
     if (attempts)
         write_attempts(out, run, attempts);
     dw_json_close_object(out);
+}
+
+void dw_view_run_outlines(GString *out, const char *name, const GPtrArray *runs)
+{
+    dw_json_open_array(out, name);
+    for (guint i = 0; i < runs->len; i++) {
+        const dw_run *run = runs->pdata[i];
+        dw_json_open_object(out, NULL);
+        dw_json_string(out, "id", dw_run_name(run).text);
+        dw_json_string(out, "state", dw_run_state_words[run->state]);
+        write_reason(out, "reason", run->reason);
+        dw_json_instant(out, "due_at", run->due_at_ms);
+        dw_json_close_object(out);
+    }
+    dw_json_close_array(out);
 }
 
 static void write_input(GString *out, GBytes *input)

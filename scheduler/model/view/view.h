@@ -14,6 +14,8 @@ void dw_view_job_definition(GString *out, const char *name, const dw_job *job);
 /* `attempts` are its finished dw_attempt, oldest first; the one in flight is added from the run.
  * With NULL there is no such member. A NULL run is null. */
 void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrArray *attempts);
+/* [{id, state, reason, due_at}] */
+void dw_view_run_outlines(GString *out, const char *name, const GPtrArray *runs);
 void dw_view_lease(GString *out, const char *name, const dw_lease *lease);
 void dw_view_explanation(GString *out, const char *name, const dw_explanation *explanation);
 

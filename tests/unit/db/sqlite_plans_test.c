@@ -90,6 +90,23 @@ TEST(lists_of_runs_start_from_the_narrowest_index)
 }
 END_TEST
 
+TEST(late_runs_and_recent_records_are_found_without_a_scan)
+{
+    g_autoptr(fixture) f = fixture_new(ON_SQLITE);
+    add_job(f, "job");
+    commit(f);
+    g_autoptr(GString) plans = watch_plans(f);
+    g_autoptr(GArray) ids = new_ids();
+    dw_run_filter any = { .since_ms = DW_UNSET_MS, .until_ms = DW_NEVER_MS };
+    dw_page page = { .limit = 1 };
+    OK(dw_query_open_runs(f->query, &any, &page, NULL, NULL, &f->err));
+    ASSERT_PLAN(plans, "SCAN run USING INDEX run_open", "SCAN job");
+    OK(dw_query_jobs(f->query, &(dw_job_filter){ .recent = 3 }, DW_NEWEST_FIRST, &page, note_job,
+                     ids, &f->err));
+    ASSERT_PLAN(plans, "run_by_job (job_id=?)", "TEMP B-TREE");
+}
+END_TEST
+
 static void list_one_page(fixture *f, dw_job_filter filter, dw_job_order order)
 {
     g_autoptr(GArray) ids = new_ids();

@@ -30,7 +30,7 @@ static dw_run running_run(void)
 static GString *view_job(dw_job *job, dw_run *last_run)
 {
     GString *out = g_string_new(NULL);
-    dw_view_job(out, NULL, &(dw_job_report){ job, last_run }, DW_WEEK_MS);
+    dw_view_job(out, NULL, &(dw_job_report){ job, .last_run = last_run }, DW_WEEK_MS);
     return out;
 }
 

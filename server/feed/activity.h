@@ -1,0 +1,23 @@
+/* How many runs started and ended, and how late, in buckets of time. It lives in memory. */
+#pragma once
+
+#include "scheduler/clock.h"
+#include "scheduler/query.h"
+#include "scheduler/store.h"
+
+typedef struct dw_activity dw_activity;
+
+/* Before the engine starts. */
+dw_activity *dw_activity_new(dw_clock *clock, dw_query *query);
+void dw_activity_free(dw_activity *activity);
+
+/* For the engine's thread, after each commit. */
+void dw_activity_observe(dw_activity *activity, const dw_changes *changes);
+
+extern const char *const dw_activity_span_words[];
+#define DW_ACTIVITY_USUAL_SPAN 1
+
+/* Appends {bucket_ms, items} for the span with that index. It is for a thread that may block, since
+ * the first call reads from the store what happened before the server started. */
+DW_CHECKED dw_status dw_activity_write(dw_activity *activity, int span, GString *out,
+                                       dw_error *err);

@@ -1,0 +1,75 @@
+"""GET /v1/activity."""
+
+import pytest
+
+from harness import HOUR, MINUTE, SECOND, eventually, iso, ms, now_ms
+
+COUNTS = ("started", "succeeded", "failed", "cancelled", "skipped")
+
+
+def totals(api, span="1h"):
+    items = api.get("/v1/activity", span=span)["items"]
+    return {name: sum(item[name] for item in items) for name in COUNTS}
+
+
+def end_runs_in_each_way(api):
+    for verb, body in [("complete", {}), ("complete", {}), ("fail", {"retry": False})]:
+        api.submit(task=1)
+        api.settle(api.await_lease(), verb, **body)
+    waiting = api.submit(task=1)["id"]
+    api.await_run(waiting, "queued")
+    api.delete(f"/v1/jobs/{waiting}")
+    api.await_job(api.submit(task=1, at=iso(now_ms() - HOUR), expires="1s")["id"], "failed")
+    return {"started": 3, "succeeded": 2, "failed": 1, "cancelled": 1, "skipped": 1}
+
+
+@pytest.mark.parametrize("span, length", [("15m", 15 * MINUTE), ("1h", HOUR), ("24h", 24 * HOUR)])
+def test_buckets_cover_the_span_up_to_now(shared_api, span, length):
+    before = now_ms()
+    activity = shared_api.get("/v1/activity", span=span)
+    width, items = activity["bucket_ms"], activity["items"]
+    last = ms(items[-1]["at"])
+    assert 60 <= len(items) <= 100 and before - width < last <= now_ms()
+    assert items == [{"at": iso(at), **dict.fromkeys(COUNTS, 0), "late_p50_ms": None,
+                      "late_p99_ms": None, "late_max_ms": None}
+                     for at in range(last - length + width, last + 1, width)]
+
+
+def test_another_span_is_refused(shared_api):
+    assert "span" in shared_api.refused(422, "GET", "/v1/activity", span="2h").json["detail"]
+
+
+def test_each_ending_is_counted_once_in_every_span(api):
+    expected = end_runs_in_each_way(api)
+    assert [totals(api, span) for span in ("15m", "1h", "24h")] == [expected] * 3
+
+
+def test_a_run_starts_once_however_many_attempts_it_makes(api):
+    api.submit(task=1, retry={"backoff": "1ms"})
+    api.settle(api.await_lease(), "fail")
+    api.settle(api.await_lease(), "complete")
+    assert totals(api) == {**dict.fromkeys(COUNTS, 0), "started": 1, "succeeded": 1}
+
+
+def test_skips_count_by_due_time(api):
+    api.submit(id="a", every="20ms", task=1)
+    eventually(lambda: totals(api)["skipped"] >= 5)
+    api.delete("/v1/jobs/a")
+    assert totals(api)["skipped"] == sum(run["count"] for run in api.runs("a", state="skipped"))
+
+
+def test_lateness_is_that_of_the_runs_that_started_in_the_bucket(api):
+    api.submit(id="a", task=1, at=iso(now_ms() - 90 * SECOND))
+    run = api.run(api.await_lease()["run"])
+    (item,) = [item for item in api.get("/v1/activity", span="15m")["items"] if item["started"]]
+    assert 0 <= ms(run["started_at"]) - ms(item["at"]) < 10 * SECOND
+    assert item["late_p50_ms"] == item["late_p99_ms"] == item["late_max_ms"] == run["late_ms"]
+
+
+def test_a_restart_neither_blanks_nor_doubles_the_counts(server, api):
+    expected = end_runs_in_each_way(api)
+    api.submit(task=1)
+    lease = api.await_lease()
+    server.restart()
+    api.settle(lease, "complete")
+    assert totals(api) == totals(api, "24h") == {**expected, "started": 4, "succeeded": 3}
