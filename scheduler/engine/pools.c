@@ -104,7 +104,7 @@ dw_status dw_set_pool_state(dw_engine *engine, const char *name, dw_pool_state s
     const dw_pool *pool = NULL;
     DW_TRY(dw_find_pool(engine, name, &pool, err));
     if (state == DW_POOL_PAUSED && !dw_pool_takes_work(pool))
-        return dw_refuse(err, DW_CONFLICT, "pool_closed",
+        return dw_refuse(err, DW_CONFLICT, "pool_shut_down",
                          "pool \"%s\" is shut down; resume it before you pause it", name);
     g_autoptr(dw_pool) changed = dw_pool_in_state(pool, state);
     dw_save_pool(engine, name, changed);

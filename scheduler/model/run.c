@@ -48,7 +48,7 @@ const dw_step *dw_run_step(const dw_run *run)
 
 int64_t dw_run_deadline_ms(const dw_run *run)
 {
-    bool waits_to_begin = run->state == DW_RUN_QUEUED && run->attempt == 0;
+    bool waits_to_begin = run->state == DW_RUN_QUEUED && run->step == 1;
     return waits_to_begin || run->state == DW_RUN_RETRYING ? run->expires_at_ms : DW_NEVER_MS;
 }
 
