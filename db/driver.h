@@ -2,7 +2,7 @@
  * a driver brings the connections and the schema. Every failure is DW_UNAVAILABLE. */
 #pragma once
 
-#include "scheduler/base/error.h"
+#include "scheduler/query.h"
 
 #include <stdint.h>
 
@@ -57,4 +57,9 @@ struct dw_driver {
     void (*give_back)(dw_driver *driver, dw_connection *reader);
 
     void (*close)(dw_driver *driver);
+
+    /* See dw_store_room_bytes(). NULL if the database cannot tell. */
+    int64_t (*room_bytes)(dw_driver *driver);
+    /* Gives a descriptor of a consistent copy. Any thread may call, but only one at a time. */
+    dw_status (*copy)(dw_driver *driver, dw_patience patience, int *fd, dw_error *err);
 };

@@ -4,6 +4,8 @@
 #include "db/database.h"
 #include "db/driver.h"
 
+#include <stdatomic.h>
+
 struct dw_store {
     dw_driver *driver;
     dw_connection *writer; /* NULL outside a transaction. */
@@ -11,6 +13,7 @@ struct dw_store {
 
 struct dw_query {
     dw_driver *driver;
+    atomic_bool has_backup;
 };
 
 /* A borrowed connection, which goes back at the end of the block. */

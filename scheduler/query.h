@@ -92,6 +92,20 @@ DW_CHECKED dw_status dw_query_job_ids(dw_query *query, const dw_job_filter *filt
 DW_CHECKED dw_status dw_query_run_ids(dw_query *query, const dw_run_filter *filter, GArray *ids,
                                       dw_error *err);
 
+/* Asked now and then during a long call, which fails once the answer is true. */
+typedef struct {
+    bool (*has_run_out)(void *context);
+    void *context;
+} dw_patience;
+
+/* A copy of the whole store, as one file. While one exists, another is DW_OVERLOADED. */
+typedef struct dw_backup dw_backup;
+DW_CHECKED dw_status dw_query_backup(dw_query *query, dw_patience patience, dw_backup **backup,
+                                     dw_error *err);
+/* Sets `part` to the next bytes, at most `size` of them; to none at the end. */
+DW_CHECKED dw_status dw_backup_read(dw_backup *backup, size_t size, GString *part, dw_error *err);
+void dw_backup_free(dw_backup *backup);
+
 /* Candidates for clean-up, which the engine judges again: see engine/history.h. */
 
 typedef struct {

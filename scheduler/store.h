@@ -105,6 +105,11 @@ typedef struct {
 DW_CHECKED dw_status dw_store_load(dw_store *store, const dw_loader *loader, dw_head *head,
                                    dw_error *err);
 
+/* With less room than this, the store takes on nothing new. */
+#define DW_ROOM_FOR_NEW_WORK ((int64_t)(64 * DW_MIB))
+/* Outside a transaction: how much more the store can hold; INT64_MAX if it cannot tell. */
+int64_t dw_store_room_bytes(dw_store *store);
+
 DW_CHECKED dw_status dw_store_begin(dw_store *store, dw_error *err);
 /* Once this returns DW_OK the changes survive a power cut. After a failure they may have landed. */
 DW_CHECKED dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *err);

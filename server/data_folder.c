@@ -69,13 +69,32 @@ static dw_status take_lock(dw_data_folder *folder, dw_error *err)
                    g_strerror(errno));
 }
 
-dw_status dw_data_folder_open(const char *path, dw_data_folder **folder, dw_error *err)
+static dw_data_folder *folder_at(const char *path)
 {
     g_autofree char *usual = g_build_filename(g_get_user_state_dir(), "duewheel", NULL);
-    g_autoptr(dw_data_folder) opened = g_new(dw_data_folder, 1);
-    opened->path = g_canonicalize_filename(path ? path : usual, NULL);
-    opened->lock_fd = -1;
+    dw_data_folder *folder = g_new(dw_data_folder, 1);
+    *folder = (dw_data_folder){ g_canonicalize_filename(path ? path : usual, NULL), -1 };
+    return folder;
+}
 
+dw_status dw_data_folder_inspect(const char *path, dw_data_folder **folder, dw_error *err)
+{
+    g_autoptr(dw_data_folder) opened = folder_at(path);
+    g_autofree char *lock = dw_data_folder_file(opened, "lock");
+    /* Without that file, no server has used the folder. */
+    opened->lock_fd = open(lock, O_RDONLY | O_CLOEXEC);
+    if (opened->lock_fd >= 0 && flock(opened->lock_fd, LOCK_SH | LOCK_NB) != 0)
+        return dw_fail(err, DW_FAILED,
+                       "the data folder %s is locked, as a server is using it; stop that, or check "
+                       "a backup in another folder",
+                       opened->path);
+    *folder = g_steal_pointer(&opened);
+    return DW_OK;
+}
+
+dw_status dw_data_folder_open(const char *path, dw_data_folder **folder, dw_error *err)
+{
+    g_autoptr(dw_data_folder) opened = folder_at(path);
     if (!make_folder(opened->path))
         return dw_fail(err, DW_FAILED,
                        "cannot make the data folder %s: %s; choose another with --data",

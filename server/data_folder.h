@@ -3,10 +3,15 @@
 
 #include "scheduler/base/error.h"
 
+#define DW_STORE_FILE "duewheel.db"
+
 typedef struct dw_data_folder dw_data_folder;
 
 /* Makes the folder if it is missing, and locks it. NULL is the default path. */
 DW_CHECKED dw_status dw_data_folder_open(const char *path, dw_data_folder **folder, dw_error *err);
+/* Keeps servers out of the folder, but makes and changes nothing. */
+DW_CHECKED dw_status dw_data_folder_inspect(const char *path, dw_data_folder **folder,
+                                            dw_error *err);
 void dw_data_folder_close(dw_data_folder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_data_folder, dw_data_folder_close)
 

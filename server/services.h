@@ -3,6 +3,7 @@
 
 #include "scheduler/executor/executor.h"
 #include "scheduler/loop/loop.h"
+#include "scheduler/ops/sets.h"
 #include "scheduler/query.h"
 #include "scheduler/time/zone.h"
 #include "server/feed/activity.h"
@@ -11,10 +12,11 @@
 typedef struct {
     dw_loop *loop;
     dw_query *query;
+    dw_sets *sets;
     dw_executor *executor;
     dw_events *events;
     dw_activity *activity;
-    dw_clock *clock;
+    dw_clock *clock; /* A dw_test_clock if it `is_test`. */
     const dw_zone *zone;
     const char *node;
     int64_t keep_ms;

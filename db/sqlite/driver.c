@@ -2,8 +2,11 @@
  *
  * The log can start over only when nobody reads it. So a checkpoint waits until all connections are
  * at rest, and whoever comes to rest last carries it out. If readers overlap for so long that the
- * log reaches its limit, new ones wait. The writer never waits for a reader. */
+ * log reaches its limit, new ones wait. The writer never waits for a reader, and nobody waits for
+ * a backup: while one is made, the log just grows. */
 #include "db/sql.h"
+#include "db/sqlite/copy.h"
+#include "db/sqlite/disk.h"
 #include "db/sqlite/open.h"
 #include "db/sqlite/schema.h"
 
@@ -12,6 +15,7 @@
 #define READERS_MAX 4
 #define LOG_PAGES_USUAL 2000
 #define LOG_PAGES_LIMIT 6000
+#define PAGE_BYTES INT64_C(4096)
 
 typedef struct {
     dw_driver base;
@@ -24,11 +28,14 @@ typedef struct {
     GPtrArray *idle_readers;
     int busy_readers;
     int log_pages;
+    bool is_copying;
+    bool is_cramped; /* The log cannot count on growing, so it starts over as often as it can. */
 } sqlite_driver;
 
 static void checkpoint_at_rest(sqlite_driver *driver)
 {
-    if (driver->is_writing || driver->busy_readers > 0 || driver->log_pages < LOG_PAGES_USUAL)
+    bool is_at_rest = !driver->is_writing && !driver->is_copying && driver->busy_readers == 0;
+    if (!is_at_rest || driver->log_pages < (driver->is_cramped ? 1 : LOG_PAGES_USUAL))
         return;
     /* A failure loses nothing: the log stays, and the next commit asks again. */
     sqlite3_wal_checkpoint_v2(driver->writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
@@ -40,6 +47,7 @@ static int note_commit(void *context, sqlite3 *handle G_GNUC_UNUSED, const char 
                        int log_pages)
 {
     sqlite_driver *driver = context;
+    dw_sqlite_keep_log_on_close(driver->writer, false);
     pthread_mutex_lock(&driver->lock);
     driver->log_pages = log_pages;
     pthread_mutex_unlock(&driver->lock);
@@ -87,7 +95,8 @@ static dw_status commit(dw_driver *base, dw_error *err)
 static dw_sqlite *admit_reader(sqlite_driver *driver)
 {
     pthread_mutex_lock(&driver->lock);
-    while (driver->busy_readers == READERS_MAX || driver->log_pages >= LOG_PAGES_LIMIT)
+    while (driver->busy_readers == READERS_MAX ||
+           (driver->log_pages >= LOG_PAGES_LIMIT && !driver->is_copying))
         pthread_cond_wait(&driver->reader_may_start, &driver->lock);
     driver->busy_readers++;
     GPtrArray *idle = driver->idle_readers;
@@ -137,6 +146,38 @@ static void give_back(dw_driver *base, dw_connection *reader)
     dismiss_reader((sqlite_driver *)base, (dw_sqlite *)reader);
 }
 
+static int64_t room_bytes(dw_driver *base)
+{
+    sqlite_driver *driver = (sqlite_driver *)base;
+    dw_disk_usage usage;
+    dw_error unknown;
+    /* The lock keeps checkpoints off the writer's connection. */
+    pthread_mutex_lock(&driver->lock);
+    bool is_known = dw_sqlite_measure_disk(driver->writer, &usage, &unknown) == DW_OK;
+    driver->is_cramped = is_known && usage.free_bytes < LOG_PAGES_USUAL * PAGE_BYTES;
+    checkpoint_at_rest(driver);
+    pthread_mutex_unlock(&driver->lock);
+    return is_known ? dw_disk_room_bytes(&usage, LOG_PAGES_LIMIT * PAGE_BYTES) : INT64_MAX;
+}
+
+static void set_copying(sqlite_driver *driver, bool is_copying)
+{
+    pthread_mutex_lock(&driver->lock);
+    driver->is_copying = is_copying;
+    checkpoint_at_rest(driver);
+    pthread_cond_broadcast(&driver->reader_may_start);
+    pthread_mutex_unlock(&driver->lock);
+}
+
+static dw_status copy(dw_driver *base, dw_patience patience, int *fd, dw_error *err)
+{
+    sqlite_driver *driver = (sqlite_driver *)base;
+    set_copying(driver, true);
+    dw_status status = dw_sqlite_copy(driver->path, patience, fd, err);
+    set_copying(driver, false);
+    return status;
+}
+
 static void close_driver(dw_driver *base)
 {
     sqlite_driver *driver = (sqlite_driver *)base;
@@ -163,10 +204,11 @@ dw_status dw_sqlite_driver_new(const char *path, dw_driver **driver, dw_error *e
     dw_sqlite *writer = NULL;
     if (dw_sqlite_open_writer(full_path, &writer, err) != DW_OK)
         return dw_fail(err, DW_FAILED, "cannot use %s: %s", path, err->message);
+    dw_sqlite_discard_copy(full_path);
 
     sqlite_driver *made = g_new(sqlite_driver, 1);
     *made = (sqlite_driver){
-        .base = { begin, commit, rollback, borrow, give_back, close_driver },
+        .base = { begin, commit, rollback, borrow, give_back, close_driver, room_bytes, copy },
         .path = g_steal_pointer(&full_path),
         .writer = writer,
         .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -3,9 +3,13 @@
 
 #include "db/sql.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #define APPLICATION_ID 0x4457484c /* "DWHL" */
+/* The byte of a file's header that is 1 if it has no log, and 2 if it has. */
+#define JOURNAL_KIND_OFFSET 18
 
 /* A file's user_version counts those that it has had. Append; never edit one that is released. */
 #define MIGRATION(...) #__VA_ARGS__
@@ -54,22 +58,65 @@ static dw_status migrate(dw_sqlite *writer, int64_t version, dw_error *err)
     return DW_OK;
 }
 
-static void keep_log_on_close(dw_sqlite *connection, bool keep)
+void dw_sqlite_keep_log_on_close(dw_sqlite *connection, bool keep)
 {
     sqlite3_db_config(connection->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep, NULL);
 }
 
+static bool has_log(const char *path)
+{
+    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    return g_file_test(log, G_FILE_TEST_EXISTS);
+}
+
+/* A backup has no log. SQLite would apply one that lies beside it all the same, and ruin it. This
+ * comes before SQLite opens the file, so closing it drops no lock. */
+static dw_status refuse_stray_log(const char *path, dw_error *err)
+{
+    int fd = has_log(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return DW_OK;
+    char kind = 0;
+    bool is_stray = pread(fd, &kind, 1, JOURNAL_KIND_OFFSET) == 1 && kind == 1;
+    close(fd);
+    if (is_stray)
+        return dw_fail(err, DW_FAILED,
+                       "it is a backup, but the log of the store that it replaced lies beside it; "
+                       "move %s-wal away",
+                       path);
+    return DW_OK;
+}
+
+dw_status dw_sqlite_open_untouched(const char *path, dw_sqlite **reader, dw_error *err)
+{
+    DW_TRY(refuse_stray_log(path, err));
+    /* Any other way of reading makes a log, or writes the log's index to a file. */
+    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
+    g_autofree char *uri =
+        g_strconcat("file:", escaped, has_log(path) ? "?vfs=unix-none" : "?immutable=1", NULL);
+    g_autoptr(dw_sqlite) file = NULL;
+    DW_TRY(dw_sqlite_connect(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, &file, err));
+    dw_sqlite_keep_log_on_close(file, true);
+    DW_TRY(
+        dw_sqlite_script(file, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY", err));
+    int64_t version = 0;
+    DW_TRY(recognise(&file->base, &version, err));
+    if (version == 0)
+        return dw_fail(err, DW_FAILED, "it is empty; if it once held jobs, restore a backup");
+    *reader = g_steal_pointer(&file);
+    return DW_OK;
+}
+
 dw_status dw_sqlite_open_writer(const char *path, dw_sqlite **writer, dw_error *err)
 {
+    DW_TRY(refuse_stray_log(path, err));
     g_autoptr(dw_sqlite) file = NULL;
     DW_TRY(dw_sqlite_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &file, err));
 
     /* Closing folds the log into the file, which must not happen to one that is refused. */
-    const char *log = sqlite3_filename_wal(sqlite3_db_filename(file->handle, "main"));
-    keep_log_on_close(file, g_file_test(log, G_FILE_TEST_EXISTS));
+    dw_sqlite_keep_log_on_close(file, has_log(path));
     int64_t version = 0;
     DW_TRY(recognise(&file->base, &version, err));
-    keep_log_on_close(file, false);
 
     DW_TRY(dw_sqlite_script(file, settings, err));
     DW_TRY(migrate(file, version, err));

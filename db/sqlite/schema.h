@@ -3,5 +3,10 @@
 #include "db/sqlite/connection.h"
 
 /* The write connection to a file that is ours, or new, with its schema brought up to date. It
- * writes nothing to any other. */
+ * writes nothing to any other. Since damage may show only once rows are read, a log that was there
+ * is kept on close, until the caller says otherwise. */
 DW_CHECKED dw_status dw_sqlite_open_writer(const char *path, dw_sqlite **writer, dw_error *err);
+void dw_sqlite_keep_log_on_close(dw_sqlite *connection, bool keep);
+
+/* A connection to a file that is ours, which takes no lock and changes nothing in its folder. */
+DW_CHECKED dw_status dw_sqlite_open_untouched(const char *path, dw_sqlite **reader, dw_error *err);

@@ -153,6 +153,12 @@ static dw_status write_part(dw_connection *writer, part each, dw_error *err)
     return DW_OK;
 }
 
+int64_t dw_store_room_bytes(dw_store *store)
+{
+    g_assert(!store->writer);
+    return store->driver->room_bytes ? store->driver->room_bytes(store->driver) : INT64_MAX;
+}
+
 dw_status dw_store_begin(dw_store *store, dw_error *err)
 {
     g_assert(!store->writer);

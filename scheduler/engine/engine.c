@@ -164,6 +164,7 @@ dw_wake dw_engine_step(dw_engine *engine)
 {
     read_clock(engine);
     dw_crews_advance(engine->crews, engine->mono_ms);
+    dw_reserve_update(engine);
     bool was_away = engine->store.is_away;
     bool has_more = false;
     if (!was_away || dw_regain_store(engine)) {
@@ -176,6 +177,7 @@ dw_wake dw_engine_step(dw_engine *engine)
     int64_t wakes_mono_ms[] = {
         has_more || engine->commands.head ? engine->mono_ms : DW_NEVER_MS,
         engine->store.is_away ? engine->store.probe_at_mono_ms : end_of_stalls_mono_ms(engine),
+        engine->reserve.is_low ? engine->mono_ms + DW_SECOND_MS : DW_NEVER_MS,
         dw_crews_next_wake_mono_ms(engine->crews),
         dw_waits_next_wake_mono_ms(engine),
         carry_on_stopping(engine),

@@ -149,7 +149,7 @@ bool dw_can_admit(const dw_engine *engine, const dw_pool_entry *pool)
 {
     const dw_job_entry *first = dw_index_first_due(pool);
     if (!first || !pool->settings || !dw_engine_starts_work(engine) ||
-        pool->unstarted >= pool->settings->queue_capacity)
+        pool->unstarted >= pool->settings->queue_capacity || !dw_reserve_covers(engine, pool))
         return false;
     return dw_pool_takes_work(pool->settings) ||
            (pool->settings->state != DW_POOL_STOPPED && first->timer.due_at_ms <= pool->shut_at_ms);

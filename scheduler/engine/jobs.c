@@ -102,6 +102,7 @@ static void restore_cancelled_run(dw_engine *engine, dw_job *job)
         return;
     job->next_due_ms = DW_NEVER_MS;
     job->last_run_id = run->id;
+    run->held = job->state == DW_JOB_PAUSED;
     dw_txn_put_run(engine->txn, run);
 }
 
@@ -162,6 +163,9 @@ dw_status dw_put_job(dw_engine *engine, const dw_submission *submission,
         result->outcome = DW_PUT_CREATED;
     if (!changes || options->dry_run)
         return DW_OK;
+    /* A file of jobs must not keep the server from starting, and with it the clean-up. */
+    if (engine->is_open && (edit.rearms || edit.changes_spec))
+        DW_TRY(dw_reserve_check(engine, err));
 
     job = result->job = job ?: create(engine, submission->name);
     if (joins_set)

@@ -9,6 +9,8 @@
 #include "scheduler/model/rules/attempts.h"
 
 #define PROBE_EVERY_MS DW_SECOND_MS
+#define RELAPSE_MS (5 * DW_SECOND_MS)
+#define REST_MAX_MS (30 * DW_SECOND_MS)
 
 static void load_setting(const dw_setting *setting, void *engine)
 {
@@ -96,13 +98,22 @@ void dw_run_start_jobs(dw_engine *engine)
     }
 }
 
+/* A store may pass each probe and fail at real work, and each round of that costs a reload. */
+static void rest(dw_engine *engine)
+{
+    bool is_relapse = engine->mono_ms < engine->store.relapse_until_mono_ms;
+    engine->store.rest_ms =
+        is_relapse ? MIN(2 * engine->store.rest_ms, REST_MAX_MS) : PROBE_EVERY_MS;
+    engine->store.probe_at_mono_ms = engine->mono_ms + engine->store.rest_ms;
+}
+
 void dw_lose_store(dw_engine *engine, const dw_error *cause)
 {
     dw_log(DW_LOG_ERROR, "the store cannot write, so nothing starts until it can: %s",
            cause->message);
     engine->store.is_away = true;
     engine->store.since_ms = engine->now_ms;
-    engine->store.probe_at_mono_ms = engine->mono_ms + PROBE_EVERY_MS;
+    rest(engine);
     dw_error_set(&engine->store.error, DW_UNAVAILABLE, "store_unavailable", NULL,
                  "the store cannot write now: %s", cause->message);
 }
@@ -129,8 +140,15 @@ bool dw_regain_store(dw_engine *engine)
         return false;
     engine->store.probe_at_mono_ms = engine->mono_ms + PROBE_EVERY_MS;
     dw_error err;
-    if (probe(engine, &err) != DW_OK || load(engine, &err) != DW_OK)
+    if (!dw_reserve_covers_held_results(engine) || probe(engine, &err) != DW_OK)
         return false;
+    dw_status status = load(engine, &err);
+    engine->store.relapse_until_mono_ms =
+        engine->options.clock->mono_ms(engine->options.clock) + RELAPSE_MS;
+    if (status != DW_OK) {
+        rest(engine);
+        return false;
+    }
 
     dw_log(DW_LOG_INFO, "the store can write again");
     engine->store.is_away = false;

@@ -27,7 +27,8 @@ dw_status dw_check_job_can_run(dw_engine *engine, const dw_job *job, dw_error *e
     if (job->state == DW_JOB_CANCELLED)
         return dw_refuse(err, DW_CONFLICT, "job_cancelled",
                          "job \"%s\" is cancelled; PUT it again to bring it back", job->name);
-    return dw_catalog_check(dw_engine_catalog(engine), job->spec, err);
+    DW_TRY(dw_catalog_check(dw_engine_catalog(engine), job->spec, err));
+    return dw_reserve_check(engine, err);
 }
 
 dw_status dw_run_now(dw_engine *engine, dw_job *job, GBytes *input, dw_run **run, dw_error *err)

@@ -5,6 +5,7 @@
 #include "scheduler/engine/crews.h"
 #include "scheduler/engine/engine.h"
 #include "scheduler/engine/lateness.h"
+#include "scheduler/engine/reserve.h"
 #include "scheduler/engine/txn.h"
 #include "scheduler/model/names.h"
 
@@ -28,6 +29,7 @@ struct dw_engine {
     dw_crews *crews;
     dw_clock_watch clock_watch;
     dw_lateness lateness;
+    dw_reserve reserve;
 
     GQueue commands; /* Not applied yet. */
     GQueue answered; /* Applied in this step, and done after its commit. */
@@ -41,6 +43,7 @@ struct dw_engine {
     struct {
         bool is_away;
         int64_t since_ms, probe_at_mono_ms;
+        int64_t rest_ms, relapse_until_mono_ms; /* A loss before then doubles the rest. */
         dw_error error;
     } store;
 

@@ -11,6 +11,7 @@ dw_status_report dw_report_status(dw_engine *engine)
         .started_at_ms = engine->started_at_ms,
         .can_write = !engine->store.is_away && !engine->stop.is_stopping,
         .is_stopping = engine->stop.is_stopping,
+        .is_disk_nearly_full = engine->reserve.is_low,
     };
     for (unsigned i = 0; i < engine->index->pools->entries->len; i++) {
         const dw_pool_entry *pool = dw_pool_index_at(engine->index->pools, i);

@@ -54,7 +54,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_pool_report, dw_pool_report_free)
 
 typedef struct {
     int64_t now_ms, started_at_ms;
-    bool can_write, is_stopping;
+    bool can_write, is_stopping, is_disk_nearly_full;
     int64_t jobs[DW_JOB_FAILED + 1];  /* By state. */
     int64_t runs[DW_RUN_SKIPPED + 1]; /* By state. */
     /* Of the latest first attempts, `samples` of them. */

@@ -26,8 +26,16 @@ dw_handler dw_route_release_lease, dw_route_extend_lease;
 /* bulk.c */
 dw_handler dw_route_bulk_cancel, dw_route_bulk_pause, dw_route_bulk_resume, dw_route_bulk_purge;
 dw_handler dw_route_bulk_retry;
+/* sets.c */
+dw_handler dw_route_list_sets, dw_route_get_set, dw_route_put_set, dw_route_delete_set;
+/* alerts.c */
+dw_handler dw_route_list_alerts, dw_route_get_alert, dw_route_put_alert, dw_route_delete_alert;
+/* due_times.c */
+dw_handler dw_route_preview, dw_route_explain, dw_route_backfill, dw_route_advance_clock;
 /* feeds.c */
 dw_handler dw_route_events, dw_route_activity;
+/* backup.c */
+dw_handler dw_route_backup;
 /* status.c */
 dw_handler dw_route_status, dw_route_healthz, dw_route_readyz;
 /* web.c */

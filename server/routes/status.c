@@ -32,6 +32,10 @@ static dw_status show_readiness(dw_request *request, dw_error *err)
         return dw_refuse(err, DW_UNAVAILABLE, "shutting_down", "the server is shutting down");
     if (!report->can_write)
         return dw_fail(err, DW_UNAVAILABLE, "the store cannot write; the server's log says why");
+    if (report->is_disk_nearly_full)
+        return dw_refuse(
+            err, DW_UNAVAILABLE, "disk_nearly_full",
+            "the store's disk is nearly full, so new work is refused; free some space");
     return dw_route_healthz(request, err);
 }
 

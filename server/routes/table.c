@@ -30,7 +30,15 @@ static const dw_route api[] = {
     { "GET",    "/v1/jobs/{id}/runs",             READ,   dw_route_list_job_runs,   BARE, PARAMS(DW_RUN_FILTERS, PAGING) },
     { "GET",    "/v1/jobs/{id}/runs/last",        READ,   dw_route_get_last_run,    BARE, PARAMS("wait") },
     { "GET",    "/v1/jobs/{id}/runs/last/output", READ,   dw_route_get_last_output, BARE, PARAMS("attempt", "follow") },
+    { "GET",    "/v1/jobs/{id}/explain",          READ,   dw_route_explain,         BARE, PARAMS("at") },
+    { "POST",   "/v1/jobs/{id}/backfill",         WRITE,  dw_route_backfill,        BODY },
+    { "POST",   "/v1/preview",                    READ,   dw_route_preview,         BODY },
     { "POST",   "/v1/batch",                      WRITE,  dw_route_post_batch,      .body = DW_BATCH_BODY },
+
+    { "GET",    "/v1/sets",                       READ,   dw_route_list_sets,       BARE, PARAMS(PAGING) },
+    { "GET",    "/v1/sets/{name}",                READ,   dw_route_get_set,         BARE },
+    { "PUT",    "/v1/sets/{name}",                WRITE,  dw_route_put_set,         .body = DW_BATCH_BODY, PARAMS("format", "timezone", "paused", "dry_run") },
+    { "DELETE", "/v1/sets/{name}",                WRITE,  dw_route_delete_set,      BARE, PARAMS("dry_run") },
 
     { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, "sort", PAGING) },
     { "GET",    "/v1/runs/{id}",                  READ,   dw_route_get_run,         BARE, PARAMS("wait") },
@@ -61,8 +69,15 @@ static const dw_route api[] = {
     { "POST",   "/v1/leases/{lease}/release",     WORKER, dw_route_release_lease,   BODY },
     { "POST",   "/v1/leases/{lease}/extend",      WORKER, dw_route_extend_lease,    BODY },
 
+    { "GET",    "/v1/alerts",                     ADMIN,  dw_route_list_alerts,     BARE, PARAMS(PAGING) },
+    { "GET",    "/v1/alerts/{name}",              ADMIN,  dw_route_get_alert,       BARE },
+    { "PUT",    "/v1/alerts/{name}",              ADMIN,  dw_route_put_alert,       BODY },
+    { "DELETE", "/v1/alerts/{name}",              ADMIN,  dw_route_delete_alert,    BARE },
+
+    { "POST",   "/v1/clock",                      ADMIN,  dw_route_advance_clock,   BODY },
     { "GET",    "/v1/events",                     READ,   dw_route_events,          BARE, PARAMS("job") },
     { "GET",    "/v1/activity",                   READ,   dw_route_activity,        BARE, PARAMS("span") },
+    { "GET",    "/v1/backup",                     ADMIN,  dw_route_backup,          BARE },
     { "GET",    "/v1/status",                     READ,   dw_route_status,          BARE },
     { "GET",    "/healthz",                       PUBLIC, dw_route_healthz,         BARE },
     { "GET",    "/readyz",                        PUBLIC, dw_route_readyz,          BARE },

@@ -32,6 +32,7 @@ void dw_view_status(GString *out, const char *name, const dw_status_report *repo
     dw_json_string(out, "node", node);
     dw_json_bool(out, "can_write", report->can_write);
     dw_json_bool(out, "stopping", report->is_stopping);
+    dw_json_bool(out, "disk_nearly_full", report->is_disk_nearly_full);
     dw_json_open_array(out, "nodes");
     dw_json_open_object(out, NULL);
     dw_json_string(out, "name", node);

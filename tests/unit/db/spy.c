@@ -74,7 +74,8 @@ static void close_driver(dw_driver *base)
 spy *spy_new(dw_driver *real)
 {
     spy *self = g_new(spy, 1);
-    *self = (spy){ { begin, commit, rollback, borrow, give_back, close_driver }, .real = real };
+    *self = (spy){ { begin, commit, rollback, borrow, give_back, .close = close_driver },
+                   .real = real };
     self->writer = watch(self, NULL);
     return self;
 }

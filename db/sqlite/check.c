@@ -1,0 +1,29 @@
+#include "db/sqlite/check.h"
+
+#include "db/invariants.h"
+#include "db/sql.h"
+#include "db/sqlite/schema.h"
+
+static bool note_damage(const dw_value *row, void *faults)
+{
+    if (!g_str_equal(row->data, "ok")) {
+        g_autofree char *line = g_strdelimit(g_strdup(row->data), "\n", ' ');
+        g_ptr_array_add(faults, g_strdup_printf("the file is damaged (%s); restore a backup", line));
+    }
+    return true;
+}
+
+dw_status dw_sqlite_check(const char *path, dw_findings *findings, dw_error *err)
+{
+    g_autoptr(dw_sqlite) opened = NULL;
+    DW_TRY(dw_sqlite_open_untouched(path, &opened, err));
+    dw_connection *file = &opened->base;
+    DW_TRY(dw_sql_each(file, DW_PLAIN_SQL("PRAGMA integrity_check(10)"), note_damage,
+                       findings->faults, err));
+    /* What a damaged file says about its rows means nothing. */
+    if (findings->faults->len > 0)
+        return DW_OK;
+    DW_TRY(dw_sql_integer(file, DW_PLAIN_SQL("SELECT count(*) FROM job"), &findings->jobs, err));
+    DW_TRY(dw_sql_integer(file, DW_PLAIN_SQL("SELECT count(*) FROM run"), &findings->runs, err));
+    return dw_check_invariants(file, findings->faults, err);
+}

@@ -1,0 +1,67 @@
+#include "db/sqlite/copy.h"
+
+#include "db/sql.h"
+#include "db/sqlite/disk.h"
+#include "scheduler/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#define COPY_SUFFIX "-backup"
+#define STEPS_BETWEEN_ASKING 10000
+
+void dw_sqlite_discard_copy(const char *path)
+{
+    g_autofree char *copy = g_strconcat(path, COPY_SUFFIX, NULL);
+    g_autofree char *journal = g_strconcat(copy, "-journal", NULL);
+    unlink(copy);
+    unlink(journal);
+}
+
+static dw_status check_room(dw_sqlite *source, dw_error *err)
+{
+    dw_disk_usage usage;
+    DW_TRY(dw_sqlite_measure_disk(source, &usage, err));
+    int64_t lacking_bytes = usage.used_bytes + DW_ROOM_FOR_NEW_WORK - usage.free_bytes;
+    if (lacking_bytes > 0)
+        return dw_refuse(err, DW_UNAVAILABLE, "disk_nearly_full",
+                         "a backup is first written beside the store, and that disk lacks %" PRId64
+                         " MiB; free some space, or stop the server and copy its data folder",
+                         lacking_bytes / (int64_t)DW_MIB + 1);
+    return DW_OK;
+}
+
+static int is_given_up(void *context)
+{
+    const dw_patience *patience = context;
+    return patience->has_run_out(patience->context);
+}
+
+/* Unlike a copy of the pages, this leaves out the spare ones, and with them what was purged. */
+static dw_status write_copy(dw_sqlite *source, const char *copy, dw_patience patience,
+                            dw_error *err)
+{
+    sqlite3_progress_handler(source->handle, STEPS_BETWEEN_ASKING, is_given_up, &patience);
+    DW_TRY(dw_sqlite_script(source, "PRAGMA synchronous = OFF", err));
+    if (dw_sql_run(&source->base, DW_SQL("VACUUM INTO ?1", dw_text(copy)), err) != DW_OK)
+        return dw_fail(err, DW_UNAVAILABLE, "cannot make the backup: %s", err->message);
+    return DW_OK;
+}
+
+dw_status dw_sqlite_copy(const char *path, dw_patience patience, int *fd, dw_error *err)
+{
+    g_autoptr(dw_sqlite) source = NULL;
+    DW_TRY(dw_sqlite_connect(path, SQLITE_OPEN_READONLY, &source, err));
+    DW_TRY(check_room(source, err));
+    g_autofree char *copy = g_strconcat(path, COPY_SUFFIX, NULL);
+    *fd = open(copy, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (*fd < 0)
+        return dw_fail(err, DW_UNAVAILABLE, "cannot make %s: %s", copy, g_strerror(errno));
+    dw_status status = write_copy(source, copy, patience, err);
+    dw_sqlite_discard_copy(path);
+    if (status != DW_OK)
+        close(*fd);
+    return status;
+}

@@ -1,0 +1,140 @@
+#include "scheduler/model/json/write.h"
+#include "server/http/params.h"
+#include "server/process.h"
+#include "server/routes/handlers.h"
+#include "server/routes/list.h"
+#include "server/values.h"
+
+static void write_texts(GString *out, const char *name, const GPtrArray *texts)
+{
+    dw_json_open_array(out, name);
+    for (guint i = 0; texts && i < texts->len; i++)
+        dw_json_string(out, NULL, texts->pdata[i]);
+    dw_json_close_array(out);
+}
+
+static void reply_with_result(dw_request *request, const dw_set_result *result,
+                              const GPtrArray *warnings)
+{
+    GString *out = dw_reply_json(&request->reply, 200);
+    dw_json_open_object(out, NULL);
+    write_texts(out, "created", result->created);
+    dw_json_open_array(out, "changed");
+    for (guint i = 0; i < result->changed->len; i++) {
+        dw_json_open_object(out, NULL);
+        dw_json_string(out, "id", result->changed->pdata[i]);
+        dw_json_raw(out, "fields", result->differences->pdata[i]);
+        dw_json_close_object(out);
+    }
+    dw_json_close_array(out);
+    write_texts(out, "removed", result->removed);
+    write_texts(out, "unchanged", result->unchanged);
+    write_texts(out, "warnings", warnings);
+    dw_json_close_object(out);
+}
+
+static dw_status read_terms(const dw_request *request, dw_set_terms *terms, dw_error *err)
+{
+    const dw_services *services = request->services;
+    int format = DW_SET_JSON;
+    bool paused = false;
+    DW_TRY(dw_param_word(request, "format", dw_set_format_words, &format, err));
+    DW_TRY(dw_param_bool(request, "paused", &paused, err));
+    *terms = (dw_set_terms){ .format = format,
+                             .zone = services->zone,
+                             .now_ms = services->clock->now_ms(services->clock),
+                             .only_user = dw_process_only_user() };
+    if (dw_param(request, "paused"))
+        terms->paused = paused ? DW_PAUSED_YES : DW_PAUSED_NO;
+    const char *zone = dw_param(request, "timezone");
+    return zone ? dw_value_named("timezone", dw_zone_find(zone, &terms->zone, err), err) : DW_OK;
+}
+
+static dw_status read_set(dw_request *request, dw_set **set, dw_error *err)
+{
+    dw_set_terms terms;
+    DW_TRY(read_terms(request, &terms, err));
+    dw_json_span body = dw_request_body(request);
+    if (terms.format != DW_SET_JSON && body.length > 0 && !memchr(body.text, '\n', body.length))
+        return dw_refuse(err, DW_INVALID, "no_newline",
+                         "the crontab has no newline at all, as when curl -d has removed them; "
+                         "send it with --data-binary, and end its last line");
+    dw_status status = dw_parse_set(request->args[0], body, terms, set, &request->faults, err);
+    if (status == DW_MALFORMED && !dw_set_looks_like_json(body))
+        return dw_fail(err, DW_MALFORMED, "%s; for a crontab, add ?format=crontab", err->message);
+    return status;
+}
+
+static dw_status put_set(dw_request *request, dw_error *err)
+{
+    bool dry_run = false;
+    g_autoptr(dw_set) set = NULL;
+    DW_TRY(dw_param_bool(request, "dry_run", &dry_run, err));
+    DW_TRY(read_set(request, &set, err));
+    if (set->jobs->len == 0)
+        return dw_refuse(err, DW_INVALID, "empty_set",
+                         "the set has no jobs; to cancel all of its jobs, DELETE /v1/sets/%s",
+                         set->name);
+    g_auto(dw_set_result) result = { 0 };
+    DW_TRY(dw_sets_apply(request->services->sets, set, dry_run, &result, &request->faults, err));
+    reply_with_result(request, &result, set->warnings);
+    return DW_OK;
+}
+
+dw_status dw_route_put_set(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_work(request, put_set);
+}
+
+static dw_status delete_set(dw_request *request, dw_error *err)
+{
+    bool dry_run = false;
+    g_auto(dw_set_result) result = { 0 };
+    DW_TRY(dw_param_bool(request, "dry_run", &dry_run, err));
+    DW_TRY(dw_sets_delete(request->services->sets, request->args[0], dry_run, &result, err));
+    reply_with_result(request, &result, NULL);
+    return DW_OK;
+}
+
+dw_status dw_route_delete_set(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_work(request, delete_set);
+}
+
+static dw_status export_set(dw_request *request, dw_error *err)
+{
+    return dw_sets_export(request->services->sets, request->args[0],
+                          dw_reply_json(&request->reply, 200), err);
+}
+
+dw_status dw_route_get_set(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_work(request, export_set);
+}
+
+static bool add_set(const char *name, int64_t job_count, void *context)
+{
+    dw_named_list *list = context;
+    GString *out = list->request->reply.body;
+    if (dw_named_list_takes(list, name)) {
+        dw_json_open_object(out, NULL);
+        dw_json_string(out, "name", name);
+        dw_json_int(out, "job_count", job_count);
+        dw_json_close_object(out);
+    }
+    return !list->has_more;
+}
+
+static dw_status read_sets(dw_request *request, dw_error *err)
+{
+    dw_named_list list;
+    DW_TRY(dw_named_list_open(request, &list, err));
+    DW_TRY(dw_query_sets(request->services->query, add_set, &list, err));
+    dw_named_list_close(&list);
+    return DW_OK;
+}
+
+dw_status dw_route_list_sets(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_read(request, read_sets);
+}
