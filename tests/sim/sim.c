@@ -240,7 +240,7 @@ dw_sim *dw_sim_new(int seed)
     sim->clock = (dw_clock){ read_wall, read_mono, false };
     sim->runner = (dw_runner){ shape_pool, remove_pool, launch_all, interrupt, abandon };
     sim->disk = (dw_driver){ disk_begin,  disk_commit,    disk_rollback,
-                             disk_borrow, disk_give_back, disk_close };
+                             disk_borrow, disk_give_back, .close = disk_close };
     sim->flights = g_ptr_array_new();
     sim->ledger = dw_ledger_new();
 
