@@ -1,6 +1,7 @@
 #include "server/flags.h"
 
 #include "scheduler/model/json/nearest.h"
+#include "scheduler/time/instant.h"
 #include "server/values.h"
 
 #include <curl/curl.h>
@@ -9,13 +10,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
 
 typedef struct flag flag;
 struct flag {
-    const char *name;
+    const char *name;        /* Without dashes, it is the subcommand's operand. */
     const char *placeholder; /* NULL for a switch. */
     /* NULL for a flag that this version knows of, but does not have. */
     dw_status (*read)(const flag *row, const char *text, void *out, dw_error *err);
     size_t offset;
     int64_t max;
-    const char *fallback; /* May be NULL. */
+    const char *fallback;   /* May be NULL. */
+    const char *separators; /* If it takes several values: what parts them in its variable. */
     unsigned groups;
     const char *help;
 };
@@ -25,6 +27,21 @@ static dw_status read_text(const flag *row G_GNUC_UNUSED, const char *text, void
 {
     *(char **)out = g_strdup(text);
     return DW_OK;
+}
+
+static dw_status read_path(const flag *row G_GNUC_UNUSED, const char *text, void *out,
+                           dw_error *err G_GNUC_UNUSED)
+{
+    GPtrArray **paths = out;
+    *paths = *paths ?: g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(*paths, g_strdup(text));
+    return DW_OK;
+}
+
+static dw_status read_instant(const flag *row G_GNUC_UNUSED, const char *text, void *out,
+                              dw_error *err)
+{
+    return dw_instant_parse(text, NULL, out, err);
 }
 
 static dw_status read_switch(const flag *row G_GNUC_UNUSED, const char *text, void *out,
@@ -72,7 +89,7 @@ static const flag table[] = {
     { "--listen", "HOST:PORT", read_address, INTO(listen), .fallback = "127.0.0.1:8421",
       .groups = DW_SERVE_FLAGS | DW_HEALTH_FLAGS,
       .help = "the server's address; port 0 picks a free one" },
-    { "--data", "DIR", read_text, INTO(data), .groups = DW_SERVE_FLAGS,
+    { "--data", "DIR", read_text, INTO(data), .groups = DW_SERVE_FLAGS | DW_CHECK_FLAGS,
       .help = "the store and the token (default ~/.local/state/duewheel)" },
     { "--token-file", "FILE", read_text, INTO(token_file), .groups = DW_SERVE_FLAGS,
       .help = "the admin token, or set DUEWHEEL_TOKEN (default DIR/token)" },
@@ -80,7 +97,8 @@ static const flag table[] = {
       .help = "let jobs run commands, with the server's rights" },
     { "--proxy", "URL", read_url, INTO(proxy), .groups = DW_SERVE_FLAGS,
       .help = "send webhooks through it; proxy variables are ignored" },
-    { "--timezone", "ZONE", read_zone, INTO(zone), .groups = DW_SERVE_FLAGS,
+    { "--timezone", "ZONE", read_zone, INTO(zone),
+      .groups = DW_SERVE_FLAGS | DW_NEXT_FLAGS | DW_VALIDATE_FLAGS,
       .help = "for cron jobs that name none (default TZ, else the machine's)" },
     { "--keep", "DURATION", read_duration, INTO(keep_ms), .max = DW_NEVER_MS, .fallback = "7d",
       .groups = DW_SERVE_FLAGS, .help = "how long finished runs and jobs stay" },
@@ -91,6 +109,28 @@ static const flag table[] = {
       .fallback = "2048", .groups = DW_SERVE_FLAGS, .help = "clients past this many get 503" },
     { "--max-workers", "N", read_count, INTO(max_workers), .max = 100000, .fallback = "1024",
       .groups = DW_SERVE_FLAGS, .help = "threads in all pools together" },
+    { "--jobs", "FILE...", read_path, INTO(job_files), .separators = ":", .groups = DW_SERVE_FLAGS,
+      .help = "files of jobs, applied as sets at start and on SIGHUP" },
+    { "--crontab", "FILE...", read_path, INTO(crontabs), .separators = ":",
+      .groups = DW_SERVE_FLAGS, .help = "crontabs, applied likewise" },
+    { "--system-crontab", "FILE...", read_path, INTO(system_crontabs), .separators = ":",
+      .groups = DW_SERVE_FLAGS, .help = "crontabs that name a user on each line" },
+    { "--test-clock", "TIME", read_instant, INTO(test_clock_ms), .groups = DW_SERVE_FLAGS,
+      .help = "time stands there until POST /v1/clock moves it" },
+
+    { "EXPR", NULL, read_text, INTO(operand), .groups = DW_NEXT_FLAGS,
+      .help = "a cron expression in quotes, as '0 9 * * mon-fri'" },
+    { "--after", "TIME", read_text, INTO(after), .groups = DW_NEXT_FLAGS,
+      .help = "where to start (default now)" },
+    { "--count", "N", read_count, INTO(count), .max = 1000, .fallback = "5",
+      .groups = DW_NEXT_FLAGS, .help = "how many times to show" },
+    { "--dialect", "NAME", read_text, INTO(dialect), .groups = DW_NEXT_FLAGS,
+      .help = "quartz or aws, for an expression that was written for them" },
+
+    { "FILE", NULL, read_text, INTO(operand), .groups = DW_VALIDATE_FLAGS,
+      .help = "a file of jobs, or a crontab" },
+    { "--format", "NAME", read_text, INTO(format), .groups = DW_VALIDATE_FLAGS,
+      .help = "json, crontab or system-crontab (default by its text and place)" },
 
     /* Listed so that their variables are refused too, and nobody relies on one in vain. */
     { "--store", .groups = DW_SERVE_FLAGS },
@@ -98,12 +138,9 @@ static const flag table[] = {
     { "--secret-key-file", .groups = DW_SERVE_FLAGS },
     { "--allow-net", .groups = DW_SERVE_FLAGS },
     { "--deny-net", .groups = DW_SERVE_FLAGS },
-    { "--jobs", .groups = DW_SERVE_FLAGS },
-    { "--crontab", .groups = DW_SERVE_FLAGS },
     { "--tls-cert", .groups = DW_SERVE_FLAGS },
     { "--tls-key", .groups = DW_SERVE_FLAGS },
     { "--log-format", .groups = DW_SERVE_FLAGS },
-    { "--test-clock", .groups = DW_SERVE_FLAGS },
 };
 
 enum {
@@ -116,6 +153,13 @@ void dw_flags_clear(dw_flags *flags)
     g_free(flags->token_file);
     g_free(flags->token);
     g_free(flags->proxy);
+    g_clear_pointer(&flags->job_files, g_ptr_array_unref);
+    g_clear_pointer(&flags->crontabs, g_ptr_array_unref);
+    g_clear_pointer(&flags->system_crontabs, g_ptr_array_unref);
+    g_free(flags->operand);
+    g_free(flags->after);
+    g_free(flags->dialect);
+    g_free(flags->format);
 }
 
 static dw_status refuse_unbuilt(const char *name, dw_error *err)
@@ -141,29 +185,81 @@ static dw_status find_flag(dw_flag_group group, const char *name, const flag **r
     return dw_fail(err, DW_INVALID, "%s", message);
 }
 
-/* Notes the value of each flag at its row's index. The last one given counts. */
-static dw_status split_arguments(dw_flag_group group, char *const *arguments, const char **given,
+typedef struct {
+    const flag *row;
+    const char *value;
+} given_value;
+
+static bool is_value(const char *argument)
+{
+    return argument && !g_str_has_prefix(argument, "--");
+}
+
+static void give(GArray *given, const flag *row, const char *value)
+{
+    g_array_append_val(given, ((given_value){ row, value }));
+}
+
+/* NULL if there is none. Of several, the last. */
+static const char *value_given(const GArray *given, const flag *row)
+{
+    for (guint i = given->len; i-- > 0;) {
+        if (g_array_index(given, given_value, i).row == row)
+            return g_array_index(given, given_value, i).value;
+    }
+    return NULL;
+}
+
+static const flag *operand_of(dw_flag_group group)
+{
+    for (const flag *row = table; row < table + FLAG_COUNT; row++) {
+        if (row->groups & group && is_value(row->name))
+            return row;
+    }
+    return NULL;
+}
+
+/* Takes a flag and its values off the front of the arguments. */
+static dw_status take_flag(dw_flag_group group, char *const **arguments, GArray *given,
+                           dw_error *err)
+{
+    const char *argument = *(*arguments)++;
+    const char *equals = strchrnul(argument, '=');
+    g_autofree char *name = g_strndup(argument, (size_t)(equals - argument));
+    const flag *row = NULL;
+    DW_TRY(find_flag(group, name, &row, err));
+
+    const char *value = "";
+    if (*equals)
+        value = equals + 1;
+    else if (!row->placeholder)
+        value = "true";
+    else if (is_value(**arguments))
+        value = *(*arguments)++;
+    if (!*value)
+        return dw_fail(err, DW_INVALID, "%s needs a value, as in %s=%s", name, name,
+                       row->placeholder ?: "true");
+    give(given, row, value);
+    while (row->separators && is_value(**arguments))
+        give(given, row, *(*arguments)++);
+    return DW_OK;
+}
+
+static dw_status split_arguments(dw_flag_group group, char *const *arguments, GArray *given,
                                  dw_error *err)
 {
+    const flag *operand = operand_of(group);
     while (*arguments) {
-        const char *argument = *arguments++;
-        const char *equals = strchrnul(argument, '=');
-        g_autofree char *name = g_strndup(argument, (size_t)(equals - argument));
-        const flag *row = NULL;
-        DW_TRY(find_flag(group, name, &row, err));
-
-        const char *value = "";
-        if (*equals)
-            value = equals + 1;
-        else if (!row->placeholder)
-            value = "true";
-        else if (*arguments && !g_str_has_prefix(*arguments, "--"))
-            value = *arguments++;
-        if (!*value)
-            return dw_fail(err, DW_INVALID, "%s needs a value, as in %s=%s", name, name,
-                           row->placeholder ? row->placeholder : "true");
-        given[row - table] = value;
+        if (!operand || !is_value(*arguments))
+            DW_TRY(take_flag(group, &arguments, given, err));
+        else if (value_given(given, operand))
+            return dw_fail(err, DW_INVALID, "give one %s; if it has spaces, put it in quotes",
+                           operand->name);
+        else
+            give(given, operand, *arguments++);
     }
+    if (operand && !value_given(given, operand))
+        return dw_fail(err, DW_INVALID, "%s is missing: %s", operand->name, operand->help);
     return DW_OK;
 }
 
@@ -174,12 +270,33 @@ static char *read_variable(char **environment, const char *name)
     return value && *g_strstrip(value) ? g_steal_pointer(&value) : NULL;
 }
 
-static dw_status read_flag(const flag *row, const char *given, char **environment, dw_flags *flags,
-                           dw_error *err)
+static dw_status read_given(const flag *row, const GArray *given, void *out, dw_error *err)
+{
+    if (!row->separators)
+        return row->read(row, value_given(given, row), out, err);
+    for (guint i = 0; i < given->len; i++) {
+        if (g_array_index(given, given_value, i).row == row)
+            DW_TRY(row->read(row, g_array_index(given, given_value, i).value, out, err));
+    }
+    return DW_OK;
+}
+
+static dw_status read_variable_value(const flag *row, const char *value, void *out, dw_error *err)
+{
+    g_auto(GStrv) parts = g_strsplit_set(value, row->separators ?: "", -1);
+    for (char **part = parts; *part; part++) {
+        if (*g_strstrip(*part))
+            DW_TRY(row->read(row, *part, out, err));
+    }
+    return DW_OK;
+}
+
+static dw_status read_flag(const flag *row, const GArray *given, char **environment,
+                           dw_flags *flags, dw_error *err)
 {
     void *out = (char *)flags + row->offset;
-    if (given)
-        return dw_value_named(row->name, row->read(row, given, out, err), err);
+    if (value_given(given, row))
+        return dw_value_named(row->name, read_given(row, given, out, err), err);
 
     g_autofree char *upper = g_ascii_strup(row->name + 2, -1);
     g_autofree char *variable = g_strconcat("DUEWHEEL_", g_strdelimit(upper, "-", '_'), NULL);
@@ -187,17 +304,16 @@ static dw_status read_flag(const flag *row, const char *given, char **environmen
     if (value && !row->read)
         return refuse_unbuilt(variable, err);
     if (value)
-        return dw_value_named(variable, row->read(row, value, out, err), err);
+        return dw_value_named(variable, read_variable_value(row, value, out, err), err);
     return row->fallback ? row->read(row, row->fallback, out, err) : DW_OK;
 }
 
 /* The token has no flag, since every user of the machine can read a command line. */
-static dw_status read_token(const char *const *given, char **environment, dw_flags *flags,
-                            dw_error *err)
+static dw_status read_token(const GArray *given, char **environment, dw_flags *flags, dw_error *err)
 {
     const flag *file = NULL;
     DW_TRY(find_flag(DW_SERVE_FLAGS, "--token-file", &file, err));
-    if (!given[file - table])
+    if (!value_given(given, file))
         flags->token = read_variable(environment, "DUEWHEEL_TOKEN");
     if (flags->token && flags->token_file)
         return dw_fail(err, DW_INVALID,
@@ -208,13 +324,20 @@ static dw_status read_token(const char *const *given, char **environment, dw_fla
 dw_status dw_flags_parse(dw_flag_group group, char *const *arguments, char **environment,
                          dw_flags *flags, dw_error *err)
 {
-    const char *given[FLAG_COUNT] = { 0 };
+    *flags = (dw_flags){ .test_clock_ms = DW_UNSET_MS };
+    g_autoptr(GArray) given = g_array_new(false, false, sizeof(given_value));
     DW_TRY(split_arguments(group, arguments, given, err));
-    for (size_t i = 0; i < FLAG_COUNT; i++) {
-        if (table[i].groups & group)
-            DW_TRY(read_flag(&table[i], given[i], environment, flags, err));
+    for (const flag *row = table; row < table + FLAG_COUNT; row++) {
+        if (row->groups & group)
+            DW_TRY(read_flag(row, given, environment, flags, err));
     }
     return group & DW_SERVE_FLAGS ? read_token(given, environment, flags, err) : DW_OK;
+}
+
+dw_status dw_flags_zone(const dw_flags *flags, const dw_zone **zone, dw_error *err)
+{
+    *zone = flags->zone;
+    return *zone ? DW_OK : dw_zone_of_machine(zone, err);
 }
 
 void dw_flags_describe(dw_flag_group group, GString *out)

@@ -10,6 +10,9 @@ typedef enum {
     DW_NO_FLAGS = 0,
     DW_SERVE_FLAGS = 1 << 0,
     DW_HEALTH_FLAGS = 1 << 1,
+    DW_NEXT_FLAGS = 1 << 2,
+    DW_VALIDATE_FLAGS = 1 << 3,
+    DW_CHECK_FLAGS = 1 << 4,
 } dw_flag_group;
 
 typedef struct {
@@ -21,15 +24,24 @@ typedef struct {
     const dw_zone *zone; /* NULL for the machine's. */
     int64_t keep_ms, shutdown_grace_ms;
     int max_connections, max_workers;
+    GPtrArray *job_files, *crontabs, *system_crontabs; /* Paths. Each may be NULL. */
+    int64_t test_clock_ms;                             /* DW_UNSET_MS for real time. */
+
+    char *operand;                  /* The EXPR of `next`, or the FILE of `validate`. */
+    char *after, *dialect, *format; /* As typed; each may be NULL. */
+    int count;
 } dw_flags;
 
 void dw_flags_clear(dw_flags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_flags, dw_flags_clear)
 
-/* `arguments` are those after the subcommand. Both lists end in NULL. `flags` starts as zeros, and
- * the caller clears it whatever the status. */
+/* `arguments` are those after the subcommand. Both lists end in NULL. The caller clears `flags`
+ * whatever the status. */
 DW_CHECKED dw_status dw_flags_parse(dw_flag_group group, char *const *arguments, char **environment,
                                     dw_flags *flags, dw_error *err);
+
+/* --timezone, else that of the machine. */
+DW_CHECKED dw_status dw_flags_zone(const dw_flags *flags, const dw_zone **zone, dw_error *err);
 
 /* Appends a line of help for each flag of the group. */
 void dw_flags_describe(dw_flag_group group, GString *out);

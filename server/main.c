@@ -5,14 +5,19 @@
 #include "scheduler/model/json/nearest.h"
 #include "scheduler/ops/cleanup.h"
 #include "scheduler/time/duration.h"
+#include "server/check.h"
 #include "server/data_folder.h"
 #include "server/flags.h"
 #include "server/greeting.h"
 #include "server/health.h"
 #include "server/http/daemon.h"
+#include "server/next.h"
 #include "server/process.h"
 #include "server/routes/table.h"
+#include "server/set_files.h"
+#include "server/validate.h"
 
+#include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -28,6 +33,9 @@ typedef struct {
     dw_token token;
     char *token_file; /* NULL if the token came from the variable. */
     dw_services services;
+    dw_test_clock test_clock;
+    dw_sets sets;
+    dw_set_files *set_files;
     dw_cleanup *cleanup;
     dw_daemon *daemon;
 } server;
@@ -37,6 +45,7 @@ static void server_clear(server *s)
     g_clear_pointer(&s->cleanup, dw_cleanup_stop);
     if (s->services.loop)
         dw_loop_join(s->services.loop);
+    g_clear_pointer(&s->set_files, dw_set_files_free);
     g_clear_pointer(&s->daemon, dw_daemon_free);
     g_clear_pointer(&s->services.executor, dw_executor_free);
     g_clear_pointer(&s->services.loop, dw_loop_free);
@@ -62,7 +71,7 @@ static dw_status start_executor(server *s, const dw_flags *flags, dw_error *err)
 static dw_status open_store(server *s, const dw_flags *flags, dw_error *err)
 {
     DW_TRY(dw_data_folder_open(flags->data, &s->folder, err));
-    g_autofree char *path = dw_data_folder_file(s->folder, "duewheel.db");
+    g_autofree char *path = dw_data_folder_file(s->folder, DW_STORE_FILE);
     /* A folder that the user made may be open to all. Commands still get the user's own mask. */
     mode_t mask = umask(S_IRWXG | S_IRWXO);
     dw_status status = dw_sqlite_open(path, &s->database, err);
@@ -110,13 +119,35 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
                                  .runner = dw_executor_runner(services->executor),
                                  .clock = services->clock,
                                  .node = services->node,
+                                 .zone = services->zone,
+                                 .starts_closed = true,
                                  .allow_commands = flags->allow_commands,
                                  .keep_ms = flags->keep_ms,
                                  .max_workers = flags->max_workers,
                                  .cpus = services->cpus,
                                  .observe = observe,
                                  .observe_context = services };
-    DW_TRY(dw_loop_start(engine, &services->loop, err));
+    return dw_loop_start(engine, &services->loop, err);
+}
+
+static dw_status apply_set_files(server *s, const dw_flags *flags, dw_error *err)
+{
+    s->sets = (dw_sets){ s->services.loop, s->services.query, PTHREAD_MUTEX_INITIALIZER };
+    s->services.sets = &s->sets;
+    s->set_files = dw_set_files_new(flags, &s->services);
+    return dw_set_files_apply(s->set_files, err);
+}
+
+static dw_status open_engine(dw_engine *engine, dw_command *command G_GNUC_UNUSED)
+{
+    dw_engine_open(engine);
+    return DW_OK;
+}
+
+static dw_status start_work(server *s, const dw_flags *flags, dw_error *err)
+{
+    const dw_services *services = &s->services;
+    DW_TRY(dw_loop_call(services->loop, &(dw_command){ .apply = open_engine }, err));
     dw_cleanup_options cleanup = { .loop = services->loop,
                                    .query = services->query,
                                    .clock = services->clock,
@@ -124,11 +155,14 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
     return dw_cleanup_start(cleanup, &s->cleanup, err);
 }
 
-/* The engine is last, so that no job runs unless all else is in order. */
+/* No job runs until all else is in order. */
 static dw_status start(server *s, const dw_flags *flags, dw_error *err)
 {
-    if (!s->services.zone)
-        DW_TRY(dw_zone_of_machine(&s->services.zone, err));
+    DW_TRY(dw_flags_zone(flags, &s->services.zone, err));
+    if (flags->test_clock_ms != DW_UNSET_MS) {
+        dw_test_clock_init(&s->test_clock, flags->test_clock_ms);
+        s->services.clock = &s->test_clock.clock;
+    }
     dw_process_prepare(flags->max_connections);
     DW_TRY(dw_process_watch_signals(&s->signal_fd, err));
     DW_TRY(start_executor(s, flags, err));
@@ -136,15 +170,22 @@ static dw_status start(server *s, const dw_flags *flags, dw_error *err)
     DW_TRY(open_store(s, flags, err));
     DW_TRY(load_token(s, flags, err));
     DW_TRY(make_daemon(s, flags, err));
-    return start_engine(s, flags, err);
+    DW_TRY(start_engine(s, flags, err));
+    DW_TRY(apply_set_files(s, flags, err));
+    return start_work(s, flags, err);
 }
 
 static void serve_until_stopped(server *s, int64_t grace_ms)
 {
     int stopped_fd = dw_loop_stopped_fd(s->services.loop);
     while (dw_daemon_serve(s->daemon, stopped_fd, s->signal_fd) != stopped_fd) {
-        dw_log(DW_LOG_INFO, "SIG%s: shutting down, with a grace of %s",
-               dw_process_take_signal(s->signal_fd), dw_duration_format(grace_ms).text);
+        int number = dw_process_take_signal(s->signal_fd);
+        if (number == SIGHUP) {
+            dw_set_files_reload(s->set_files);
+            continue;
+        }
+        dw_log(DW_LOG_INFO, "SIG%s: shutting down, with a grace of %s", sigabbrev_np(number),
+               dw_duration_format(grace_ms).text);
         dw_loop_stop(s->services.loop, grace_ms);
         grace_ms = 0;
     }
@@ -153,13 +194,10 @@ static void serve_until_stopped(server *s, int64_t grace_ms)
 
 static dw_status serve(const dw_flags *flags, dw_error *err)
 {
-    if (sodium_init() < 0)
-        return dw_fail(err, DW_FAILED, "libsodium cannot start");
     g_auto(server) s = { .signal_fd = -1,
                          .listen_fd = -1,
                          .address = flags->listen,
                          .services = { .clock = dw_system_clock(),
-                                       .zone = flags->zone,
                                        .node = g_get_host_name(),
                                        .keep_ms = flags->keep_ms,
                                        .cpus = dw_process_cpus() } };
@@ -193,6 +231,9 @@ typedef struct {
 
 static const subcommand subcommands[] = {
     { "serve", serve, DW_SERVE_FLAGS, "run the service" },
+    { "next", dw_show_next, DW_NEXT_FLAGS, "show when a cron expression is next due" },
+    { "validate", dw_validate_file, DW_VALIDATE_FLAGS, "check a file of jobs or a crontab" },
+    { "check", dw_check_store, DW_CHECK_FLAGS, "check the store of a server that is stopped" },
     { "health", health, DW_HEALTH_FLAGS, "exit with 0 if the server at --listen is alive" },
     { "--version", version, DW_NO_FLAGS, "print the version" },
     { "--help", help, DW_NO_FLAGS, "print this" },
@@ -204,8 +245,10 @@ static dw_status help(const dw_flags *flags G_GNUC_UNUSED, dw_error *err G_GNUC_
                                           "Usage: duewheel COMMAND [FLAGS]\n\n");
     for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
         g_string_append_printf(out, "  %-12s %s\n", subcommands[i].name, subcommands[i].help);
-    g_string_append(out, "\nFlags of serve:\n");
-    dw_flags_describe(DW_SERVE_FLAGS, out);
+    for (size_t i = 0; subcommands[i].flags != DW_NO_FLAGS; i++) {
+        g_string_append_printf(out, "\nduewheel %s\n", subcommands[i].name);
+        dw_flags_describe(subcommands[i].flags, out);
+    }
     printf("%s\nEach flag is also a variable, as DUEWHEEL_ALLOW_COMMANDS=true; the flag wins.\n",
            out->str);
     return DW_OK;
@@ -236,6 +279,13 @@ static dw_status read_command_line(char **arguments, const subcommand **command,
     return dw_flags_parse((*command)->flags, arguments + 1, environ, flags, err);
 }
 
+static dw_status run(const subcommand *command, const dw_flags *flags, dw_error *err)
+{
+    if (sodium_init() < 0)
+        return dw_fail(err, DW_FAILED, "libsodium cannot start");
+    return command->run(flags, err);
+}
+
 int main(int argc, char **argv)
 {
     dw_executor_run_helper(argc, argv);
@@ -247,7 +297,7 @@ int main(int argc, char **argv)
         (void)fprintf(stderr, "duewheel: %s\nSee `duewheel --help`.\n", err.message);
         return EXIT_USAGE;
     }
-    if (command->run(&flags, &err) != DW_OK) {
+    if (run(command, &flags, &err) != DW_OK) {
         (void)fprintf(stderr, "duewheel: %s\n", err.message);
         return EXIT_FAILURE;
     }

@@ -33,6 +33,7 @@ dw_status dw_process_watch_signals(int *fd, dw_error *err)
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     *fd = signalfd(-1, &signals, SFD_CLOEXEC);
     if (*fd < 0)
@@ -40,12 +41,12 @@ dw_status dw_process_watch_signals(int *fd, dw_error *err)
     return DW_OK;
 }
 
-const char *dw_process_take_signal(int fd)
+int dw_process_take_signal(int fd)
 {
     struct signalfd_siginfo taken;
     ssize_t size = read(fd, &taken, sizeof taken);
     g_assert(size == sizeof taken);
-    return sigabbrev_np((int)taken.ssi_signo);
+    return (int)taken.ssi_signo;
 }
 
 int dw_process_cpus(void)

@@ -7,10 +7,10 @@
  * SIGXFSZ, and raises the limit on descriptors. */
 void dw_process_prepare(int max_connections);
 
-/* Blocks SIGTERM and SIGINT, and gives a descriptor that is readable once one has come. */
+/* Blocks SIGTERM, SIGINT and SIGHUP, and gives a descriptor that is readable once one has come. */
 DW_CHECKED dw_status dw_process_watch_signals(int *fd, dw_error *err);
-/* Takes one from that descriptor, and gives its name: TERM or INT. */
-const char *dw_process_take_signal(int fd);
+/* Takes one from that descriptor, and gives its number. */
+int dw_process_take_signal(int fd);
 
 /* How many it may run on. */
 int dw_process_cpus(void);

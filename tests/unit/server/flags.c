@@ -108,3 +108,14 @@ TEST(subcommand_minds_only_its_own_flags)
     ck_assert_int_eq(parse(DW_HEALTH_FLAGS, "--keep 1d", "", &flags, &err), DW_INVALID);
 }
 END_TEST
+
+TEST(list_takes_several_values_and_repeats)
+{
+    g_auto(dw_flags) flags = serve_flags("--jobs a b --allow-commands --jobs=c:d",
+                                         "DUEWHEEL_JOBS=e;DUEWHEEL_CRONTAB=f: g:");
+    ck_assert_int_eq(flags.job_files->len, 3);
+    ck_assert_str_eq(flags.job_files->pdata[2], "c:d");
+    ck_assert_int_eq(flags.crontabs->len, 2);
+    ck_assert_str_eq(flags.crontabs->pdata[1], "g");
+}
+END_TEST

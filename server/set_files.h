@@ -1,0 +1,17 @@
+/* The files of --jobs, --crontab and --system-crontab, as sets of the running server. */
+#pragma once
+
+#include "server/flags.h"
+#include "server/services.h"
+
+typedef struct dw_set_files dw_set_files;
+
+/* Borrows both. */
+dw_set_files *dw_set_files_new(const dw_flags *flags, const dw_services *services);
+/* Once the engine has stopped. */
+void dw_set_files_free(dw_set_files *files);
+
+/* Reads and applies them all, or none if one is at fault. It logs each fault and warning. */
+DW_CHECKED dw_status dw_set_files_apply(dw_set_files *files, dw_error *err);
+/* The same on a thread of its own, which logs how it went. Does not block. */
+void dw_set_files_reload(dw_set_files *files);
