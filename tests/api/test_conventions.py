@@ -165,8 +165,8 @@ def test_what_is_not_there_is_404(shared_api, path):
 
 
 @pytest.mark.parametrize("path", ["/v1/jobs/%ff", "/v1/jobs/a%00b"])
-def test_a_path_that_is_not_text_is_400(shared_api, path):
-    shared_api.refused(400, "GET", path)
+def test_a_path_that_is_not_text_is_404(shared_api, path):
+    shared_api.refused(404, "GET", path)
 
 
 def test_a_wrong_method_is_405_with_the_right_ones(shared_api):
