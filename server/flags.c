@@ -93,6 +93,8 @@ static const flag table[] = {
       .help = "the store and the token (default ~/.local/state/duewheel)" },
     { "--token-file", "FILE", read_text, INTO(token_file), .groups = DW_SERVE_FLAGS,
       .help = "the admin token, or set DUEWHEEL_TOKEN (default DIR/token)" },
+    { "--secret-key-file", "FILE", read_text, INTO(secret_key_file), .groups = DW_SERVE_FLAGS,
+      .help = "the key that encrypts secrets (default DIR/secret.key)" },
     { "--allow-commands", NULL, read_switch, INTO(allow_commands), .groups = DW_SERVE_FLAGS,
       .help = "let jobs run commands, with the server's rights" },
     { "--proxy", "URL", read_url, INTO(proxy), .groups = DW_SERVE_FLAGS,
@@ -135,7 +137,6 @@ static const flag table[] = {
     /* Listed so that their variables are refused too, and nobody relies on one in vain. */
     { "--store", .groups = DW_SERVE_FLAGS },
     { "--node", .groups = DW_SERVE_FLAGS },
-    { "--secret-key-file", .groups = DW_SERVE_FLAGS },
     { "--allow-net", .groups = DW_SERVE_FLAGS },
     { "--deny-net", .groups = DW_SERVE_FLAGS },
     { "--tls-cert", .groups = DW_SERVE_FLAGS },
@@ -152,6 +153,7 @@ void dw_flags_clear(dw_flags *flags)
     g_free(flags->data);
     g_free(flags->token_file);
     g_free(flags->token);
+    g_free(flags->secret_key_file);
     g_free(flags->proxy);
     g_clear_pointer(&flags->job_files, g_ptr_array_unref);
     g_clear_pointer(&flags->crontabs, g_ptr_array_unref);

@@ -19,6 +19,7 @@ typedef struct {
     dw_address listen;
     char *data;               /* NULL for the usual folder. */
     char *token_file, *token; /* At most one is not NULL. */
+    char *secret_key_file;    /* NULL for the one in the data folder. */
     bool allow_commands;
     char *proxy;         /* May be NULL. */
     const dw_zone *zone; /* NULL for the machine's. */

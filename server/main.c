@@ -11,6 +11,7 @@
 #include "server/greeting.h"
 #include "server/health.h"
 #include "server/http/daemon.h"
+#include "server/key_file.h"
 #include "server/next.h"
 #include "server/process.h"
 #include "server/routes/table.h"
@@ -32,6 +33,7 @@ typedef struct {
     dw_database *database;
     dw_token token;
     char *token_file; /* NULL if the token came from the variable. */
+    dw_key_file key_file;
     dw_services services;
     dw_test_clock test_clock;
     dw_sets sets;
@@ -54,6 +56,7 @@ static void server_clear(server *s)
     g_clear_pointer(&s->database, dw_database_close);
     g_clear_pointer(&s->folder, dw_data_folder_close);
     g_free(s->token_file);
+    g_free(s->key_file.path);
     if (s->listen_fd >= 0)
         close(s->listen_fd);
     if (s->signal_fd >= 0)
@@ -127,7 +130,10 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
                                  .cpus = services->cpus,
                                  .observe = observe,
                                  .observe_context = services };
-    return dw_loop_start(engine, &services->loop, err);
+    s->key_file.path = flags->secret_key_file ? g_strdup(flags->secret_key_file)
+                                              : dw_data_folder_file(s->folder, "secret.key");
+    DW_TRY(dw_key_file_load(&s->key_file, &engine.secret_key, err));
+    return dw_key_file_judge(&s->key_file, dw_loop_start(engine, &services->loop, err), err);
 }
 
 static dw_status apply_set_files(server *s, const dw_flags *flags, dw_error *err)

@@ -8,6 +8,7 @@
 #include "scheduler/engine/pools.h"
 #include "scheduler/engine/raise.h"
 #include "scheduler/engine/recovery.h"
+#include "scheduler/engine/secrets.h"
 #include "scheduler/engine/settings.h"
 #include "scheduler/engine/settle.h"
 #include "scheduler/engine/state.h"
@@ -216,6 +217,7 @@ dw_status dw_engine_new(const dw_engine_options *options, dw_engine **engine, dw
     made->crews = dw_crews_new(&made->options, made->mono_ms);
     made->alerts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_alert_free);
     made->folds = dw_folds_new();
+    made->secrets = dw_secrets_new();
     made->outages = g_array_new(false, false, sizeof(dw_outage));
     made->cancelled_run_ids = dw_ids_new();
     made->start_job_ids = dw_ids_new();
@@ -246,6 +248,7 @@ void dw_engine_free(dw_engine *engine)
     dw_clock_watch_clear(&engine->clock_watch);
     g_ptr_array_unref(engine->alerts);
     g_hash_table_unref(engine->folds);
+    g_tree_destroy(engine->secrets);
     g_array_unref(engine->outages);
     g_array_unref(engine->cancelled_run_ids);
     g_array_unref(engine->start_job_ids);

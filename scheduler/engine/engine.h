@@ -5,6 +5,7 @@
 #include "scheduler/clock.h"
 #include "scheduler/engine/command.h"
 #include "scheduler/model/reports.h"
+#include "scheduler/model/secret.h"
 #include "scheduler/runner.h"
 #include "scheduler/store.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     bool starts_closed; /* It serves commands, but runs nothing until dw_engine_open(). */
     int64_t keep_ms;
     int max_workers, cpus;
+    dw_secret_key secret_key;
     uint32_t seed[4]; /* For ids and retry waits. */
 
     /* Called on a worker's thread; it has the launch brought to dw_engine_receive(). */

@@ -3,6 +3,7 @@
 #include "scheduler/base/log.h"
 #include "scheduler/engine/claim.h"
 #include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/secrets.h"
 #include "scheduler/engine/settings.h"
 #include "scheduler/engine/settle.h"
 #include "scheduler/engine/state.h"
@@ -45,6 +46,7 @@ static dw_status load(dw_engine *engine, dw_error *err)
     g_clear_pointer(&engine->index, dw_index_free);
     g_ptr_array_set_size(engine->alerts, 0);
     g_hash_table_remove_all(engine->folds);
+    g_tree_remove_all(engine->secrets);
     g_array_set_size(engine->outages, 0);
     g_array_set_size(engine->start_job_ids, 0);
     dw_clock_watch_clear(&engine->clock_watch);
@@ -73,6 +75,7 @@ dw_status dw_recover_at_start(dw_engine *engine, dw_error *err)
     DW_TRY(load(engine, err));
     dw_head *head = dw_txn_head(engine->txn);
     DW_TRY(check_time_kind(engine, head, err));
+    DW_TRY(dw_check_secret_key(engine, err));
     int core_threads = dw_count_core_threads(engine, NULL);
     if (core_threads >= engine->options.max_workers)
         return dw_fail(err, DW_INVALID,

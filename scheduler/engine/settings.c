@@ -66,6 +66,15 @@ static bool apply_alert(dw_engine *engine, const char *name, const char *body)
     return true;
 }
 
+static bool apply_secret(dw_engine *engine, const char *name, const char *body)
+{
+    dw_secret *secret = body ? dw_secret_open(name, body, &engine->options.secret_key) : NULL;
+    g_tree_remove(engine->secrets, name);
+    if (secret)
+        g_tree_insert(engine->secrets, secret->name, secret);
+    return secret || !body;
+}
+
 /* The name is its start, and the body its end and its cause. */
 static bool apply_outage(dw_engine *engine, const char *name, const char *body)
 {
@@ -90,10 +99,8 @@ static const struct {
     const char *kind;
     bool (*apply)(dw_engine *engine, const char *name, const char *body);
 } kinds[] = {
-    { "pool", apply_pool },
-    { "key", apply_key },
-    { "alert", apply_alert },
-    { "outage", apply_outage },
+    { "pool", apply_pool },     { "key", apply_key },       { "alert", apply_alert },
+    { "secret", apply_secret }, { "outage", apply_outage },
 };
 
 void dw_apply_setting(dw_engine *engine, const dw_setting *setting)
@@ -141,6 +148,12 @@ void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,
 void dw_save_alert(dw_engine *engine, const char *name, const char *text)
 {
     save(engine, "alert", name, text);
+}
+
+void dw_save_secret(dw_engine *engine, const char *name, const dw_secret *secret)
+{
+    g_autofree char *body = secret ? dw_secret_seal(secret, &engine->options.secret_key) : NULL;
+    save(engine, "secret", name, body);
 }
 
 void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause)

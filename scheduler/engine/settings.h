@@ -4,6 +4,7 @@
 
 #include "scheduler/engine/command.h"
 #include "scheduler/model/pool.h"
+#include "scheduler/model/secret.h"
 #include "scheduler/store.h"
 
 /* Stored: append, never renumber. */
@@ -30,5 +31,6 @@ void dw_save_pool(dw_engine *engine, const char *name, const dw_pool *pool);
 void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,
                         const dw_key_limits *limits);
 void dw_save_alert(dw_engine *engine, const char *name, const char *text);
+void dw_save_secret(dw_engine *engine, const char *name, const dw_secret *secret);
 /* One that ends now. Only the latest few hundred are kept. */
 void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause);

@@ -24,6 +24,7 @@ struct dw_engine {
     dw_txn *txn;
     GPtrArray *alerts; /* dw_alert, by name. */
     GHashTable *folds;
+    GTree *secrets;  /* dw_secret, by name. */
     GArray *outages; /* dw_outage, oldest first. */
 
     dw_crews *crews;

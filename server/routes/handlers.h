@@ -30,6 +30,8 @@ dw_handler dw_route_bulk_retry;
 dw_handler dw_route_list_sets, dw_route_get_set, dw_route_put_set, dw_route_delete_set;
 /* alerts.c */
 dw_handler dw_route_list_alerts, dw_route_get_alert, dw_route_put_alert, dw_route_delete_alert;
+/* secrets.c */
+dw_handler dw_route_list_secrets, dw_route_put_secret, dw_route_delete_secret;
 /* due_times.c */
 dw_handler dw_route_preview, dw_route_explain, dw_route_backfill, dw_route_advance_clock;
 /* feeds.c */

@@ -74,6 +74,10 @@ static const dw_route api[] = {
     { "PUT",    "/v1/alerts/{name}",              ADMIN,  dw_route_put_alert,       BODY },
     { "DELETE", "/v1/alerts/{name}",              ADMIN,  dw_route_delete_alert,    BARE },
 
+    { "GET",    "/v1/secrets",                    ADMIN,  dw_route_list_secrets,    BARE, PARAMS(PAGING) },
+    { "PUT",    "/v1/secrets/{name}",             ADMIN,  dw_route_put_secret,      BODY },
+    { "DELETE", "/v1/secrets/{name}",             ADMIN,  dw_route_delete_secret,   BARE },
+
     { "POST",   "/v1/clock",                      ADMIN,  dw_route_advance_clock,   BODY },
     { "GET",    "/v1/events",                     READ,   dw_route_events,          BARE, PARAMS("job") },
     { "GET",    "/v1/activity",                   READ,   dw_route_activity,        BARE, PARAMS("span") },

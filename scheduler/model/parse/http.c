@@ -1,12 +1,7 @@
+#include "scheduler/model/origin.h"
 #include "scheduler/model/parse/parts.h"
 
-#include <curl/curl.h>
 #include <string.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
-
-typedef char curl_text;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_text, curl_free)
 
 typedef struct {
     json_t *url, *method, *headers, *body;
@@ -26,48 +21,18 @@ static const dw_field http_fields[] = {
     { 0 },
 };
 
-/* NULL if the URL has no such part. */
-static curl_text *url_part(CURLU *url, CURLUPart part)
-{
-    char *text = NULL;
-    curl_url_get(url, part, &text, CURLU_NO_DEFAULT_PORT);
-    return text;
-}
-
-static char *origin_of(CURLU *url)
-{
-    g_autoptr(curl_text) scheme = url_part(url, CURLUPART_SCHEME);
-    g_autoptr(curl_text) host = url_part(url, CURLUPART_HOST);
-    g_autoptr(curl_text) port = url_part(url, CURLUPART_PORT);
-    char *origin = g_strconcat(scheme, "://", host, port ? ":" : NULL, port, NULL);
-    for (char *c = origin; *c; c++)
-        *c = g_ascii_tolower(*c);
-    return origin;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return g_ascii_strncasecmp(text, start, strlen(start)) == 0;
-}
-
 static const char *read_url(const dw_place *at, const json_t *value, dw_spec *spec,
                             const char **origin)
 {
     const char *text = dw_refuse_secret(at, value) ? NULL : dw_expect_text(at, value);
     if (!text)
         return NULL;
-    if (!starts_with(text, "http://") && !starts_with(text, "https://")) {
-        dw_fault_at(at, "a URL must start with http:// or https://");
-        return NULL;
-    }
-    g_autoptr(CURLU) url = curl_url();
-    CURLUcode code = curl_url_set(url, CURLUPART_URL, text, 0);
-    if (code == CURLUE_OK)
-        *origin = dw_spec_own(spec, origin_of(url));
-    else if (strchr(text, ' '))
-        dw_fault_at(at, "a URL cannot hold a space; write it as %%20");
+    char *found = NULL;
+    dw_error err;
+    if (dw_origin_of_url(text, &found, &err) == DW_OK)
+        *origin = dw_spec_own(spec, found);
     else
-        dw_fault_at(at, "is not a valid URL: %s", curl_url_strerror(code));
+        dw_fault_at(at, "%s", err.message);
     return text;
 }
 

@@ -1,0 +1,65 @@
+#include "scheduler/engine/secrets.h"
+
+#include "scheduler/engine/settings.h"
+#include "scheduler/engine/state.h"
+
+/* Each is held in memory. */
+#define SECRETS_MAX 10000
+
+static int compare_names(const void *a, const void *b, void *context G_GNUC_UNUSED)
+{
+    return g_strcmp0(a, b);
+}
+
+GTree *dw_secrets_new(void)
+{
+    return g_tree_new_full(compare_names, NULL, NULL, (GDestroyNotify)dw_secret_free);
+}
+
+GTree *dw_list_secrets(dw_engine *engine)
+{
+    return engine->secrets;
+}
+
+dw_status dw_find_secret(dw_engine *engine, const char *name, const dw_secret **secret,
+                         dw_error *err)
+{
+    *secret = g_tree_lookup(engine->secrets, name);
+    return *secret ? DW_OK
+                   : dw_refuse(err, DW_NOT_FOUND, "secret_not_found", "there is no secret \"%s\"",
+                               name);
+}
+
+dw_status dw_check_secret_key(dw_engine *engine, dw_error *err)
+{
+    for (GTreeNode *node = g_tree_node_first(engine->secrets); node;
+         node = g_tree_node_next(node)) {
+        const dw_secret *secret = g_tree_node_value(node);
+        if (!secret->value)
+            return dw_refuse(err, DW_CONFLICT, DW_WRONG_SECRET_KEY,
+                             "this server's secret key does not open the stored secret \"%s\"; "
+                             "give --secret-key-file the key that it was stored with",
+                             secret->name);
+    }
+    return DW_OK;
+}
+
+dw_status dw_put_secret(dw_engine *engine, dw_secret *secret, bool *created, dw_error *err)
+{
+    DW_TRY(dw_check_secret_key(engine, err));
+    const dw_secret *old = g_tree_lookup(engine->secrets, secret->name);
+    *created = !old;
+    if (!old && g_tree_nnodes(engine->secrets) >= SECRETS_MAX)
+        return dw_fail(err, DW_INVALID, "there may be %d secrets", SECRETS_MAX);
+    dw_secret_succeed(secret, old, engine->now_ms);
+    dw_save_secret(engine, secret->name, secret);
+    return DW_OK;
+}
+
+dw_status dw_delete_secret(dw_engine *engine, const char *name, dw_error *err)
+{
+    const dw_secret *secret = NULL;
+    DW_TRY(dw_find_secret(engine, name, &secret, err));
+    dw_save_secret(engine, name, NULL);
+    return DW_OK;
+}

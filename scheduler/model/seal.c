@@ -1,0 +1,116 @@
+/* A secret as it is stored: "CHECK BOX". CHECK tells which key sealed it. BOX is, in base64, a
+ * nonce and the secret's JSON under XChaCha20-Poly1305, with the name as associated data. So
+ * whoever can write to the store can neither change its origins nor move it to another name. */
+#include "scheduler/model/secret.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#define NONCE_SIZE crypto_aead_xchacha20poly1305_ietf_NPUBBYTES
+#define OVERHEAD (NONCE_SIZE + crypto_aead_xchacha20poly1305_ietf_ABYTES)
+#define CHECK_LENGTH 32
+
+/* Stored: never renumber. */
+enum {
+    FOR_CHECK = 1,
+    FOR_BOX = 2,
+};
+
+static dw_secret_key derive(const dw_secret_key *key, uint64_t purpose)
+{
+    dw_secret_key derived;
+    crypto_kdf_derive_from_key(derived.bytes, sizeof derived.bytes, purpose, "duewheel",
+                               key->bytes);
+    return derived;
+}
+
+static dw_short_text check_value(const dw_secret_key *key)
+{
+    dw_short_text check;
+    sodium_bin2hex(check.text, sizeof check.text, derive(key, FOR_CHECK).bytes, CHECK_LENGTH / 2);
+    return check;
+}
+
+static char *write_contents(const dw_secret *secret)
+{
+    json_t *origins = json_array();
+    for (char **origin = secret->origins; *origin; origin++)
+        json_array_append_new(origins, json_string(*origin));
+    json_auto_t *contents = json_pack(
+        "{ss so sI sI ss* sI}", "value", secret->value, "origins", origins, "created_at",
+        (json_int_t)secret->created_at_ms, "updated_at", (json_int_t)secret->updated_at_ms,
+        "previous", secret->previous, "previous_until", (json_int_t)secret->previous_until_ms);
+    g_assert(contents);
+    return json_dumps(contents, JSON_COMPACT);
+}
+
+char *dw_secret_seal(const dw_secret *secret, const dw_secret_key *key)
+{
+    g_autofree char *plain = write_contents(secret);
+    size_t length = strlen(plain);
+    g_autofree unsigned char *box = g_malloc(length + OVERHEAD);
+    randombytes_buf(box, NONCE_SIZE);
+    crypto_aead_xchacha20poly1305_ietf_encrypt(
+        box + NONCE_SIZE, NULL, (unsigned char *)plain, length, (unsigned char *)secret->name,
+        strlen(secret->name), NULL, box, derive(key, FOR_BOX).bytes);
+    g_autofree char *encoded = g_base64_encode(box, length + OVERHEAD);
+    return g_strconcat(check_value(key).text, " ", encoded, NULL);
+}
+
+static json_t *open_box(const char *name, const char *encoded, const dw_secret_key *key)
+{
+    gsize size = 0;
+    g_autofree unsigned char *box = g_base64_decode(encoded, &size);
+    g_autofree unsigned char *plain = g_malloc(size);
+    if (size < OVERHEAD ||
+        crypto_aead_xchacha20poly1305_ietf_decrypt(
+            plain, NULL, NULL, box + NONCE_SIZE, size - NONCE_SIZE, (const unsigned char *)name,
+            strlen(name), box, derive(key, FOR_BOX).bytes) != 0)
+        return NULL;
+    return json_loadb((char *)plain, size - OVERHEAD, 0, NULL);
+}
+
+static int64_t time_in(const json_t *contents, const char *name)
+{
+    return contents ? json_integer_value(json_object_get(contents, name)) : DW_UNSET_MS;
+}
+
+/* Without contents, it has only its name. */
+static dw_secret *read_contents(const char *name, const json_t *contents)
+{
+    const json_t *origins = json_object_get(contents, "origins");
+    dw_secret secret = {
+        .name = g_strdup(name),
+        .value = g_strdup(json_string_value(json_object_get(contents, "value"))),
+        .origins = g_new0(char *, json_array_size(origins) + 1),
+        .created_at_ms = time_in(contents, "created_at"),
+        .updated_at_ms = time_in(contents, "updated_at"),
+        .previous = g_strdup(json_string_value(json_object_get(contents, "previous"))),
+        .previous_until_ms = time_in(contents, "previous_until"),
+    };
+    for (size_t i = 0; i < json_array_size(origins); i++)
+        secret.origins[i] = g_strdup(json_string_value(json_array_get(origins, i)));
+    return g_memdup2(&secret, sizeof secret);
+}
+
+dw_secret *dw_secret_open(const char *name, const char *sealed, const dw_secret_key *key)
+{
+    if (strspn(sealed, "0123456789abcdef") != CHECK_LENGTH || sealed[CHECK_LENGTH] != ' ')
+        return NULL;
+    json_auto_t *contents = open_box(name, sealed + CHECK_LENGTH + 1, key);
+    bool is_damaged = !contents && g_str_has_prefix(sealed, check_value(key).text);
+    return is_damaged ? NULL : read_contents(name, contents);
+}
+
+bool dw_secret_key_parse(const char *text, size_t length, dw_secret_key *key)
+{
+    static const char blanks[] = " \t\r\n";
+    dw_json_span bare = dw_json_body(text, length);
+    size_t size = 0;
+    if (sodium_hex2bin(key->bytes, sizeof key->bytes, bare.text, bare.length, blanks, &size,
+                       NULL) == 0)
+        return size == sizeof key->bytes;
+    return sodium_base642bin(key->bytes, sizeof key->bytes, bare.text, bare.length, blanks, &size,
+                             NULL, sodium_base64_VARIANT_ORIGINAL) == 0 &&
+           size == sizeof key->bytes;
+}
