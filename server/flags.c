@@ -132,7 +132,7 @@ static const flag table[] = {
     { "FILE", NULL, read_text, INTO(operand), .groups = DW_VALIDATE_FLAGS,
       .help = "a file of jobs, or a crontab" },
     { "--format", "NAME", read_text, INTO(format), .groups = DW_VALIDATE_FLAGS,
-      .help = "json, crontab or system-crontab (default by its text and place)" },
+      .help = "json, crontab or system-crontab (default by its name and text)" },
 
     /* Listed so that their variables are refused too, and nobody relies on one in vain. */
     { "--store", .groups = DW_SERVE_FLAGS },

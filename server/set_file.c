@@ -90,6 +90,11 @@ bool dw_cron_ignores(const char *path)
 char *dw_set_file_tell_fault(const dw_set_file *file, size_t index)
 {
     const dw_fault *fault = &g_array_index(file->faults.kept, dw_fault, index);
-    return g_strdup_printf("%s: line %d: %s%s%s", file->path, fault->line, fault->pointer,
-                           *fault->pointer ? ": " : "", fault->detail);
+    GString *told = g_string_new(file->path);
+    if (fault->line > 0)
+        g_string_append_printf(told, ": line %d", fault->line);
+    if (*fault->pointer)
+        g_string_append_printf(told, ": %s", fault->pointer);
+    g_string_append_printf(told, ": %s", fault->detail);
+    return g_string_free(told, false);
 }

@@ -10,8 +10,8 @@
 
 static dw_status parse(const dw_flags *flags, dw_set_file *file, dw_error *err)
 {
-    int format =
-        dw_set_looks_like_json(file->body) ? DW_SET_JSON : dw_crontab_format_at(file->path);
+    bool is_json = g_str_has_suffix(file->path, ".json") || dw_set_looks_like_json(file->body);
+    int format = is_json ? DW_SET_JSON : dw_crontab_format_at(file->path);
     if (flags->format)
         DW_TRY(dw_value_named(
             "--format", dw_value_word(flags->format, dw_set_format_words, &format, err), err));

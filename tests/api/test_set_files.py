@@ -172,7 +172,7 @@ def test_validate_shows_the_ids_that_the_server_gives_and_the_warnings(with_file
 @pytest.mark.parametrize("text, words", [
     ("61 * * * * a\n@daily b\n@often c\n", ["f: line 1: ", "f: line 3: ", "2 faults"]),
     (jobs_file("a", "a"), ["/jobs/1/id"]), ('{"jobs":\n[}', ["line 2"]),
-    ('{"job":[]}', ['"jobs"']), ("\n", ["empty"]),
+    ('{"job":[]}', ['f: /job: ', '"jobs"']), ("\n", ["empty"]),
 ])
 def test_validate_names_each_fault(tmp_path, text, words):
     write(tmp_path, {"f": text})
