@@ -5,7 +5,7 @@ dw_database *dw_database_new(dw_driver *driver)
     dw_database *database = g_new(dw_database, 1);
     database->driver = driver;
     database->store = g_new(dw_store, 1);
-    *database->store = (dw_store){ .driver = driver };
+    *database->store = (dw_store){ .driver = driver, .commit_us = -1 };
     database->query = g_new(dw_query, 1);
     *database->query = (dw_query){ .driver = driver };
     return database;

@@ -9,6 +9,7 @@
 struct dw_store {
     dw_driver *driver;
     dw_connection *writer; /* NULL outside a transaction. */
+    int64_t commit_us;
 };
 
 struct dw_query {

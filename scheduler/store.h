@@ -113,6 +113,8 @@ int64_t dw_store_room_bytes(dw_store *store);
 DW_CHECKED dw_status dw_store_begin(dw_store *store, dw_error *err);
 /* Once this returns DW_OK the changes survive a power cut. After a failure they may have landed. */
 DW_CHECKED dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *err);
+/* How long the last commit took, once; then -1 until the next. */
+int64_t dw_store_take_commit_us(dw_store *store);
 /* Ends the transaction, if there is one, without writing or syncing. */
 void dw_store_abort(dw_store *store);
 

@@ -1,5 +1,6 @@
 #include "server/flags.h"
 
+#include "scheduler/base/log.h"
 #include "scheduler/model/json/nearest.h"
 #include "scheduler/time/instant.h"
 #include "server/values.h"
@@ -16,6 +17,7 @@ struct flag {
     dw_status (*read)(const flag *row, const char *text, void *out, dw_error *err);
     size_t offset;
     int64_t max;
+    const char *const *words;
     const char *fallback;   /* May be NULL. */
     const char *separators; /* If it takes several values: what parts them in its variable. */
     unsigned groups;
@@ -48,6 +50,11 @@ static dw_status read_switch(const flag *row G_GNUC_UNUSED, const char *text, vo
                              dw_error *err)
 {
     return dw_value_bool(text, out, err);
+}
+
+static dw_status read_word(const flag *row, const char *text, void *out, dw_error *err)
+{
+    return dw_value_word(text, row->words, out, err);
 }
 
 static dw_status read_count(const flag *row, const char *text, void *out, dw_error *err)
@@ -117,6 +124,10 @@ static const flag table[] = {
       .groups = DW_SERVE_FLAGS, .help = "crontabs, applied likewise" },
     { "--system-crontab", "FILE...", read_path, INTO(system_crontabs), .separators = ":",
       .groups = DW_SERVE_FLAGS, .help = "crontabs that name a user on each line" },
+    { "--log-format", "NAME", read_word, INTO(log_format), .words = dw_log_format_words,
+      .fallback = "text", .groups = DW_SERVE_FLAGS, .help = "text or json" },
+    { "--log-level", "NAME", read_word, INTO(log_level), .words = dw_log_level_words,
+      .fallback = "info", .groups = DW_SERVE_FLAGS, .help = "debug, info, warning or error" },
     { "--test-clock", "TIME", read_instant, INTO(test_clock_ms), .groups = DW_SERVE_FLAGS,
       .help = "time stands there until POST /v1/clock moves it" },
 
@@ -141,7 +152,6 @@ static const flag table[] = {
     { "--deny-net", .groups = DW_SERVE_FLAGS },
     { "--tls-cert", .groups = DW_SERVE_FLAGS },
     { "--tls-key", .groups = DW_SERVE_FLAGS },
-    { "--log-format", .groups = DW_SERVE_FLAGS },
 };
 
 enum {

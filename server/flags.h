@@ -25,6 +25,7 @@ typedef struct {
     const dw_zone *zone; /* NULL for the machine's. */
     int64_t keep_ms, shutdown_grace_ms;
     int max_connections, max_workers;
+    int log_format, log_level;                         /* dw_log_format, dw_log_level */
     GPtrArray *job_files, *crontabs, *system_crontabs; /* Paths. Each may be NULL. */
     int64_t test_clock_ms;                             /* DW_UNSET_MS for real time. */
 

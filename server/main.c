@@ -7,6 +7,7 @@
 #include "scheduler/time/duration.h"
 #include "server/check.h"
 #include "server/data_folder.h"
+#include "server/feed/journal.h"
 #include "server/flags.h"
 #include "server/greeting.h"
 #include "server/health.h"
@@ -36,6 +37,7 @@ typedef struct {
     dw_key_file key_file;
     dw_services services;
     dw_test_clock test_clock;
+    dw_journal *journal;
     dw_sets sets;
     dw_set_files *set_files;
     dw_cleanup *cleanup;
@@ -53,6 +55,8 @@ static void server_clear(server *s)
     g_clear_pointer(&s->services.loop, dw_loop_free);
     g_clear_pointer(&s->services.events, dw_events_free);
     g_clear_pointer(&s->services.activity, dw_activity_free);
+    g_clear_pointer(&s->services.meters, dw_meters_free);
+    g_clear_pointer(&s->journal, dw_journal_stop);
     g_clear_pointer(&s->database, dw_database_close);
     g_clear_pointer(&s->folder, dw_data_folder_close);
     g_free(s->token_file);
@@ -107,9 +111,13 @@ static dw_status make_daemon(server *s, const dw_flags *flags, dw_error *err)
 
 static void observe(const dw_changes *changes, void *context)
 {
-    const dw_services *services = context;
+    const server *s = context;
+    const dw_services *services = &s->services;
     dw_events_observe(services->events, changes);
     dw_activity_observe(services->activity, changes);
+    dw_journal_observe(s->journal, changes);
+    dw_meters_observe(services->meters, changes);
+    dw_meters_time_commit(services->meters, dw_store_take_commit_us(s->database->store));
 }
 
 static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
@@ -118,6 +126,8 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
     services->query = s->database->query;
     services->events = dw_events_new();
     services->activity = dw_activity_new(services->clock, services->query);
+    services->meters = dw_meters_new();
+    DW_TRY(dw_journal_start(&s->journal, err));
     dw_engine_options engine = { .store = s->database->store,
                                  .runner = dw_executor_runner(services->executor),
                                  .clock = services->clock,
@@ -129,7 +139,7 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
                                  .max_workers = flags->max_workers,
                                  .cpus = services->cpus,
                                  .observe = observe,
-                                 .observe_context = services };
+                                 .observe_context = s };
     s->key_file.path = flags->secret_key_file ? g_strdup(flags->secret_key_file)
                                               : dw_data_folder_file(s->folder, "secret.key");
     DW_TRY(dw_key_file_load(&s->key_file, &engine.secret_key, err));
@@ -200,6 +210,7 @@ static void serve_until_stopped(server *s, int64_t grace_ms)
 
 static dw_status serve(const dw_flags *flags, dw_error *err)
 {
+    dw_log_configure(flags->log_format, flags->log_level);
     g_auto(server) s = { .signal_fd = -1,
                          .listen_fd = -1,
                          .address = flags->listen,
@@ -304,7 +315,10 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     if (run(command, &flags, &err) != DW_OK) {
-        (void)fprintf(stderr, "duewheel: %s\n", err.message);
+        if (flags.log_format == DW_LOG_JSON)
+            dw_log(DW_LOG_ERROR, "%s", err.message);
+        else
+            (void)fprintf(stderr, "duewheel: %s\n", err.message);
         return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;

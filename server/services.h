@@ -8,6 +8,7 @@
 #include "scheduler/time/zone.h"
 #include "server/feed/activity.h"
 #include "server/feed/events.h"
+#include "server/feed/meters.h"
 
 typedef struct {
     dw_loop *loop;
@@ -16,6 +17,7 @@ typedef struct {
     dw_executor *executor;
     dw_events *events;
     dw_activity *activity;
+    dw_meters *meters;
     dw_clock *clock; /* A dw_test_clock if it `is_test`. */
     const dw_zone *zone;
     const char *node;

@@ -183,11 +183,21 @@ dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *
         { put_setting, .items = changes->settings },
         { put_receipt, .pointers = changes->receipts },
     };
+    int64_t start_us = g_get_monotonic_time();
     dw_connection *writer = g_steal_pointer(&store->writer);
     DW_TRY(dw_table_update(writer, &dw_tables()->head, &changes->head, err));
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         DW_TRY(write_part(writer, parts[i], err));
-    return store->driver->commit(store->driver, err);
+    DW_TRY(store->driver->commit(store->driver, err));
+    store->commit_us = g_get_monotonic_time() - start_us;
+    return DW_OK;
+}
+
+int64_t dw_store_take_commit_us(dw_store *store)
+{
+    int64_t took_us = store->commit_us;
+    store->commit_us = -1;
+    return took_us;
 }
 
 void dw_store_abort(dw_store *store)

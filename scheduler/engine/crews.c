@@ -278,8 +278,8 @@ void dw_crews_advance(dw_crews *crews, int64_t mono_ms)
     dw_wheel_advance(crews->backstops, mono_ms);
     for (dw_timer *timer; (timer = dw_wheel_pop(crews->backstops));) {
         flight *stuck = DW_OWNER(timer, flight, backstop);
-        dw_log(DW_LOG_WARNING, "worker %s-%d is stuck in %s of job %s, and is replaced",
-               stuck->pool, stuck->launch.worker, stuck->run_name.text, stuck->job_name);
+        dw_log_about((dw_log_subject){ stuck->job_name, stuck->run_name.text }, DW_LOG_WARNING,
+                     "worker %s-%d is stuck, and is replaced", stuck->pool, stuck->launch.worker);
         dw_result result = DW_RESULT(DW_REASON_TIMEOUT);
         result.error = g_strdup("its worker did not come back, and was replaced");
         land(crews, stuck, result);

@@ -93,8 +93,9 @@ static void tell_job(dw_engine *engine, const dw_run *run, const dw_attempt *att
     dw_end_job_if_done(engine, job, run);
 
     if (run->state == DW_RUN_FAILED && job->state == DW_JOB_ACTIVE && has_failed_too_often(job)) {
-        dw_log(DW_LOG_WARNING, "job %s is paused after %" G_GINT64_FORMAT " failed runs in a row",
-               job->name, job->failures_in_row);
+        dw_log_about((dw_log_subject){ .job = job->name }, DW_LOG_WARNING,
+                     "paused after %" G_GINT64_FORMAT " failed runs in a row",
+                     job->failures_in_row);
         dw_raise_for_pause(engine, job, run);
         dw_set_job_paused(engine, job, true);
     }

@@ -5,12 +5,14 @@
 #include "scheduler/model/catalog.h"
 #include "scheduler/model/reports.h"
 
-/* Borrowed; take a reference to keep it. A DW_COMMAND_LOOK may call these three. */
+/* Borrowed; take a reference to keep it. A DW_COMMAND_LOOK may call these four. */
 dw_catalog *dw_engine_catalog(dw_engine *engine);
 DW_CHECKED dw_status dw_find_pool(dw_engine *engine, const char *name, const dw_pool **pool,
                                   dw_error *err);
 /* The caller frees it. The pool must exist. */
 dw_pool_report *dw_report_pool(dw_engine *engine, const char *name);
+/* The same without its lists, which are NULL. It reads no row. */
+dw_pool_report *dw_report_pool_figures(dw_engine *engine, const char *name);
 
 /* Creates the pool or changes its settings; its state stays. DW_INVALID if the core workers of all
  * pools would pass --max-workers. DW_CONFLICT if it could no longer run the actions that it may be

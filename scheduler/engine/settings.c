@@ -114,6 +114,11 @@ void dw_apply_setting(dw_engine *engine, const dw_setting *setting)
            setting->name);
 }
 
+bool dw_setting_erases_pool(const dw_setting *setting)
+{
+    return !setting->body && g_str_equal(setting->kind, "pool");
+}
+
 char *dw_setting_pool(const dw_setting *setting)
 {
     bool has_one = g_str_equal(setting->kind, "pool") || g_str_equal(setting->kind, "key");

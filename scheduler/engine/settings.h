@@ -24,6 +24,7 @@ void dw_apply_setting(dw_engine *engine, const dw_setting *setting);
 
 /* The pool that the row is about, or NULL. The caller frees it. */
 char *dw_setting_pool(const dw_setting *setting);
+bool dw_setting_erases_pool(const dw_setting *setting);
 bool dw_setting_is_outage(const dw_setting *setting);
 
 /* Each stores a row and applies it; NULL erases it. */

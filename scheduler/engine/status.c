@@ -104,7 +104,7 @@ static GArray *report_overrides(const dw_pool_entry *pool)
     return overrides;
 }
 
-dw_pool_report *dw_report_pool(dw_engine *engine, const char *name)
+dw_pool_report *dw_report_pool_figures(dw_engine *engine, const char *name)
 {
     const dw_pool_entry *pool = dw_pool_index_find(engine->index->pools, name);
     const dw_crew *crew = dw_crews_of(engine->crews, name);
@@ -122,9 +122,16 @@ dw_pool_report *dw_report_pool(dw_engine *engine, const char *name)
         .steals = crew->steals,
         .usage = dw_crew_usage(crew, engine->mono_ms),
         .cpus = engine->options.cpus,
-        .busy = report_busy(engine, pool),
-        .held_keys = report_held_keys(pool),
-        .overrides = report_overrides(pool),
     };
     return g_memdup2(&report, sizeof report);
+}
+
+dw_pool_report *dw_report_pool(dw_engine *engine, const char *name)
+{
+    const dw_pool_entry *pool = dw_pool_index_find(engine->index->pools, name);
+    dw_pool_report *report = dw_report_pool_figures(engine, name);
+    report->busy = report_busy(engine, pool);
+    report->held_keys = report_held_keys(pool);
+    report->overrides = report_overrides(pool);
+    return report;
 }

@@ -30,6 +30,11 @@ dw_catalog *dw_catalog_new(const GPtrArray *pools, bool allow_commands)
     return catalog;
 }
 
+GList *dw_catalog_pool_names(const dw_catalog *catalog)
+{
+    return g_list_sort(g_hash_table_get_keys(catalog->pools), (GCompareFunc)strcmp);
+}
+
 dw_catalog *dw_catalog_ref(dw_catalog *catalog)
 {
     g_atomic_int_inc(&catalog->references);

@@ -16,6 +16,9 @@ dw_catalog *dw_catalog_ref(dw_catalog *catalog);
 void dw_catalog_unref(dw_catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_catalog, dw_catalog_unref)
 
+/* Sorted. The caller frees the list, and borrows the names. */
+GList *dw_catalog_pool_names(const dw_catalog *catalog);
+
 /* The pool that the step names or inherits, if that can run it; else its action's default. */
 const dw_pool *dw_catalog_place(const dw_catalog *catalog, const dw_step *step);
 

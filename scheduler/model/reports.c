@@ -10,9 +10,9 @@ void dw_job_report_clear(dw_job_report *report)
 void dw_pool_report_free(dw_pool_report *report)
 {
     dw_pool_unref(report->pool);
-    g_array_unref(report->busy);
-    g_array_unref(report->held_keys);
-    g_array_unref(report->overrides);
+    g_clear_pointer(&report->busy, g_array_unref);
+    g_clear_pointer(&report->held_keys, g_array_unref);
+    g_clear_pointer(&report->overrides, g_array_unref);
     g_free(report);
 }
 

@@ -40,5 +40,7 @@ dw_handler dw_route_events, dw_route_activity;
 dw_handler dw_route_backup;
 /* status.c */
 dw_handler dw_route_status, dw_route_healthz, dw_route_readyz;
+/* metrics.c */
+dw_handler dw_route_metrics;
 /* web.c */
 dw_handler dw_route_web_file;

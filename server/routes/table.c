@@ -83,6 +83,7 @@ static const dw_route api[] = {
     { "GET",    "/v1/activity",                   READ,   dw_route_activity,        BARE, PARAMS("span") },
     { "GET",    "/v1/backup",                     ADMIN,  dw_route_backup,          BARE },
     { "GET",    "/v1/status",                     READ,   dw_route_status,          BARE },
+    { "GET",    "/metrics",                       READ,   dw_route_metrics,         BARE },
     { "GET",    "/healthz",                       PUBLIC, dw_route_healthz,         BARE },
     { "GET",    "/readyz",                        PUBLIC, dw_route_readyz,          BARE },
 };
