@@ -30,7 +30,6 @@ static void check_covered(dw_sim *sim, const dw_job *job, int64_t due_at_ms)
     dw_sim_expect(sim, may_be_twice ? records >= 1 : records == 1,
                   "due time %s of job %s has %" PRId64 " records",
                   dw_instant_format(due_at_ms).text, job->name, records);
-    sim->ledger->due_times_checked++;
     dw_handled handled = { job->id, due_at_ms };
     g_array_append_val(sim->ledger->handled, handled);
 }
@@ -78,15 +77,26 @@ static void check_next(dw_sim *sim, const dw_job *job)
     bool may_leap = sim->ledger->has_stepped_back || job->next_due_ms == DW_NEVER_MS;
     dw_sim_expect(sim, may_leap || (!is_spent && job->next_due_ms == next_ms),
                   "job %s is next due at the wrong time", job->name);
+    /* Only jobs with a zone of their own are daily. */
+    bool is_daily = !g_str_equal(dw_zone_name(dw_schedule_zone(&schedule)), "UTC");
     bool is_silenced = job->next_due_ms != DW_NEVER_MS && !job->anchor_is_stated &&
-                       job->next_due_ms > sim->now_ms + 2 * DW_HOUR_MS;
+                       job->next_due_ms > sim->now_ms + (is_daily ? 27 : 2) * DW_HOUR_MS;
     dw_sim_expect(sim,
                   !is_silenced || dw_txn_head(sim->engine->txn)->is_rewinding ||
                       sim->engine->store.is_away,
                   "a wrong clock has silenced job %s", job->name);
 }
 
-static void check_progress(dw_sim *sim, const dw_job *before, const dw_job *job)
+static void check_delay(dw_sim *sim, const dw_job *before, const dw_job *job)
+{
+    bool has_resumed = before->next_due_ms == DW_NEVER_MS && job->next_due_ms != DW_NEVER_MS &&
+                       before->version == job->version && !sim->ledger->has_stepped_back;
+    dw_sim_expect(sim,
+                  !has_resumed || job->next_due_ms == sim->now_ms + job->spec->schedule.every_ms,
+                  "job %s does not count its delay from the end of its run", job->name);
+}
+
+void dw_check_due_times(dw_sim *sim, const dw_job *before, const dw_job *job)
 {
     bool is_rearmed = !before || before->armed_at_ms != job->armed_at_ms ||
                       before->anchor_ms != job->anchor_ms ||
@@ -106,32 +116,8 @@ static void check_progress(dw_sim *sim, const dw_job *before, const dw_job *job)
         check_total(sim, job);
     if (has_grid(job) && dw_job_is_live(job))
         check_next(sim, job);
-}
-
-static bool list_job(const dw_job_report *report, void *jobs)
-{
-    g_ptr_array_add(jobs, dw_job_copy(report->job));
-    return true;
-}
-
-void dw_check_due_times(dw_sim *sim)
-{
-    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-    dw_page page = { .limit = 1000 };
-    dw_error err;
-    dw_sim_expect(sim,
-                  dw_query_jobs(sim->database->query, &(dw_job_filter){ 0 }, DW_OLDEST_FIRST, &page,
-                                list_job, jobs, &err) == DW_OK,
-                  "%s", err.message);
-    g_free(page.next);
-    for (unsigned i = 0; i < jobs->len; i++) {
-        const dw_job *job = g_ptr_array_index(jobs, i);
-        const dw_job *before = g_hash_table_lookup(sim->ledger->jobs, job->name);
-        check_progress(sim, before && before->id == job->id ? before : NULL, job);
-    }
-    g_hash_table_remove_all(sim->ledger->jobs);
-    for (unsigned i = 0; i < jobs->len; i++)
-        g_hash_table_insert(sim->ledger->jobs, ((dw_job *)jobs->pdata[i])->name, jobs->pdata[i]);
+    if (before && job->kind == DW_SCHEDULE_FIXED_DELAY)
+        check_delay(sim, before, job);
 }
 
 typedef struct {
@@ -175,10 +161,30 @@ static void check_explanation(dw_sim *sim, dw_handled handled)
                   explanation.detail);
 }
 
+static void check_outlook(dw_sim *sim, int subject)
+{
+    g_autofree char *name = g_strdup_printf("job-%d", subject);
+    g_autoptr(dw_job) job = dw_sim_stored_job(sim, name);
+    if (!job || job->next_due_ms == DW_NEVER_MS || job->next_due_ms <= sim->now_ms + 1 ||
+        sim->ledger->has_stepped_back)
+        return;
+    /* A whole second would stand for all that is due in it. */
+    bool asks_too_soon = dw_sim_pick(sim, 2) && (job->next_due_ms - 1) % DW_SECOND_MS != 0;
+    question asked = { .handled = { job->id, job->next_due_ms - asks_too_soon } };
+    dw_status status = dw_sim_call(sim, ask_why, &asked);
+    g_auto(dw_explanation) explanation = asked.explanation;
+    bool agrees = asks_too_soon ? explanation.verdict == DW_VERDICT_NOT_DUE &&
+                                      explanation.next_due_ms == job->next_due_ms
+                                : explanation.verdict == DW_VERDICT_UPCOMING;
+    dw_sim_expect(sim, status != DW_OK || agrees, "job %s is next due at %s, but: %s", name,
+                  dw_instant_format(job->next_due_ms).text, explanation.detail);
+}
+
 void dw_check_explanations(dw_sim *sim)
 {
     GArray *handled = sim->ledger->handled;
     dw_sim_settle(sim);
+    check_outlook(sim, dw_sim_pick(sim, DW_SIM_SUBJECTS));
     for (int i = 0; i < EXPLAINED_MAX && handled->len > 0 && !sim->engine->store.is_away; i++)
         check_explanation(sim,
                           g_array_index(handled, dw_handled, dw_sim_pick(sim, (int)handled->len)));

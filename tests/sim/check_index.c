@@ -79,6 +79,20 @@ static void compare_run(dw_sim *sim, const dw_run_entry *kept, const dw_run_entr
                       "run %" PRId64 " is wrongly in or out of its queue", kept->id);
 }
 
+static void compare_limits(dw_sim *sim, const dw_key_limits *kept, const dw_key_limits *fresh)
+{
+    dw_sim_expect(sim,
+                  kept && kept->paused == fresh->paused &&
+                      kept->concurrency == fresh->concurrency &&
+                      kept->rate.count == fresh->rate.count,
+                  "a key has the wrong limits");
+}
+
+static bool have_same_settings(const dw_pool *a, const dw_pool *b)
+{
+    return a && b ? a->state == b->state && json_equal(a->document, b->document) : a == b;
+}
+
 static void compare_pool(dw_sim *sim, const dw_pool_entry *kept, const dw_pool_entry *fresh)
 {
     EXPECT_SAME("pool", kept->number, unstarted);
@@ -86,13 +100,15 @@ static void compare_pool(dw_sim *sim, const dw_pool_entry *kept, const dw_pool_e
     EXPECT_SAME("pool", kept->number, retrying);
     EXPECT_SAME("pool", kept->number, running);
     EXPECT_SAME("pool", kept->number, running_runs.length);
-    g_autofree char *kept_text = kept->settings ? dw_pool_save(kept->settings) : NULL;
-    g_autofree char *fresh_text = fresh->settings ? dw_pool_save(fresh->settings) : NULL;
     dw_sim_expect(sim,
-                  g_strcmp0(kept_text, fresh_text) == 0 &&
+                  have_same_settings(kept->settings, fresh->settings) &&
                       g_hash_table_size(kept->overrides) == g_hash_table_size(fresh->overrides) &&
                       memcmp(kept->tally, fresh->tally, sizeof kept->tally) == 0,
                   "pool %s has the wrong settings or tallies", kept->name);
+    g_autofree char **keys = (char **)g_hash_table_get_keys_as_array(fresh->overrides, NULL);
+    for (char **key = keys; *key; key++)
+        compare_limits(sim, g_hash_table_lookup(kept->overrides, *key),
+                       g_hash_table_lookup(fresh->overrides, *key));
 }
 
 void dw_check_index(dw_sim *sim)

@@ -3,6 +3,10 @@
 #include "tests/sim/checks.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+/* Under this, nothing starts. */
+#define ROOM_FOR_STARTS ((int64_t)(32 * DW_MIB))
 
 static bool copy_run(const dw_run *run, const GPtrArray *attempts G_GNUC_UNUSED, void *copy)
 {
@@ -22,38 +26,85 @@ static dw_run *stored_run(dw_sim *sim, const char *name)
     return run;
 }
 
-static void check_claim(dw_sim *sim, const dw_launch *launch, const dw_run *run)
+static void check_retry(dw_sim *sim, const dw_run *run, const char *name)
 {
-    const char *name = launch->run_name;
-    dw_sim_expect(sim, run->state == DW_RUN_RUNNING && run->attempt == launch->attempt,
-                  "%s was launched before its claim was stored", name);
+    const dw_retry *retry = &dw_run_step(run)->retry;
+    dw_sim_expect(sim, run->tries < retry->attempts, "%s has too many attempts", name);
+    if (run->tries == 0 || sim->ledger->has_stepped_back)
+        return;
+    /* After an interruption or a Retry-After, the backoff may not apply. */
+    int64_t failed_at_ms =
+        dw_sim_ask(sim,
+                   "SELECT finished_at_ms FROM attempt WHERE run_id = ?1 AND "
+                   "number = ?2 AND outcome <> ?3 AND coalesce(code, 0) NOT IN (429, 503)",
+                   run->id, run->attempt - 1, DW_REASON_INTERRUPTED);
+    double wait_ms = fmin((double)retry->backoff_ms * pow(retry->factor, run->tries - 1),
+                          (double)retry->max_backoff_ms);
+    dw_sim_expect(sim, sim->now_ms >= failed_at_ms + (int64_t)wait_ms, "%s is retried early", name);
+}
+
+static void check_handover(dw_sim *sim, const dw_launch *launch, const dw_run *run)
+{
+    if (run->step == 1)
+        return;
+    int64_t length =
+        dw_sim_ask(sim,
+                   "SELECT 1 + coalesce(length(output), 0) FROM attempt WHERE run_id = ?1 "
+                   "AND step = ?2 AND outcome = ?3 ORDER BY number DESC",
+                   run->id, run->step - 1, DW_REASON_SUCCEEDED) -
+        1;
+    dw_sim_expect(sim, length == (launch->input ? (int64_t)g_bytes_get_size(launch->input) : 0),
+                  "%s starts without the result of the step before", launch->run_name);
+}
+
+static void check_time(dw_sim *sim, const dw_run *run, const char *name)
+{
     bool may_be_early =
         sim->ledger->has_stepped_back && (run->attempt > 1 || run->trigger != DW_TRIGGER_SCHEDULE);
     dw_sim_expect(sim, may_be_early || sim->now_ms >= run->due_at_ms + run->jitter_ms,
                   "%s starts early", name);
     dw_sim_expect(sim, sim->now_ms <= run->expires_at_ms || run->step > 1, "%s has expired", name);
+    dw_sim_expect(sim, sim->disk.room_bytes >= ROOM_FOR_STARTS, "%s starts on a full disk", name);
+    dw_sim_expect(sim, !run->held, "%s starts while it is held", name);
+    check_retry(sim, run, name);
+}
 
-    g_autoptr(dw_job) job = dw_sim_stored_job(sim, launch->job_name);
-    dw_sim_expect(sim, dw_job_is_live(job), "%s starts after its job has ended", name);
-    dw_sim_expect(sim, job->state != DW_JOB_PAUSED || run->trigger == DW_TRIGGER_MANUAL,
+static void check_claim(dw_sim *sim, const dw_launch *launch, const dw_run *run)
+{
+    const char *name = launch->run_name;
+    dw_sim_expect(sim, run->state == DW_RUN_RUNNING && run->attempt == launch->attempt,
+                  "%s was launched before its claim was stored", name);
+    check_time(sim, run, name);
+    check_handover(sim, launch, run);
+
+    int64_t state = dw_sim_ask(sim, "SELECT state FROM job WHERE id = ?1", run->job_id);
+    dw_sim_expect(sim, state <= DW_JOB_PAUSED, "%s starts after its job has ended", name);
+    dw_sim_expect(sim, state != DW_JOB_PAUSED || run->trigger == DW_TRIGGER_MANUAL,
                   "%s starts in a pause", name);
+}
+
+static dw_key_limits limits_of(const dw_pool_entry *pool, const char *key)
+{
+    if (!key || pool->settings->kind == DW_POOL_SINGLE)
+        return (dw_key_limits){ 0 };
+    dw_key_limits limits = pool->settings->per_key;
+    const dw_key_limits *own = g_hash_table_lookup(pool->overrides, key);
+    return own ? (dw_key_limits){ .concurrency = own->concurrency ?: limits.concurrency,
+                                  .rate = own->rate.count ? own->rate : limits.rate,
+                                  .paused = own->paused }
+               : limits;
 }
 
 static void check_company(dw_sim *sim, const dw_sim_flight *flight, const dw_pool *pool)
 {
     const dw_launch *launch = flight->launch;
     int in_pool = 0;
-    int in_key = 0;
     for (unsigned i = 0; i < sim->flights->len; i++) {
         const dw_sim_flight *other = g_ptr_array_index(sim->flights, i);
         if (other->is_abandoned)
             continue;
         bool shares_pool = g_str_equal(other->launch->pool, launch->pool);
-        /* A purged run no longer counts against its key. */
-        bool is_stored = dw_index_run(sim->engine->index, other->launch->run_id);
         in_pool += shares_pool;
-        in_key +=
-            shares_pool && is_stored && flight->key && g_strcmp0(other->key, flight->key) == 0;
         dw_sim_expect(sim, other->job_id != flight->job_id || !flight->in_turn || !other->in_turn,
                       "%s overlaps %s", launch->run_name, other->launch->run_name);
         dw_sim_expect(sim,
@@ -63,41 +114,60 @@ static void check_company(dw_sim *sim, const dw_sim_flight *flight, const dw_poo
     }
     dw_sim_expect(sim, in_pool < pool->max && launch->worker <= pool->max,
                   "pool %s is over its size", pool->name);
-    dw_sim_expect(sim, !pool->per_key.concurrency || in_key < pool->per_key.concurrency,
-                  "key %s is over its concurrency", flight->key);
 }
 
-static void remember(GHashTable *instants, const char *name, int64_t at_ms)
-{
-    g_hash_table_replace(instants, g_strdup(name), g_memdup2(&at_ms, sizeof at_ms));
-}
-
-static void check_pace(dw_sim *sim, const dw_sim_flight *flight, const dw_pool_entry *entry)
+static void check_rate(dw_sim *sim, const char *name, dw_rate rate)
 {
     /* A start that came late lets the next one make up this much. */
     const int64_t slack_ms = 20;
-    const dw_pool *pool = entry->settings;
-    const int64_t *last_ms = g_hash_table_lookup(sim->ledger->starts, pool->name);
-    if (pool->rate.count && last_ms)
-        dw_sim_expect(sim,
-                      sim->now_ms - *last_ms >= pool->rate.period_ms / pool->rate.count - slack_ms,
-                      "pool %s is over its rate", pool->name);
-    remember(sim->ledger->starts, pool->name, sim->now_ms);
+    const int64_t *last_ms = g_hash_table_lookup(sim->ledger->starts, name);
+    if (rate.count && last_ms)
+        dw_sim_expect(sim, sim->now_ms - *last_ms >= rate.period_ms / rate.count - slack_ms,
+                      "%s is over its rate", name);
+    g_hash_table_replace(sim->ledger->starts, g_strdup(name),
+                         g_memdup2(&sim->now_ms, sizeof sim->now_ms));
+}
 
-    if (!flight->key || pool->kind == DW_POOL_SINGLE)
-        return;
-    const dw_key_limits *limits = g_hash_table_lookup(entry->overrides, flight->key);
-    dw_sim_expect(sim, !limits || !limits->paused, "key %s is paused", flight->key);
-    /* A hold lasts its length, so after a step back it ends before the instant in the row. */
-    if (sim->ledger->has_stepped_back)
-        return;
+#define FROM_ITS_POOL                                                                              \
+    "FROM run, run AS other WHERE run.id = ?1 AND other.pool = run.pool AND other.state <= 2 AND "
+
+static void check_key(dw_sim *sim, const dw_run *run, dw_key_limits limits)
+{
+    g_autofree char *name = g_strconcat(run->pool, "/", run->key, NULL);
+    check_rate(sim, name, limits.rate);
+    dw_sim_expect(sim, !limits.paused, "key %s is paused", name);
     dw_sim_expect(sim,
-                  !dw_sim_ask(sim,
-                              "SELECT other.id FROM run, run AS other WHERE run.id = ?1 AND "
-                              "other.state = 2 AND other.holds_key AND other.wake_at_ms > ?2 AND "
-                              "other.pool = run.pool AND other.key = run.key",
-                              flight->launch->run_id, sim->now_ms),
-                  "key %s is held", flight->key);
+                  !limits.concurrency || dw_sim_ask(sim,
+                                                    "SELECT count(*) " FROM_ITS_POOL
+                                                    "other.key = run.key AND other.state = 1",
+                                                    run->id) <= limits.concurrency,
+                  "key %s is over its concurrency", name);
+    /* A hold lasts its length, so after a step back it ends before the instant in the row. */
+    dw_sim_expect(
+        sim,
+        sim->ledger->has_stepped_back ||
+            !dw_sim_ask(sim,
+                        "SELECT other.id " FROM_ITS_POOL
+                        "other.key = run.key AND other.holds_key AND other.wake_at_ms > ?2",
+                        run->id, sim->now_ms),
+        "key %s is held", name);
+}
+
+static void check_limits(dw_sim *sim, const dw_run *run)
+{
+    const dw_pool_entry *entry = dw_pool_index_find(sim->engine->index->pools, run->pool);
+    const dw_pool *pool = entry->settings;
+    dw_sim_expect(sim, pool->state == DW_POOL_OPEN || pool->state == DW_POOL_DRAINING,
+                  "pool %s is paused or shut down", pool->name);
+    dw_sim_expect(sim, dw_pool_can_run(pool, dw_run_step(run)->action.kind),
+                  "pool %s cannot run the action", pool->name);
+    dw_sim_expect(sim,
+                  dw_sim_ask(sim, "SELECT count(*) " FROM_ITS_POOL "other.state = 1", run->id) <=
+                      pool->max,
+                  "pool %s has too many claims", pool->name);
+    check_rate(sim, pool->name, pool->rate);
+    if (run->key && pool->kind != DW_POOL_SINGLE)
+        check_key(sim, run, limits_of(entry, run->key));
 }
 
 /* Runs that wait for nothing but their pool and key, and for their wake_at_ms. */
@@ -108,18 +178,21 @@ static void check_pace(dw_sim *sim, const dw_sim_flight *flight, const dw_pool_e
         "(kin.due_at_ms + kin.jitter_ms, kin.id) < "                                               \
         "(" run ".due_at_ms + " run ".jitter_ms, " run ".id))))"
 
-static void check_order(dw_sim *sim, const dw_launch *launch)
+/* A single pool goes by due time alone; the others by priority, and then due time, within a key. */
+static void check_order(dw_sim *sim, const dw_launch *launch, bool is_single)
 {
-    int64_t passed_id = dw_sim_ask(
-        sim,
-        "SELECT other.id FROM run, run AS other WHERE run.id = ?1 AND other.pool = run.pool AND "
-        "(other.state = 2 OR other.wake_at_ms <= ?2) AND coalesce(other.expires_at_ms, ?2) >= ?2 "
-        "AND "
-        "(other.due_at_ms + other.jitter_ms, other.job_id, other.id) < "
-        "(run.due_at_ms + run.jitter_ms, run.job_id, run.id) AND " IS_IN_QUEUE("other"),
-        launch->run_id, sim->now_ms);
-    dw_sim_expect(sim, passed_id == 0, "%s passes run %" PRId64 " in a single pool",
-                  launch->run_name, passed_id);
+    int64_t passed_id =
+        dw_sim_ask(sim,
+                   "SELECT other.id " FROM_ITS_POOL "(?3 OR other.key IS run.key) AND "
+                   "(?3 AND other.state = 2 OR other.wake_at_ms <= ?2) AND "
+                   "coalesce(other.expires_at_ms, ?2) >= ?2 AND "
+                   "(iif(?3, 0, -other.priority), other.due_at_ms + other.jitter_ms, other.job_id, "
+                   "other.id) < "
+                   "(iif(?3, 0, -run.priority), run.due_at_ms + run.jitter_ms, run.job_id, run.id) "
+                   "AND " IS_IN_QUEUE("other"),
+                   launch->run_id, sim->now_ms, is_single);
+    dw_sim_expect(sim, passed_id == 0, "%s passes run %" PRId64 " in its queue", launch->run_name,
+                  passed_id);
 }
 
 void dw_check_launch(dw_sim *sim, dw_sim_flight *flight)
@@ -127,24 +200,38 @@ void dw_check_launch(dw_sim *sim, dw_sim_flight *flight)
     const dw_launch *launch = flight->launch;
     g_autoptr(dw_run) run = stored_run(sim, launch->run_name);
     flight->job_id = run->job_id;
-    flight->key = g_strdup(run->key);
     flight->in_turn = run->in_turn;
     check_claim(sim, launch, run);
+    check_limits(sim, run);
 
-    const dw_pool_entry *pool = dw_pool_index_find(sim->engine->index->pools, launch->pool);
-    dw_sim_expect(
-        sim, pool->settings->state == DW_POOL_OPEN || pool->settings->state == DW_POOL_DRAINING,
-        "pool %s is paused or shut down", pool->name);
-    dw_sim_expect(sim, dw_pool_can_run(pool->settings, launch->action->kind),
-                  "pool %s cannot run the action", pool->name);
-    flight->has_own_worker = dw_pool_has_threads(pool->settings);
-    check_company(sim, flight, pool->settings);
-    check_pace(sim, flight, pool);
-    if (pool->settings->kind == DW_POOL_SINGLE)
-        check_order(sim, launch);
+    const dw_pool *pool = dw_pool_index_find(sim->engine->index->pools, launch->pool)->settings;
+    flight->has_own_worker = dw_pool_has_threads(pool);
+    check_company(sim, flight, pool);
+    if (pool->kind != DW_POOL_WORK_STEALING)
+        check_order(sim, launch, pool->kind == DW_POOL_SINGLE);
     if (launch->at_most_once && !flight->result.postponed)
         dw_sim_expect(sim, g_hash_table_add(sim->ledger->launched, g_strdup(launch->webhook_id)),
                       "%s is at most once, and is sent again", launch->webhook_id);
+}
+
+void dw_check_lease(dw_sim *sim, const dw_run *run, bool has_same_limits)
+{
+    dw_short_text name = dw_run_name(run);
+    const dw_job *before = g_hash_table_lookup(sim->ledger->jobs, run->job_name);
+    g_autoptr(dw_job) job = dw_sim_stored_job(sim, run->job_name);
+    /* A later request of the same step may have purged, cancelled or paused the job. */
+    if (!job)
+        return;
+    dw_sim_expect(sim,
+                  dw_sim_ask(sim, "SELECT attempt FROM run WHERE id = ?1", run->id) >= run->attempt,
+                  "%s was leased before its claim was stored", name.text);
+    bool is_stopped = before && before->version == job->version && before->state == job->state &&
+                      (job->state == DW_JOB_CANCELLED ||
+                       (job->state == DW_JOB_PAUSED && run->trigger != DW_TRIGGER_MANUAL));
+    dw_sim_expect(sim, !is_stopped, "%s is leased after a cancel, or in a pause", name.text);
+    check_time(sim, run, name.text);
+    if (has_same_limits)
+        check_limits(sim, run);
 }
 
 static void check_no_job_waits(dw_sim *sim)
@@ -167,18 +254,26 @@ static bool has_free_worker(dw_sim *sim, const dw_run_entry *entry)
 {
     const dw_pool *pool = entry->pool->settings;
     const dw_crew *crew = dw_crews_of(sim->engine->crews, pool->name);
+    int busy = 0;
+    for (unsigned i = 0; i < sim->flights->len; i++) {
+        const dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
+        busy += !flight->is_abandoned && g_str_equal(flight->launch->pool, pool->name);
+    }
     int reserve = pool->kind == DW_POOL_IMMEDIATE ? pool->max / 4 : 0;
     bool is_held_back = pool->kind == DW_POOL_SINGLE
                             ? entry->pool->retrying > 0
                             : dw_fair_queue_key_status(entry->pool->queue, entry->key).block;
     return dw_pool_entry_starts_runs(entry->pool) && pool->kind != DW_POOL_EXTERNAL &&
-           crew->busy < pool->max - reserve && crew->stalled_until_mono_ms <= sim->mono_ms &&
+           busy < pool->max - reserve && crew->stalled_until_mono_ms <= sim->mono_ms &&
            !dw_fair_queue_is_at_rate(entry->pool->queue) && !is_held_back;
 }
 
 void dw_check_nothing_overslept(dw_sim *sim)
 {
-    if (sim->engine->store.is_away || sim->engine->stop.is_stopping)
+    /* Each attempt in flight, and the next one, may need a MiB for its result. */
+    bool is_cramped =
+        sim->disk.room_bytes < ROOM_FOR_STARTS + (int64_t)((sim->flights->len + 1) * DW_MIB);
+    if (sim->engine->store.is_away || sim->engine->stop.is_stopping || is_cramped)
         return;
     check_no_job_waits(sim);
     int64_t id = 0;

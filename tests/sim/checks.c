@@ -1,14 +1,25 @@
 #include "tests/sim/checks.h"
 
+#include "db/handles.h"
+#include "db/rows.h"
+
 #include <inttypes.h>
 
 #define STORE_CHECK_EVERY 16
 
+static GHashTable *new_job_table(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)dw_job_free);
+}
+
 dw_ledger *dw_ledger_new(void)
 {
     dw_ledger *ledger = g_new0(dw_ledger, 1);
-    ledger->jobs =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)dw_job_free);
+    ledger->jobs = new_job_table();
+    ledger->open_runs = g_array_new(false, false, sizeof(dw_open_run));
+    ledger->results = g_array_new(false, false, sizeof(dw_reported));
+    ledger->leases = g_array_new(false, false, sizeof(dw_held_lease));
+    ledger->purged = g_hash_table_new(NULL, NULL);
     ledger->launched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     ledger->starts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     ledger->handled = g_array_new(false, false, sizeof(dw_handled));
@@ -21,6 +32,10 @@ void dw_ledger_free(dw_ledger *ledger)
     g_hash_table_unref(ledger->launched);
     g_hash_table_unref(ledger->starts);
     g_array_unref(ledger->handled);
+    g_array_unref(ledger->open_runs);
+    g_array_unref(ledger->results);
+    g_array_unref(ledger->leases);
+    g_hash_table_unref(ledger->purged);
     g_free(ledger);
 }
 
@@ -88,6 +103,87 @@ void dw_check_store(dw_sim *sim)
         int64_t id = dw_sim_ask_with(sim, store_faults[i].sql, NULL, 0);
         dw_sim_expect(sim, id == 0, "%s: id %" PRId64, store_faults[i].fault, id);
     }
+    dw_sim_expect(
+        sim,
+        sim->ledger->has_stepped_back ||
+            !dw_sim_ask(sim,
+                        "SELECT 1 FROM (SELECT due_at_ms - lag(due_at_ms) OVER (PARTITION "
+                        "BY bytes ORDER BY id) AS gap_ms FROM input JOIN run ON id = run_id "
+                        "WHERE trigger = 1 AND input.step = 1) WHERE gap_ms <= ?1",
+                        DW_DAY_MS),
+        "an idempotency key has made two runs in a day");
+}
+
+/* The alert "all" is for every success and failure. Only failures may share a message. */
+static void check_alerts(dw_sim *sim)
+{
+    int64_t id = dw_sim_ask(
+        sim,
+        "SELECT run.id FROM job AS alert CROSS JOIN run WHERE alert.name = 'alert~all' AND "
+        "alert.updated_at_ms < ?1 AND run.finished_at_ms = ?1 AND run.trigger <> 4 GROUP BY "
+        "run.state "
+        "HAVING iif(run.state = 3, count(*), run.state = 4) > (SELECT count(*) FROM run AS told "
+        "WHERE told.job_id = alert.id AND (told.due_at_ms >= ?1 OR run.state = 4 AND "
+        "coalesce(told.started_at_ms, ?1) >= ?1))",
+        sim->now_ms);
+    dw_sim_expect(sim, id == 0, "run %" PRId64 " has raised no alert", id);
+}
+
+/* Parsing specs would be most of a step's cost, so those that are known are kept. */
+static dw_job *read_job(dw_sim *sim, dw_connection *reader, int64_t id)
+{
+    dw_job *job = NULL;
+    dw_error err;
+    dw_sim_expect(sim, dw_fetch_job(reader, id, &job, &err) == DW_OK, "%s", err.message);
+    const dw_job *before = g_hash_table_lookup(sim->ledger->jobs, job->name);
+    if (before && before->spec_id == job->spec_id)
+        job->spec = dw_spec_ref(before->spec);
+    else
+        dw_sim_expect(sim,
+                      dw_fetch_spec(reader, job->spec_id, &job->spec, &err) == DW_OK && job->spec,
+                      "job %s has no spec", job->name);
+    return job;
+}
+
+static GHashTable *read_jobs(dw_sim *sim)
+{
+    GHashTable *jobs = new_job_table();
+    g_auto(dw_snapshot) snapshot = { 0 };
+    g_autoptr(GArray) ids = dw_ids_new();
+    dw_error err;
+    dw_sim_expect(sim,
+                  dw_snapshot_take(sim->database->query, &snapshot, &err) == DW_OK &&
+                      dw_sql_ids(snapshot.reader,
+                                 DW_PLAIN_SQL("SELECT id FROM job WHERE NOT is_alert"), ids,
+                                 &err) == DW_OK,
+                  "%s", err.message);
+    for (unsigned i = 0; i < ids->len; i++) {
+        dw_job *job = read_job(sim, snapshot.reader, dw_ids_at(ids, i));
+        g_hash_table_insert(jobs, job->name, job);
+    }
+    return jobs;
+}
+
+static void check_commit(dw_sim *sim)
+{
+    dw_ledger *ledger = sim->ledger;
+    GHashTable *jobs = read_jobs(sim);
+    GHashTableIter each;
+    void *name = NULL;
+    void *job = NULL;
+    for (g_hash_table_iter_init(&each, ledger->jobs); g_hash_table_iter_next(&each, &name, &job);)
+        dw_check_job_survives(sim, job, g_hash_table_lookup(jobs, name));
+    for (g_hash_table_iter_init(&each, jobs); g_hash_table_iter_next(&each, &name, &job);) {
+        const dw_job *before = g_hash_table_lookup(ledger->jobs, name);
+        dw_check_due_times(sim, before && before->id == ((dw_job *)job)->id ? before : NULL, job);
+    }
+    dw_check_records(sim, jobs);
+    g_hash_table_unref(ledger->jobs);
+    ledger->jobs = jobs;
+    if (!ledger->has_stepped_back)
+        check_alerts(sim);
+    if (sim->disk.commits % STORE_CHECK_EVERY == 0)
+        dw_check_store(sim);
 }
 
 void dw_check_step(dw_sim *sim)
@@ -96,18 +192,21 @@ void dw_check_step(dw_sim *sim)
         dw_ledger_note_amnesia(sim);
     else
         dw_check_index(sim);
-    dw_check_due_times(sim);
-    if (sim->steps % STORE_CHECK_EVERY == 0)
-        dw_check_store(sim);
+    if (sim->ledger->commits_checked < sim->disk.commits)
+        check_commit(sim);
+    sim->ledger->commits_checked = sim->disk.commits;
 }
 
 static void check_interrupts(dw_sim *sim)
 {
     for (unsigned i = 0; i < sim->flights->len; i++) {
         const dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
-        const dw_run_entry *entry = dw_index_run(sim->engine->index, flight->launch->run_id);
-        if (!flight->is_abandoned && (!entry || entry->is_stopping))
-            dw_sim_expect(sim, flight->is_interrupted, "%s goes on", flight->launch->run_name);
+        dw_sim_expect(sim,
+                      flight->is_abandoned || flight->is_interrupted ||
+                          dw_sim_ask(sim,
+                                     "SELECT 1 FROM run WHERE id = ?1 AND state = 1 AND stop < 2",
+                                     flight->launch->run_id),
+                      "%s goes on", flight->launch->run_name);
     }
 }
 
@@ -116,5 +215,6 @@ void dw_check_rest(dw_sim *sim)
     if (sim->engine->store.is_away)
         return;
     check_interrupts(sim);
+    dw_check_results_are_stored(sim);
     dw_check_nothing_overslept(sim);
 }

@@ -12,15 +12,37 @@ typedef struct dw_ledger dw_ledger;
 struct dw_ledger {
     GHashTable *jobs;      /* dw_job by name, as stored at the last step. */
     GHashTable *launched;  /* The webhook ids of at-most-once attempts that were sent. */
-    GHashTable *starts;    /* The latest start, by pool. */
+    GHashTable *starts;    /* The latest start, by pool and by pool/key. */
     GArray *handled;       /* dw_handled: due times that have yet to be explained. */
+    GArray *open_runs;     /* dw_open_run, as stored at the last step. */
+    GArray *results;       /* dw_reported: what the engine has been given to store. */
+    GArray *leases;        /* dw_held_lease, oldest first. */
+    GHashTable *purged;    /* The ids of jobs that somebody has asked to purge. */
     bool has_stepped_back; /* So a due time may come twice. */
-    int64_t due_times_checked;
+    int64_t pool_edits, commits_checked, last_record_id;
 };
 
 typedef struct {
     int64_t job_id, due_at_ms;
 } dw_handled;
+
+typedef struct {
+    int64_t id, job_id;
+} dw_open_run;
+
+typedef struct {
+    int64_t run_id;
+    int attempt;
+    dw_reason outcome;
+} dw_reported;
+
+typedef struct {
+    dw_short_text name;
+    int64_t run_id;
+    int attempt;
+    int64_t expires_at_ms; /* At the latest. */
+    bool is_settled;
+} dw_held_lease;
 
 dw_ledger *dw_ledger_new(void);
 void dw_ledger_free(dw_ledger *ledger);
@@ -31,13 +53,25 @@ void dw_ledger_note_step_back(dw_sim *sim);
 /* No launch before its stored claim or its time; none after a cancel, or in a pause or a hold; and
  * none past a limit of overlap, order, size or rate. */
 void dw_check_launch(dw_sim *sim, dw_sim_flight *flight);
+/* The same for a lease, when its worker hears of it. */
+void dw_check_lease(dw_sim *sim, const dw_run *run, bool has_same_limits);
+
+/* A job keeps its writes, and goes only by a purge or once its history is spent. `job` is what is
+ * now stored under its name, or NULL. */
+void dw_check_job_survives(dw_sim *sim, const dw_job *before, const dw_job *job);
+/* No open run has gone, and each new run or skip follows from its job's terms. `jobs` is as the
+ * ledger's will be. */
+void dw_check_records(dw_sim *sim, GHashTable *jobs);
+/* Short of a crash, no result is lost. */
+void dw_check_results_are_stored(dw_sim *sim);
 
 /* The index equals a fresh load. */
 void dw_check_index(dw_sim *sim);
 
-/* Each due time that a job has passed has exactly one run or skip record. */
-void dw_check_due_times(dw_sim *sim);
-/* `explain` agrees with the records of a few of those. */
+/* Each due time that the job has passed has exactly one run or skip record. A new job has no
+ * `before`. */
+void dw_check_due_times(dw_sim *sim, const dw_job *before, const dw_job *job);
+/* `explain` agrees with the records of a few of those, and with what is to come. */
 void dw_check_explanations(dw_sim *sim);
 
 /* The tables agree with each other, and nothing stale or orphaned is in them. */

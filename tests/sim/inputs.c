@@ -19,7 +19,13 @@ static void maybe_instant(dw_sim *sim, GString *json, int one_in, const char *na
 
 static void add_series(dw_sim *sim, GString *json)
 {
-    if (dw_sim_pick(sim, 3) == 0) {
+    int choice = dw_sim_pick(sim, 9);
+    if (choice == 0) {
+        g_string_append(json, DW_SIM_PICK(sim, "'cron':'30 2 * * *',", "'cron':'0 2,3 * * *',",
+                                          "'every':'1d',"));
+        maybe(sim, json, 1, "timezone", "'Europe/Berlin'");
+    } else if (choice < 4) {
+        maybe_instant(sim, json, 8, "at", -20);
         maybe(sim, json, 1, "cron",
               DW_SIM_PICK(sim, "'*/5 * * * * *'", "'* * * * *'", "'7,8 * * * * *'"));
     } else {
@@ -32,7 +38,8 @@ static void add_series(dw_sim *sim, GString *json)
     maybe(sim, json, 3, "missed", DW_SIM_PICK(sim, "'skip'", "'all'"));
     maybe(sim, json, 6, "times", DW_SIM_PICK(sim, "1", "3", "8"));
     maybe_instant(sim, json, 6, "until", 30);
-    maybe(sim, json, 6, "except", DW_SIM_PICK(sim, "['*/2 * * * *']", "['2027-01-05']"));
+    maybe(sim, json, 6, "except",
+          DW_SIM_PICK(sim, "['*/2 * * * *']", "['2027-01-05','2027-03-29']"));
     maybe(sim, json, 6, "pause_after_failures", "2");
 }
 
@@ -55,7 +62,7 @@ char *dw_sim_random_job(dw_sim *sim)
 {
     GString *json = g_string_new("{");
     add_schedule(sim, json);
-    maybe(sim, json, 2, "pool", DW_SIM_PICK(sim, "'one'", "'two'", "'single'"));
+    maybe(sim, json, 2, "pool", DW_SIM_PICK(sim, "'one'", "'two'", "'single'", "'parallel'"));
     maybe(sim, json, 2, "key", DW_SIM_PICK(sim, "'a'", "'b'"));
     maybe(sim, json, 4, "priority", "5");
     maybe(sim, json, 5, "expires", "'4s'");
@@ -64,26 +71,32 @@ char *dw_sim_random_job(dw_sim *sim)
     maybe(sim, json, 3, "on_interrupt", DW_SIM_PICK(sim, "'fail'", "'retry'"));
     maybe(sim, json, 4, "keep", "'5s'");
     maybe(sim, json, 1, "timeout", "'8s'");
-    maybe(sim, json, 1, "retry", DW_SIM_PICK(sim, "{'attempts':1}", "{'attempts':3}"));
-    g_string_append(json, DW_SIM_PICK(sim, "'http':'http://a.test/'}", "'http':'http://b.test/'}",
-                                      "'command':'true'}", "'command':'date'}", "'task':1}",
-                                      "'steps':[{'http':'http://a.test/'},{'command':'true'}]}",
-                                      "'steps':[{'command':'true'},{'task':2},"
-                                      "{'http':'http://b.test/','pool':'single'}]}"));
+    maybe(sim, json, 1, "retry",
+          DW_SIM_PICK(
+              sim, "{'attempts':1}", "{'attempts':3}",
+              "{'attempts':4,'backoff':'400ms','factor':2,'max_backoff':'1s','statuses':[404]}"));
+    g_string_append(json,
+                    DW_SIM_PICK(sim, "'http':'http://a.test/'}", "'http':'http://b.test/'}",
+                                "'command':'true'}", "'command':'date'}", "'task':1}", "'task':2}",
+                                "'steps':[{'http':'http://a.test/'},{'command':'true'}]}",
+                                "'steps':[{'command':'true'},{'task':2},"
+                                "{'http':'http://b.test/','pool':'single'}]}"));
     return g_string_free(json, false);
 }
 
-char *dw_sim_random_pool(dw_sim *sim)
+char *dw_sim_random_pool(dw_sim *sim, bool is_external)
 {
     GString *json = g_string_new("{");
-    const char *kind =
-        DW_SIM_PICK(sim, "'kind':'single'}", "'kind':'fixed','size':1}", "'kind':'fixed','size':3}",
-                    "'kind':'cached','max':2}", "'kind':'work_stealing','size':3}",
-                    "'kind':'immediate','max':4}");
+    const char *kind = is_external
+                           ? "'kind':'external','max':2}"
+                           : DW_SIM_PICK(sim, "'kind':'single'}", "'kind':'fixed','size':1}",
+                                         "'kind':'fixed','size':3}", "'kind':'cached','max':2}",
+                                         "'kind':'work_stealing','size':3}", "'kind':'parallel'}",
+                                         "'kind':'immediate','max':4}");
     maybe(sim, json, 4, "rate", "'2/s'");
     maybe(sim, json, 4, "queue_capacity", "2");
     if (!strstr(kind, "single"))
-        maybe(sim, json, 3, "per_key", "{'concurrency':1}");
+        maybe(sim, json, 2, "per_key", DW_SIM_PICK(sim, "{'concurrency':1}", "{'rate':'1/s'}"));
     return g_string_free(g_string_append(json, kind), false);
 }
 
@@ -113,8 +126,11 @@ void dw_sim_random_fate(dw_sim *sim, dw_sim_flight *flight)
     int choice = dw_sim_pick(sim, 40);
     flight->ends_at_mono_ms += durations_ms[dw_sim_pick(sim, G_N_ELEMENTS(durations_ms))];
     if (choice == 0) {
-        /* A stuck worker. */
-        flight->ends_at_mono_ms += flight->launch->timeout_ms + 15 * DW_SECOND_MS;
+        /* A stuck worker, which reports while the run is tried again, or later, or never. */
+        static const int64_t delays_ms[] = { 11 * DW_SECOND_MS, 15 * DW_SECOND_MS,
+                                             1000 * DW_DAY_MS };
+        flight->ends_at_mono_ms +=
+            flight->launch->timeout_ms + delays_ms[dw_sim_pick(sim, G_N_ELEMENTS(delays_ms))];
     } else if (choice == 1) {
         flight->ends_at_mono_ms = sim->mono_ms;
         flight->result = DW_RESULT(DW_REASON_LAUNCH);

@@ -8,10 +8,10 @@
                                                            sizeof(const char *))]
 
 #define DW_SIM_KEYS "a", "b"
-#define DW_SIM_POOLS "one", "two", "single", "http", "commands", "tasks"
+#define DW_SIM_POOLS "one", "two", "single", "parallel", "http", "commands", "tasks"
 
 char *dw_sim_random_job(dw_sim *sim);
-char *dw_sim_random_pool(dw_sim *sim);
+char *dw_sim_random_pool(dw_sim *sim, bool is_external);
 char *dw_sim_random_alert(dw_sim *sim);
 
 /* A script for the runner: attempts that succeed, fail in every way, take long or hang. */

@@ -2,8 +2,11 @@
 #include "tests/sim/checks.h"
 #include "tests/sim/inputs.h"
 #include "tests/sim/users.h"
+#include "tests/sim/workers.h"
 
-#define EVENTS 90
+#define EVENTS 100
+/* 2027-03-28T00:59:00Z, a minute before Berlin's clocks go forward. */
+#define SPRING_MS INT64_C(1806195540000)
 
 static int number_from(const char *variable, int otherwise)
 {
@@ -14,8 +17,11 @@ static int number_from(const char *variable, int otherwise)
 static void send_requests(dw_sim *sim)
 {
     int first = dw_sim_pick(sim, DW_SIM_SUBJECTS);
-    for (int i = dw_sim_pick(sim, 4); i >= 0; i--)
+    for (int i = dw_sim_pick(sim, 4); i >= 0; i--) {
+        if (dw_sim_pick(sim, 3) == 0)
+            dw_sim_send_worker_request(sim);
         dw_sim_send_random_request(sim, (first + i) % DW_SIM_SUBJECTS);
+    }
 }
 
 /* A catch-up lines up to 10,000 runs, and each step checks them all; that has a test of its own. */
@@ -32,6 +38,7 @@ static void stop_gracefully(dw_sim *sim)
 {
     dw_engine_stop(sim->engine, 2 * DW_SECOND_MS);
     int64_t launches = sim->launches;
+    send_requests(sim);
     for (int waited_ms = 0; dw_sim_settle(sim), !dw_engine_has_stopped(sim->engine);
          waited_ms += 100) {
         dw_sim_expect(sim, waited_ms < 2 * DW_SECOND_MS, "the engine outlasts its grace");
@@ -43,10 +50,16 @@ static void stop_gracefully(dw_sim *sim)
 
 static void go_down(dw_sim *sim)
 {
-    if (dw_sim_pick(sim, 3) == 0)
+    int choice = dw_sim_pick(sim, 3);
+    if (choice == 0)
         stop_gracefully(sim);
     else
         send_requests(sim);
+    /* To the store and to all outside, this is a crash between a commit and its launches. */
+    if (choice == 1) {
+        sim->disk.next_commit = DW_COMMIT_LANDS_BUT_FAILS;
+        dw_sim_step(sim);
+    }
     dw_sim_crash(sim);
     dw_sim_advance_ms(sim, dw_sim_pick(sim, 4) ? dw_sim_pick(sim, 20000) : long_gap_ms(sim));
     dw_sim_restart(sim);
@@ -62,8 +75,27 @@ static void disturb_clock(dw_sim *sim)
         dw_sim_step_wall_ms(sim, choice % 2 ? dw_sim_pick(sim, 30000) : long_gap_ms(sim));
 }
 
+static void disturb_disk(dw_sim *sim)
+{
+    static const int rooms_mib[] = { 0, 10, 34, 50 };
+    int choice = dw_sim_pick(sim, 8);
+    if (choice < 4) {
+        sim->disk.next_commit = choice < 2 ? DW_COMMIT_IS_LOST : DW_COMMIT_LANDS_BUT_FAILS;
+    } else if (choice < 7) {
+        sim->disk.calls_until_fault = 1 + dw_sim_pick(sim, 20);
+    } else {
+        sim->disk.room_bytes =
+            rooms_mib[dw_sim_pick(sim, G_N_ELEMENTS(rooms_mib))] * (int64_t)DW_MIB;
+        dw_sim_settle(sim);
+    }
+}
+
 static void let_something_happen(dw_sim *sim)
 {
+    if (sim->disk.room_bytes < DW_SIM_ROOM_BYTES && dw_sim_pick(sim, 6) == 0) {
+        sim->disk.room_bytes = DW_SIM_ROOM_BYTES;
+        dw_sim_settle(sim);
+    }
     int choice = dw_sim_pick(sim, 100);
     if (choice < 50) {
         /* Now and then the engine comes late, and finds due times and requests together. */
@@ -72,16 +104,17 @@ static void let_something_happen(dw_sim *sim)
         sim->mono_ms += lag_ms;
         send_requests(sim);
         dw_sim_settle(sim);
-    } else if (choice < 82) {
-        dw_sim_advance_ms(sim, dw_sim_pick(sim, choice < 75 ? 3000 : 15000));
-    } else if (choice < 87) {
-        sim->next_commit = choice < 84 ? DW_COMMIT_IS_LOST : DW_COMMIT_LANDS_BUT_FAILS;
-    } else if (choice < 91) {
+    } else if (choice < 80) {
+        dw_sim_advance_ms(sim, dw_sim_pick(sim, choice < 73 ? 3000 : 15000));
+    } else if (choice < 86) {
+        disturb_disk(sim);
+    } else if (choice < 90) {
         go_down(sim);
-    } else if (choice < 94) {
+    } else if (choice < 93) {
         disturb_clock(sim);
+    } else if (choice < 95) {
+        dw_sim_sweep(sim);
     } else {
-        sim->next_commit = DW_COMMIT_WORKS;
         dw_check_explanations(sim);
     }
 }
@@ -89,8 +122,12 @@ static void let_something_happen(dw_sim *sim)
 static void expect_all_work_to_end(dw_sim *sim)
 {
     sim->script = NULL;
-    sim->next_commit = DW_COMMIT_WORKS;
-    dw_sim_advance_ms(sim, 2 * DW_SECOND_MS);
+    dw_sim_disk_mend(&sim->disk);
+    dw_sim_settle(sim);
+    for (int waited_s = 0; sim->engine->store.is_away; waited_s++) {
+        dw_sim_expect(sim, waited_s < 30, "the engine does not find its store again");
+        dw_sim_advance_ms(sim, DW_SECOND_MS);
+    }
     dw_sim_wind_down(sim);
     const char *unfinished =
         "SELECT (SELECT count(*) FROM job WHERE state <= ?1 AND NOT is_alert) + "
@@ -110,6 +147,12 @@ TEST_EACH(the_promises_hold_in_a_random_world,
 {
     g_autoptr(dw_sim) sim = dw_sim_new(number_from("DUEWHEEL_SIM_SEED", _i));
     sim->script = dw_sim_random_fate;
+    if (sim->seed % 4 == 1) {
+        /* Both clocks, so that the engine sees no jump. */
+        sim->mono_ms += SPRING_MS - sim->now_ms;
+        sim->now_ms = SPRING_MS;
+        dw_sim_settle(sim);
+    }
     for (int i = 0; i < EVENTS; i++)
         let_something_happen(sim);
     expect_all_work_to_end(sim);

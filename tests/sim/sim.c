@@ -37,46 +37,6 @@ static int64_t read_mono(dw_clock *clock)
     return DW_OWNER(clock, dw_sim, clock)->mono_ms;
 }
 
-static dw_driver *real(dw_driver *disk)
-{
-    return DW_OWNER(disk, dw_sim, disk)->real_disk;
-}
-
-static dw_status disk_begin(dw_driver *disk, dw_connection **writer, dw_error *err)
-{
-    return real(disk)->begin(real(disk), writer, err);
-}
-
-static dw_status disk_commit(dw_driver *disk, dw_error *err)
-{
-    dw_sim *sim = DW_OWNER(disk, dw_sim, disk);
-    dw_commit_fate fate = sim->next_commit;
-    sim->next_commit = DW_COMMIT_WORKS;
-    if (fate != DW_COMMIT_IS_LOST)
-        dw_sim_expect(sim, real(disk)->commit(real(disk), err) == DW_OK, "%s", err->message);
-    return fate == DW_COMMIT_WORKS ? DW_OK : dw_fail(err, DW_UNAVAILABLE, "a made-up fault");
-}
-
-static void disk_rollback(dw_driver *disk)
-{
-    real(disk)->rollback(real(disk));
-}
-
-static dw_status disk_borrow(dw_driver *disk, dw_connection **reader, dw_error *err)
-{
-    return real(disk)->borrow(real(disk), reader, err);
-}
-
-static void disk_give_back(dw_driver *disk, dw_connection *reader)
-{
-    real(disk)->give_back(real(disk), reader);
-}
-
-static void disk_close(dw_driver *disk)
-{
-    real(disk)->close(real(disk));
-}
-
 static void shape_pool(dw_runner *runner G_GNUC_UNUSED, const dw_pool_shape *shape G_GNUC_UNUSED)
 {
 }
@@ -131,7 +91,10 @@ static void deliver(dw_launch *launch, void *sim)
 static void land(dw_sim *sim, unsigned position)
 {
     g_autofree dw_sim_flight *flight = g_ptr_array_steal_index(sim->flights, position);
-    g_free(flight->key);
+    dw_reported reported = { flight->launch->run_id, flight->launch->attempt,
+                             flight->result.outcome };
+    if (!flight->is_abandoned && !flight->result.postponed)
+        g_array_append_val(sim->ledger->results, reported);
     flight->launch->result = flight->result;
     flight->launch->report(flight->launch);
 }
@@ -152,13 +115,14 @@ void dw_sim_crash(dw_sim *sim)
     while (sim->flights->len > 0)
         land(sim, 0);
     g_clear_pointer(&sim->engine, dw_engine_free);
+    g_array_set_size(sim->ledger->results, 0);
     dw_ledger_note_amnesia(sim);
 }
 
 void dw_sim_restart(dw_sim *sim)
 {
     dw_engine_options options = {
-        .store = sim->database->store,
+        .store = sim->faulty_database->store,
         .runner = &sim->runner,
         .clock = &sim->clock,
         .node = "sim",
@@ -171,19 +135,24 @@ void dw_sim_restart(dw_sim *sim)
         .deliver_context = sim,
     };
     dw_error err;
-    sim->next_commit = DW_COMMIT_WORKS;
+    dw_sim_disk_mend(&sim->disk);
     dw_sim_expect(sim, dw_engine_new(&options, &sim->engine, &err) == DW_OK, "%s", err.message);
     dw_check_step(sim);
     dw_sim_settle(sim);
+}
+
+void dw_sim_step(dw_sim *sim)
+{
+    sim->steps++;
+    sim->wake = dw_engine_step(sim->engine);
+    dw_check_step(sim);
 }
 
 void dw_sim_settle(dw_sim *sim)
 {
     land_those_that_have_ended(sim);
     for (int steps = 1;; steps++) {
-        sim->steps++;
-        sim->wake = dw_engine_step(sim->engine);
-        dw_check_step(sim);
+        dw_sim_step(sim);
         bool wants_more = sim->wake.at_ms <= sim->now_ms || sim->wake.at_mono_ms <= sim->mono_ms;
         if (dw_engine_has_stopped(sim->engine) || (!land_those_that_have_ended(sim) && !wants_more))
             break;
@@ -239,8 +208,6 @@ dw_sim *dw_sim_new(int seed)
     sim->mono_ms = DW_DAY_MS;
     sim->clock = (dw_clock){ read_wall, read_mono, false };
     sim->runner = (dw_runner){ shape_pool, remove_pool, launch_all, interrupt, abandon };
-    sim->disk = (dw_driver){ disk_begin,  disk_commit,    disk_rollback,
-                             disk_borrow, disk_give_back, .close = disk_close };
     sim->flights = g_ptr_array_new();
     sim->ledger = dw_ledger_new();
 
@@ -248,9 +215,11 @@ dw_sim *dw_sim_new(int seed)
     sim->folder = g_mkdtemp(g_strdup("/dev/shm/duewheel-sim-XXXXXX"));
     g_autofree char *path = g_build_filename(sim->folder, "duewheel.db", NULL);
     dw_error err;
-    dw_sim_expect(sim, dw_sqlite_driver_new(path, &sim->real_disk, &err) == DW_OK, "%s",
-                  err.message);
-    sim->database = dw_database_new(&sim->disk);
+    dw_driver *real = NULL;
+    dw_sim_expect(sim, dw_sqlite_driver_new(path, &real, &err) == DW_OK, "%s", err.message);
+    dw_sim_disk_init(&sim->disk, real);
+    sim->database = dw_database_new(real);
+    sim->faulty_database = dw_database_new(&sim->disk.driver);
     dw_sim_restart(sim);
     return sim;
 }
@@ -259,6 +228,7 @@ void dw_sim_free(dw_sim *sim)
 {
     dw_check_store(sim);
     dw_sim_crash(sim);
+    dw_database_close(sim->faulty_database);
     dw_database_close(sim->database);
     g_autoptr(GDir) folder = g_dir_open(sim->folder, 0, NULL);
     for (const char *name; (name = g_dir_read_name(folder));) {

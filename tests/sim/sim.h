@@ -2,25 +2,18 @@
  * follow from one seed. After each step the checks in checks.h run. */
 #pragma once
 
-#include "db/driver.h"
 #include "db/sqlite/open.h"
 #include "scheduler/engine/state.h"
+#include "tests/sim/disk.h"
 #include "tests/unit/suite.h"
 
 /* 2027-01-04T00:01:00Z, a Monday. */
 #define DW_SIM_START_MS INT64_C(1799020860000)
 #define DW_SIM_KEEP_MS (10 * DW_MINUTE_MS)
 
-typedef enum {
-    DW_COMMIT_WORKS,
-    DW_COMMIT_IS_LOST,
-    DW_COMMIT_LANDS_BUT_FAILS,
-} dw_commit_fate;
-
 typedef struct {
     dw_launch *launch;
     int64_t job_id;
-    char *key;
     bool has_own_worker, in_turn, is_interrupted, is_abandoned;
     int64_t ends_at_mono_ms;
     dw_result result;
@@ -35,14 +28,13 @@ struct dw_sim {
 
     dw_clock clock;
     dw_runner runner;
-    dw_driver disk; /* Forwards to real_disk. */
-    dw_driver *real_disk;
+    dw_sim_disk disk;
     char *folder;
-    dw_database *database;
-    dw_engine *engine; /* NULL while the server is down. */
+    dw_database *database;        /* For the checks: it has no faults. */
+    dw_database *faulty_database; /* For the engine. */
+    dw_engine *engine;            /* NULL while the server is down. */
     dw_wake wake;
 
-    dw_commit_fate next_commit;
     GPtrArray *flights; /* dw_sim_flight */
     /* Decides how a launch will end, and when. By default it succeeds at once. */
     void (*script)(dw_sim *sim, dw_sim_flight *flight);
@@ -66,6 +58,8 @@ int dw_sim_pick(dw_sim *sim, int bound);
 void dw_sim_crash(dw_sim *sim);
 void dw_sim_restart(dw_sim *sim);
 
+/* One step, with its checks. */
+void dw_sim_step(dw_sim *sim);
 /* Steps until the engine wants to sleep. */
 void dw_sim_settle(dw_sim *sim);
 /* Lets time pass. Like the real loop, it steps only when the engine asked to be woken, or a worker

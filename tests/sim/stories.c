@@ -120,7 +120,7 @@ TEST_EACH(an_at_most_once_job_runs_once_whatever_became_of_a_failed_commit, 2)
 {
     g_autoptr(dw_sim) sim = dw_sim_new(0);
     dw_sim_put_job(sim, "a", "{'in':'1s','command':'true'}");
-    sim->next_commit = _i ? DW_COMMIT_IS_LOST : DW_COMMIT_LANDS_BUT_FAILS;
+    sim->disk.next_commit = _i ? DW_COMMIT_IS_LOST : DW_COMMIT_LANDS_BUT_FAILS;
     dw_sim_advance_ms(sim, DW_SECOND_MS);
     ck_assert_int_eq(sim->launches, 0);
     dw_sim_advance_ms(sim, 5 * DW_SECOND_MS);

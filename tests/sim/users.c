@@ -4,8 +4,8 @@
 #include "scheduler/engine/backfill.h"
 #include "scheduler/engine/history.h"
 #include "scheduler/engine/jobs.h"
-#include "scheduler/engine/leases.h"
 #include "scheduler/engine/pools.h"
+#include "scheduler/engine/receipts.h"
 #include "scheduler/engine/runs.h"
 #include "scheduler/model/parse/job.h"
 #include "scheduler/model/parse/pool.h"
@@ -24,7 +24,7 @@ typedef struct {
     char name[16];
     /* What has to be stored by the time that it is acknowledged. */
     int64_t job_id, version, run_id;
-    bool cancels, erases;
+    bool cancels, pauses, erases, cancels_run;
 } request;
 
 static dw_status apply(dw_engine *engine, dw_command *command)
@@ -54,7 +54,7 @@ static dw_json_span as_body(char *json)
     return dw_json_body(g_strdelimit(json, "'", '"'), strlen(json));
 }
 
-static dw_status put_job_from(request *sent, char *json, dw_error *err)
+static dw_status put_job_from(request *sent, char *json, dw_put_options options, dw_error *err)
 {
     dw_sim *sim = sent->sim;
     g_autofree char *text = json;
@@ -64,7 +64,10 @@ static dw_status put_job_from(request *sent, char *json, dw_error *err)
     dw_sim_expect(sim, dw_parse_job(as_body(text), &context, &submission, &faults, err) == DW_OK,
                   "%s: %s", text, err->message);
     dw_put_result result;
-    DW_TRY(dw_put_job(sim->engine, &submission, &(dw_put_options){ 0 }, &result, err));
+    DW_TRY(dw_put_job(sim->engine, &submission, &options, &result, err));
+    dw_sim_expect(sim,
+                  result.outcome != DW_PUT_CREATED || sim->disk.room_bytes >= DW_ROOM_FOR_NEW_WORK,
+                  "a new job is taken on a disk that is nearly full");
     sent->job_id = result.job->id;
     sent->version = result.job->version;
     return DW_OK;
@@ -73,7 +76,7 @@ static dw_status put_job_from(request *sent, char *json, dw_error *err)
 static dw_status put_given_job(dw_engine *engine G_GNUC_UNUSED, void *context, dw_error *err)
 {
     request *sent = context;
-    return put_job_from(sent, g_strdup(sent->context), err);
+    return put_job_from(sent, g_strdup(sent->context), (dw_put_options){ 0 }, err);
 }
 
 int64_t dw_sim_put_job(dw_sim *sim, const char *name, const char *json)
@@ -87,7 +90,12 @@ int64_t dw_sim_put_job(dw_sim *sim, const char *name, const char *json)
 static dw_status put_job(dw_engine *engine G_GNUC_UNUSED, void *context, dw_error *err)
 {
     request *sent = context;
-    return put_job_from(sent, dw_sim_random_job(sent->sim), err);
+    int choice = dw_sim_pick(sent->sim, 12);
+    dw_put_options options = { .in_bulk = choice < 3,
+                               .set_name = choice < 2 ? "set" : NULL,
+                               .create_only = choice == 3,
+                               .if_version = choice == 4 };
+    return put_job_from(sent, dw_sim_random_job(sent->sim), options, err);
 }
 
 static dw_status patch_job(dw_engine *engine, dw_job *job, request *sent, dw_error *err)
@@ -104,6 +112,20 @@ static dw_status patch_job(dw_engine *engine, dw_job *job, request *sent, dw_err
     DW_TRY(dw_parse_job_patch(job, as_body(patch), &context, &submission, &faults, err));
     dw_put_result result;
     return dw_put_job(engine, &submission, &(dw_put_options){ .is_patch = true }, &result, err);
+}
+
+/* The key is also the run's input, so that the store shows what each key has made. */
+static dw_status run_once(dw_engine *engine, dw_job *job, dw_sim *sim, dw_run **run, dw_error *err)
+{
+    const char *fingerprint = DW_SIM_PICK(sim, "a", "a", "a", "b");
+    const dw_receipt *receipt = NULL;
+    DW_TRY(dw_recall(engine, job->name, fingerprint, &receipt, err));
+    if (receipt)
+        return DW_OK;
+    g_autoptr(GBytes) input = g_bytes_new(job->name, strlen(job->name));
+    DW_TRY(dw_run_now(engine, job, input, run, err));
+    dw_remember(engine, job->name, fingerprint, job->id, (*run)->id);
+    return DW_OK;
 }
 
 static dw_status backfill(dw_engine *engine, dw_job *job, dw_sim *sim, dw_error *err)
@@ -125,8 +147,8 @@ static dw_status change_job(dw_engine *engine, void *context, dw_error *err)
     dw_job *job = NULL;
     dw_run *run = NULL;
     DW_TRY(dw_find_job(engine, sent->name, &job, err));
-    int choice = dw_sim_pick(sent->sim, 16);
-    if (choice < 2)
+    int choice = dw_sim_pick(sent->sim, 19);
+    if ((sent->pauses = choice < 2))
         DW_TRY(dw_pause_job(engine, job, err));
     else if (choice < 6)
         DW_TRY(dw_resume_job(engine, job, err));
@@ -138,9 +160,14 @@ static dw_status change_job(dw_engine *engine, void *context, dw_error *err)
         DW_TRY(backfill(engine, job, sent->sim, err));
     else if ((sent->cancels = choice < 15))
         DW_TRY(dw_cancel_job(engine, job, choice == 13, err));
-    else
+    else if ((sent->erases = choice == 15))
         dw_purge_job(engine, job);
-    sent->erases = choice == 15;
+    else if (job->set_name && choice == 16)
+        dw_drop_from_set(engine, job);
+    else
+        DW_TRY(run_once(engine, job, sent->sim, &run, err));
+    if (sent->erases)
+        g_hash_table_add(sent->sim->ledger->purged, GSIZE_TO_POINTER(job->id));
     sent->job_id = job->id;
     sent->version = job->version;
     sent->run_id = run ? run->id : 0;
@@ -161,7 +188,10 @@ static dw_status change_run(dw_engine *engine, void *context, dw_error *err)
     DW_TRY(dw_find_run_by_id(engine, job->last_run_id - dw_sim_pick(sent->sim, 2), &run, err));
     if (run->job_id != job->id)
         return DW_OK;
-    if (dw_run_is_open(run))
+    sent->job_id = job->id;
+    sent->version = job->version;
+    sent->run_id = run->id;
+    if ((sent->cancels_run = dw_run_is_open(run)))
         return dw_cancel_run(engine, run, err);
     g_hash_table_remove_all(sent->sim->ledger->launched);
     return dw_retry_run(engine, run, err);
@@ -181,8 +211,8 @@ static dw_status clean_up(dw_engine *engine, void *context, dw_error *err)
     g_array_sort(ids, dw_compare_int64);
     for (unsigned i = 0; i < MIN(ids->len, 50); i++) {
         dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
-        bool is_open = dw_run_is_open(run);
-        if (dw_forget_run(engine, run))
+        bool is_open = run && dw_run_is_open(run);
+        if (run && dw_forget_run(engine, run))
             dw_sim_expect(sent->sim, !is_open && job->record_count >= DW_RECORDS_KEPT_MIN,
                           "clean-up erased too much of job %s", sent->name);
     }
@@ -197,7 +227,6 @@ static dw_status put_pool(dw_sim *sim, const char *name, char *json, dw_error *e
     dw_sim_expect(sim, dw_parse_pool(name, as_body(text), 2, &pool, &faults, err) == DW_OK,
                   "%s: %s", text, err->message);
     bool created = false;
-    g_hash_table_remove(sim->ledger->starts, name);
     return dw_put_pool(sim->engine, pool, &created, err);
 }
 
@@ -206,24 +235,35 @@ static dw_status change_pool(dw_engine *engine, void *context, dw_error *err)
     dw_sim *sim = ((request *)context)->sim;
     const char *own = DW_SIM_PICK(sim, "one", "two");
     const char *any = DW_SIM_PICK(sim, DW_SIM_POOLS);
+    const dw_key_limits limits[] = { { .paused = true },
+                                     { .concurrency = 1 },
+                                     { .rate = { 1, 2 * DW_SECOND_MS } } };
     int choice = dw_sim_pick(sim, 24);
+    sim->ledger->pool_edits++;
+    /* Starts that were made under other limits do not count. */
+    if (choice < 12)
+        dw_ledger_note_amnesia(sim);
     if (choice < 8)
-        return put_pool(sim, own, dw_sim_random_pool(sim), err);
+        return put_pool(sim, choice ? own : "tasks", dw_sim_random_pool(sim, choice == 0), err);
     if (choice < 9)
         return dw_delete_pool(engine, own, err);
     if (choice < 12)
         return dw_override_key(engine, any, DW_SIM_PICK(sim, DW_SIM_KEYS),
-                               choice == 9 ? &(dw_key_limits){ .paused = true } : NULL, err);
+                               choice < 11 ? &limits[dw_sim_pick(sim, G_N_ELEMENTS(limits))] : NULL,
+                               err);
     return dw_set_pool_state(engine, any, choice < 16 ? choice - 11 : DW_POOL_OPEN, err);
 }
 
 static dw_status change_alert(dw_engine *engine, void *context, dw_error *err)
 {
     dw_sim *sim = ((request *)context)->sim;
-    const char *name = DW_SIM_PICK(sim, "chat", "mail");
+    const char *name = DW_SIM_PICK(sim, "chat", "mail", "all");
     if (dw_sim_pick(sim, 3) == 0)
         return dw_delete_alert(engine, name, err);
-    g_autofree char *text = dw_sim_random_alert(sim);
+    g_autofree char *text =
+        g_str_equal(name, "all")
+            ? g_strdup("{'on':['succeeded','failed'],'http':'http://chat.test/'}")
+            : dw_sim_random_alert(sim);
     g_autoptr(dw_alert) alert = NULL;
     g_auto(dw_faults) faults = { 0 };
     dw_sim_expect(sim, dw_parse_alert(name, as_body(text), &alert, &faults, err) == DW_OK, "%s: %s",
@@ -232,58 +272,41 @@ static dw_status change_alert(dw_engine *engine, void *context, dw_error *err)
     return dw_put_alert(engine, alert, &created, err);
 }
 
-static dw_status lease(dw_engine *engine, GPtrArray *leases, int max, dw_error *err)
-{
-    g_ptr_array_set_free_func(leases, (GDestroyNotify)dw_lease_free);
-    dw_lease_request wanted = { "tasks", "worker", max, 3 * DW_SECOND_MS };
-    return dw_lease_tasks(engine, &wanted, leases, err);
-}
-
-static dw_status act_as_worker(dw_engine *engine, void *context, dw_error *err)
-{
-    dw_sim *sim = ((request *)context)->sim;
-    const GList *leased = dw_pool_index_find(engine->index->pools, "tasks")->running_runs.head;
-    g_autoptr(GPtrArray) leases = g_ptr_array_new();
-    if (!leased || dw_sim_pick(sim, 3) == 0)
-        return lease(engine, leases, 2, err);
-    dw_run *run = dw_txn_run(engine->txn, ((const dw_run_entry *)leased->data)->id);
-    DW_TRY(dw_find_lease(engine, dw_lease_name(run).text, &run, err));
-    int choice = dw_sim_pick(sim, 6);
-    if (choice == 0)
-        dw_extend_lease(engine, run, DW_UNSET_MS);
-    else if (choice == 1)
-        dw_release_lease(engine, run, DW_SECOND_MS);
-    else if (choice == 2)
-        dw_fail_lease(engine, run, "no", dw_sim_pick(sim, 2));
-    else
-        dw_complete_lease(engine, run, NULL);
-    return DW_OK;
-}
-
 static void check_acknowledged(dw_command *command)
 {
     g_autofree request *sent = DW_OWNER(command, request, command);
     dw_sim *sim = sent->sim;
-    if (command->error.status != DW_OK || !sent->job_id)
+    if (command->error.status == DW_UNAVAILABLE)
         return;
     g_autoptr(dw_job) job = dw_sim_stored_job(sim, sent->name);
+    if (command->error.status != DW_OK) {
+        const dw_job *before = g_hash_table_lookup(sim->ledger->jobs, sent->name);
+        dw_sim_expect(sim, (job ? job->version : 0) == (before ? before->version : 0),
+                      "a write to job %s was refused, and is stored", sent->name);
+    }
+    if (command->error.status != DW_OK || !sent->job_id)
+        return;
     bool is_stored = sent->erases
                          ? !job
                          : job && job->id == sent->job_id && job->version == sent->version &&
-                               (!sent->cancels || job->state == DW_JOB_CANCELLED);
+                               (!sent->cancels || job->state == DW_JOB_CANCELLED) &&
+                               (!sent->pauses || job->state != DW_JOB_ACTIVE);
     dw_sim_expect(sim, is_stored, "a write to job %s was acknowledged, and is not stored",
                   sent->name);
-    dw_sim_expect(sim,
-                  !sent->run_id || dw_sim_ask(sim, "SELECT 1 FROM run WHERE id = ?1", sent->run_id),
-                  "run %" PRId64 " was acknowledged, and is not stored", sent->run_id);
+    dw_sim_expect(
+        sim,
+        !sent->run_id ||
+            dw_sim_ask(sim, "SELECT 1 FROM run WHERE id = ?1 AND (NOT ?2 OR state = 5 OR stop = 2)",
+                       sent->run_id, sent->cancels_run),
+        "run %" PRId64 " was acknowledged, and is not stored", sent->run_id);
 }
 
 void dw_sim_send_random_request(dw_sim *sim, int subject)
 {
     static const dw_sim_operation operations[] = {
-        put_job,    put_job,    put_job,     put_job,      change_job,    change_job,
-        change_job, change_job, change_run,  clean_up,     change_pool,   change_pool,
-        change_run, change_job, change_pool, change_alert, act_as_worker, act_as_worker,
+        put_job,    put_job,    put_job,     put_job,      change_job,  change_job,
+        change_job, change_job, change_run,  clean_up,     change_pool, change_pool,
+        change_run, change_job, change_pool, change_alert,
     };
     request *sent = g_new0(request, 1);
     sent->command = (dw_command){ .apply = apply, .done = check_acknowledged };
@@ -292,6 +315,58 @@ void dw_sim_send_random_request(dw_sim *sim, int subject)
     sent->operation = operations[dw_sim_pick(sim, G_N_ELEMENTS(operations))];
     g_snprintf(sent->name, sizeof sent->name, "job-%d", subject);
     dw_engine_submit(sim->engine, &sent->command);
+}
+
+typedef struct {
+    GArray *job_ids, *run_ids;
+    GPtrArray *keys;
+} candidates;
+
+static dw_status forget(dw_engine *engine, void *context, dw_error *err G_GNUC_UNUSED)
+{
+    const candidates *spent = context;
+    for (unsigned i = 0; i < spent->job_ids->len; i++) {
+        dw_job *job = dw_txn_job(engine->txn, dw_ids_at(spent->job_ids, i));
+        if (job)
+            dw_forget_job(engine, job);
+    }
+    for (unsigned i = 0; i < spent->run_ids->len; i++) {
+        dw_run *run = dw_txn_run(engine->txn, dw_ids_at(spent->run_ids, i));
+        if (run)
+            dw_forget_run(engine, run);
+    }
+    for (unsigned i = 0; i < spent->keys->len; i++)
+        dw_forget_receipt(engine, g_ptr_array_index(spent->keys, i));
+    return DW_OK;
+}
+
+static dw_status find_spent(dw_sim *sim, candidates *spent, dw_error *err)
+{
+    dw_query *query = sim->database->query;
+    dw_retention retention = { sim->now_ms, DW_SIM_KEEP_MS, DW_FAILURE_KEEP_FACTOR,
+                               DW_RECORDS_KEPT_MIN, DW_RECORDS_KEPT_MAX };
+    g_autoptr(GArray) long_lived = dw_ids_new();
+    DW_TRY(
+        dw_query_spent_jobs(query, &retention, &(int64_t){ 0 }, spent->job_ids, long_lived, err));
+    for (unsigned i = 0; i < long_lived->len; i++)
+        DW_TRY(
+            dw_query_spent_runs(query, &retention, dw_ids_at(long_lived, i), spent->run_ids, err));
+    g_autofree char *after_key = NULL;
+    return dw_query_spent_receipts(query, sim->now_ms - DW_RECEIPT_KEEP_MS, &after_key, spent->keys,
+                                   err);
+}
+
+void dw_sim_sweep(dw_sim *sim)
+{
+    g_autoptr(GArray) job_ids = dw_ids_new();
+    g_autoptr(GArray) run_ids = dw_ids_new();
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    candidates spent = { job_ids, run_ids, keys };
+    dw_error err;
+    dw_sim_expect(sim, find_spent(sim, &spent, &err) == DW_OK, "%s", err.message);
+    dw_sim_send_random_request(sim, dw_sim_pick(sim, DW_SIM_SUBJECTS));
+    dw_sim_settle(sim);
+    dw_sim_call(sim, forget, &spent);
 }
 
 static dw_status open_everything(dw_engine *engine, void *context, dw_error *err)
@@ -306,6 +381,7 @@ static dw_status open_everything(dw_engine *engine, void *context, dw_error *err
         for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
             DW_TRY(dw_override_key(engine, pools[i], keys[k], NULL, err));
     }
+    DW_TRY(put_pool(sim, "tasks", g_strdup("{'kind':'external'}"), err));
     for (int subject = 0; subject < DW_SIM_SUBJECTS; subject++) {
         g_autofree char *name = g_strdup_printf("job-%d", subject);
         dw_job *job = dw_txn_job_named(engine->txn, name);
@@ -321,22 +397,4 @@ static dw_status open_everything(dw_engine *engine, void *context, dw_error *err
 void dw_sim_wind_down(dw_sim *sim)
 {
     dw_sim_expect(sim, dw_sim_call(sim, open_everything, sim) == DW_OK, "winding down was refused");
-}
-
-static dw_status complete_tasks(dw_engine *engine, void *context G_GNUC_UNUSED, dw_error *err)
-{
-    g_autoptr(GPtrArray) leases = g_ptr_array_new();
-    DW_TRY(lease(engine, leases, 100, err));
-    for (unsigned i = 0; i < leases->len; i++) {
-        dw_run *run = NULL;
-        const dw_lease *given = g_ptr_array_index(leases, i);
-        DW_TRY(dw_find_lease(engine, dw_lease_name(given->run).text, &run, err));
-        dw_complete_lease(engine, run, NULL);
-    }
-    return DW_OK;
-}
-
-void dw_sim_work_off_tasks(dw_sim *sim)
-{
-    dw_sim_expect(sim, dw_sim_call(sim, complete_tasks, NULL) == DW_OK, "a worker was refused");
 }

@@ -16,7 +16,8 @@ int64_t dw_sim_put_job(dw_sim *sim, const char *name, const char *json);
 void dw_sim_send_random_request(dw_sim *sim, int subject);
 #define DW_SIM_SUBJECTS 8
 
+/* As the server's clean-up does, but with a random request between its query and its command. */
+void dw_sim_sweep(dw_sim *sim);
+
 /* Resumes every pool and key, and cancels or resumes every job, so that all work can end. */
 void dw_sim_wind_down(dw_sim *sim);
-/* Leases and completes each task that can be leased. */
-void dw_sim_work_off_tasks(dw_sim *sim);

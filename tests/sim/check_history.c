@@ -1,0 +1,176 @@
+/* What one commit may change: nothing is lost, and each new record has its cause. */
+#include "db/handles.h"
+#include "db/rows.h"
+#include "tests/sim/checks.h"
+
+#include <inttypes.h>
+
+static bool was_purged(const dw_sim *sim, int64_t job_id)
+{
+    return g_hash_table_contains(sim->ledger->purged, GSIZE_TO_POINTER(job_id));
+}
+
+void dw_check_job_survives(dw_sim *sim, const dw_job *before, const dw_job *job)
+{
+    if (job && job->id == before->id) {
+        dw_sim_expect(sim, job->version >= before->version, "job %s has lost a write", job->name);
+        dw_sim_expect(sim,
+                      before->state != DW_JOB_CANCELLED || job->state == DW_JOB_CANCELLED ||
+                          job->version > before->version,
+                      "job %s has come back from its cancel", job->name);
+        return;
+    }
+    int64_t keep_ms = before->keep_ms == DW_UNSET_MS ? DW_SIM_KEEP_MS : before->keep_ms;
+    bool is_spent =
+        !dw_job_is_live(before) && !before->set_name &&
+        sim->now_ms - before->ended_at_ms >= keep_ms * (before->state == DW_JOB_FAILED ? 4 : 1);
+    dw_sim_expect(sim, is_spent || was_purged(sim, before->id), "job %s is gone", before->name);
+}
+
+static bool note_open_run(const dw_value *row, void *open_runs)
+{
+    g_array_append_vals(open_runs, &(dw_open_run){ row[0].integer, row[1].integer }, 1);
+    return true;
+}
+
+static void check_open_runs_survive(dw_sim *sim, dw_connection *reader)
+{
+    GArray *open_runs = sim->ledger->open_runs;
+    dw_error err;
+    for (unsigned i = 0; i < open_runs->len; i++) {
+        dw_open_run run = g_array_index(open_runs, dw_open_run, i);
+        dw_sim_expect(sim,
+                      was_purged(sim, run.job_id) ||
+                          dw_sim_ask(sim, "SELECT 1 FROM run WHERE id = ?1", run.id),
+                      "run %" PRId64 " was open, and is gone", run.id);
+    }
+    g_array_set_size(open_runs, 0);
+    const char *sql = "SELECT id, job_id FROM run WHERE state <= 2 AND trigger <> 4";
+    dw_sim_expect(sim,
+                  dw_sql_each(reader, DW_PLAIN_SQL(sql), note_open_run, open_runs, &err) == DW_OK,
+                  "%s", err.message);
+}
+
+static void check_skip(dw_sim *sim, const dw_job *job, const dw_run *record, bool was_paused)
+{
+    const dw_spec *spec = job->spec;
+    dw_schedule schedule = dw_job_schedule(job);
+    int64_t age_ms = sim->now_ms - record->due_at_ms - record->jitter_ms;
+    bool has_cause = false;
+    if (record->reason == DW_REASON_PAUSED)
+        has_cause = was_paused || job->state == DW_JOB_PAUSED || !dw_job_is_live(job);
+    else if (record->reason == DW_REASON_EXCEPTED)
+        has_cause = dw_schedule_is_excepted(&schedule, record->due_at_ms) &&
+                    dw_schedule_is_excepted(&schedule, record->through_ms);
+    else if (record->reason == DW_REASON_EXPIRED)
+        has_cause = age_ms > spec->expires_ms || job->kind == DW_SCHEDULE_ONCE;
+    else if (record->reason == DW_REASON_MISSED && spec->missed == DW_MISSED_SKIP)
+        has_cause = age_ms > DW_MINUTE_MS;
+    else if (record->reason == DW_REASON_MISSED && spec->missed == DW_MISSED_LATEST)
+        has_cause = dw_schedule_next(&schedule, record->due_at_ms) + job->jitter_ms <= sim->now_ms;
+    else if (record->reason == DW_REASON_MISSED)
+        has_cause = dw_schedule_count(&schedule, record->due_at_ms, sim->now_ms) > 10000;
+    else if (spec->overlap == DW_OVERLAP_SKIP || spec->overlap == DW_OVERLAP_QUEUE_ONE)
+        has_cause =
+            dw_sim_ask(sim,
+                       "SELECT count(*) FROM run WHERE job_id = ?1 AND id < ?2 AND "
+                       "coalesce(finished_at_ms, ?3) >= ?3",
+                       job->id, record->id, sim->now_ms) > (spec->overlap == DW_OVERLAP_QUEUE_ONE);
+    dw_sim_expect(sim, has_cause, "record %" PRId64 " of job %s is skipped for reason %d, wrongly",
+                  record->id, job->name, record->reason);
+}
+
+static void check_overlap(dw_sim *sim, const dw_job *job, const dw_run *run)
+{
+    const dw_spec *spec = job->spec;
+    bool has_grid = job->kind == DW_SCHEDULE_FIXED_RATE || job->kind == DW_SCHEDULE_CRON;
+    /* A catch-up waits its turn, whatever the job's `overlap`. */
+    if (!has_grid || spec->missed == DW_MISSED_ALL || spec->overlap == DW_OVERLAP_ALLOW ||
+        spec->overlap == DW_OVERLAP_QUEUE_ALL)
+        return;
+    int64_t in_the_way =
+        dw_sim_ask(sim,
+                   "SELECT count(*) FROM run WHERE job_id = ?1 AND id < ?2 AND state <= 2 AND "
+                   "NOT (?3 AND (stop = 2 OR trigger = 2))",
+                   job->id, run->id, spec->overlap == DW_OVERLAP_REPLACE);
+    dw_sim_expect(sim, in_the_way <= (spec->overlap == DW_OVERLAP_QUEUE_ONE),
+                  "run %" PRId64 " of job %s ignores its `overlap`", run->id, job->name);
+}
+
+static void check_run(dw_sim *sim, const dw_job *job, const dw_run *run)
+{
+    dw_schedule schedule = dw_job_schedule(job);
+    dw_sim_expect(sim, !dw_schedule_is_excepted(&schedule, run->due_at_ms),
+                  "job %s runs at a time that is excepted", job->name);
+    dw_sim_expect(sim,
+                  job->spec->missed != DW_MISSED_SKIP ||
+                      sim->now_ms - run->due_at_ms - run->jitter_ms <= DW_MINUTE_MS,
+                  "job %s runs a due time that it should have missed", job->name);
+    dw_sim_expect(sim,
+                  !schedule.times || sim->ledger->has_stepped_back ||
+                      dw_sim_ask(sim,
+                                 "SELECT count(*) FROM run WHERE job_id = ?1 AND trigger = 0 AND "
+                                 "state <> 6 AND due_at_ms > ?2",
+                                 job->id, job->armed_at_ms) <= schedule.times,
+                  "job %s runs more often than its `times`", job->name);
+    check_overlap(sim, job, run);
+}
+
+static void check_record(dw_sim *sim, const dw_run *record, GHashTable *jobs)
+{
+    const dw_job *job = g_hash_table_lookup(jobs, record->job_name);
+    const dw_job *before = g_hash_table_lookup(sim->ledger->jobs, record->job_name);
+    /* In the step of an edit, it is not known which terms the record was made under. */
+    if (!before || before->id != job->id || before->version != job->version)
+        return;
+    dw_sim_expect(sim,
+                  record->through_ms + record->jitter_ms <= sim->now_ms &&
+                      record->through_ms <= job->spec->schedule.until_ms,
+                  "job %s has a record before its time, or past its `until`", job->name);
+    if (record->state == DW_RUN_SKIPPED)
+        check_skip(sim, job, record, before->state == DW_JOB_PAUSED);
+    else
+        check_run(sim, job, record);
+}
+
+void dw_check_records(dw_sim *sim, GHashTable *jobs)
+{
+    g_auto(dw_snapshot) snapshot = { 0 };
+    g_autoptr(GArray) ids = dw_ids_new();
+    dw_error err;
+    dw_sim_expect(sim,
+                  dw_snapshot_take(sim->database->query, &snapshot, &err) == DW_OK &&
+                      dw_sql_ids(snapshot.reader,
+                                 DW_SQL("SELECT id FROM run WHERE id > ?1 AND trigger = 0 "
+                                        "ORDER BY id",
+                                        dw_integer(sim->ledger->last_record_id)),
+                                 ids, &err) == DW_OK,
+                  "%s", err.message);
+    check_open_runs_survive(sim, snapshot.reader);
+    for (unsigned i = 0; i < ids->len; i++) {
+        g_autoptr(dw_run) record = NULL;
+        sim->ledger->last_record_id = dw_ids_at(ids, i);
+        dw_sim_expect(sim, dw_fetch_run(snapshot.reader, dw_ids_at(ids, i), &record, &err) == DW_OK,
+                      "%s", err.message);
+        check_record(sim, record, jobs);
+    }
+}
+
+void dw_check_results_are_stored(dw_sim *sim)
+{
+    GArray *results = sim->ledger->results;
+    for (unsigned i = 0; i < results->len; i++) {
+        dw_reported result = g_array_index(results, dw_reported, i);
+        dw_reason or_else =
+            result.outcome == DW_REASON_INTERRUPTED ? DW_REASON_CANCELLED : result.outcome;
+        dw_sim_expect(sim,
+                      !dw_sim_ask(sim,
+                                  "SELECT 1 FROM run WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM "
+                                  "attempt WHERE run_id = ?1 AND number = ?2 AND "
+                                  "outcome IN (?3, ?4))",
+                                  result.run_id, result.attempt, result.outcome, or_else),
+                      "the result of attempt %d of run %" PRId64 " is lost", result.attempt,
+                      result.run_id);
+    }
+    g_array_set_size(results, 0);
+}
