@@ -228,7 +228,10 @@ void dw_event_reader_read(dw_event_reader *reader, GString *out)
     }
     while (reader->position < events->end && out->len < READ_SIZE) {
         event *it = &events->ring[reader->position++ % EVENTS_MAX];
-        if (is_wanted(reader, it))
-            g_string_append(out, text_of(it));
+        if (!is_wanted(reader, it))
+            continue;
+        g_string_append(out, text_of(it));
+        if (reader->samples)
+            reader->position = events->end;
     }
 }

@@ -17,6 +17,7 @@ void dw_events_observe(dw_events *events, const dw_changes *changes);
 typedef struct {
     dw_events *events;
     const char *job_name; /* NULL for all events. */
+    bool samples;         /* Each read gives one event, and passes over the others. */
     uint64_t position;
 } dw_event_reader;
 

@@ -16,7 +16,14 @@ static void stream_clear(void *state)
     dw_event_reader_leave(&((stream *)state)->reader);
 }
 
-static dw_status send_events(dw_request *request, dw_error *err G_GNUC_UNUSED)
+static dw_status send_events(dw_request *request, dw_error *err);
+
+static dw_status rest(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_nap(request, send_events);
+}
+
+static dw_status send_events(dw_request *request, dw_error *err)
 {
     stream *state = request->state;
     GString *out = request->reply.body;
@@ -26,17 +33,20 @@ static dw_status send_events(dw_request *request, dw_error *err G_GNUC_UNUSED)
     }
     dw_event_reader_read(&state->reader, out);
     if (out->len == 0)
-        return dw_then_nap(request, send_events);
-    request->reply.more = send_events;
+        return rest(request, err);
+    request->reply.more = state->reader.samples ? rest : send_events;
     return DW_OK;
 }
 
 /* It starts with a heartbeat, since some clients show nothing before the first byte of a body. */
 dw_status dw_route_events(dw_request *request, dw_error *err)
 {
+    bool samples = false;
+    DW_TRY(dw_param_bool(request, "sample", &samples, err));
     DW_TRY(dw_gate_take_wait_slot(request, err));
     stream *state = DW_STATE(request, stream, stream_clear);
     state->reader.job_name = dw_param_id(request, "job");
+    state->reader.samples = samples;
     dw_event_reader_join(&state->reader, request->services->events);
     dw_reply_start(&request->reply, 200, "text/event-stream");
     request->reply.is_endless = true;

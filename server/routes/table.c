@@ -79,7 +79,7 @@ static const dw_route api[] = {
     { "DELETE", "/v1/secrets/{name}",             ADMIN,  dw_route_delete_secret,   BARE },
 
     { "POST",   "/v1/clock",                      ADMIN,  dw_route_advance_clock,   BODY },
-    { "GET",    "/v1/events",                     READ,   dw_route_events,          BARE, PARAMS("job") },
+    { "GET",    "/v1/events",                     READ,   dw_route_events,          BARE, PARAMS("job", "sample") },
     { "GET",    "/v1/activity",                   READ,   dw_route_activity,        BARE, PARAMS("span") },
     { "GET",    "/v1/backup",                     ADMIN,  dw_route_backup,          BARE },
     { "GET",    "/v1/status",                     READ,   dw_route_status,          BARE },

@@ -53,6 +53,14 @@ def test_each_reader_gets_what_it_asked_for_from_when_it_joined(api):
         assert {name for name, _ in everything.so_far()} == {"job", "run", "pool"}
 
 
+def test_a_sample_has_one_event_for_changes_that_come_together(api):
+    with Events(api, sample="true") as events:
+        api.batch({"id": f"job{i}", "manual": True, "task": 1} for i in range(3))
+        name, data = next(iter(events))
+        assert (name, data["id"]) == ("job", "job0")
+        assert events.so_far() == []
+
+
 def test_the_stream_starts_with_a_comment_and_tells_proxies_not_to_buffer(api):
     with Events(api) as events:
         assert events.response.headers["Content-Type"] == "text/event-stream"
