@@ -1,5 +1,5 @@
 /* What the SQL in db/ needs from a database. That SQL is what SQLite and PostgreSQL have in common;
- * a driver brings the connections and the schema. Every failure is DW_UNAVAILABLE. */
+ * a driver brings the connections. Every failure is DW_UNAVAILABLE. */
 #pragma once
 
 #include "scheduler/query.h"
@@ -36,6 +36,10 @@ typedef struct {
     size_t value_count;
     dw_row_fn on_row; /* If NULL, the driver may put it off, and its failure, until the commit. */
     void *context;
+    /* The driver may run it as one with the uses of the same SQL just before and after it, none of
+     * which touches the same row. Its rows may then come as late as those of the next statement
+     * that wants rows and is not one of many. It has parameters, and is not passing. */
+    bool is_one_of_many;
 } dw_statement;
 
 /* One thread at a time may use a connection. */
@@ -62,4 +66,6 @@ struct dw_driver {
     int64_t (*room_bytes)(dw_driver *driver);
     /* Gives a descriptor of a consistent copy. Any thread may call, but only one at a time. */
     dw_status (*copy)(dw_driver *driver, dw_patience patience, int *fd, dw_error *err);
+
+    bool is_remote; /* A statement that wants rows costs a round trip. */
 };

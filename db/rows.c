@@ -4,6 +4,8 @@
 
 #include <pthread.h>
 
+#define LABEL_ENTRY_MAX 2048
+
 #define HEAD(member) DW_COLUMN(dw_head, member)
 static const dw_column head_columns[] = {
     { HEAD(next_job_id) },  { HEAD(next_run_id) },
@@ -168,6 +170,13 @@ const dw_schema *dw_tables(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, compose_schema);
     return &schema;
+}
+
+char *dw_label_entry(const char *pair)
+{
+    return strlen(pair) <= LABEL_ENTRY_MAX
+               ? g_strdup(pair)
+               : g_compute_checksum_for_string(G_CHECKSUM_SHA256, pair, -1);
 }
 
 dw_status dw_fetch_job(dw_connection *connection, int64_t id, dw_job **job, dw_error *err)

@@ -26,6 +26,10 @@ typedef struct {
 
 const dw_schema *dw_tables(void);
 
+/* What stands for a label's `name=value` in the table: itself or, if that is too long for an index
+ * of PostgreSQL's, its digest. The caller frees it. */
+char *dw_label_entry(const char *pair);
+
 /* Each gives NULL where there is no such row; else the caller frees it. */
 DW_CHECKED dw_status dw_fetch_job(dw_connection *connection, int64_t id, dw_job **job,
                                   dw_error *err);

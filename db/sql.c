@@ -14,6 +14,12 @@ dw_status dw_sql_run(dw_connection *connection, dw_statement statement, dw_error
     return connection->run(connection, &statement, err);
 }
 
+dw_status dw_sql_batch(dw_connection *connection, dw_statement statement, dw_error *err)
+{
+    statement.is_one_of_many = true;
+    return connection->run(connection, &statement, err);
+}
+
 dw_status dw_sql_each(dw_connection *connection, dw_statement statement, dw_row_fn on_row,
                       void *context, dw_error *err)
 {

@@ -24,6 +24,8 @@ static inline dw_value dw_text(const char *text)
 dw_value dw_bytes(GBytes *bytes);
 
 DW_CHECKED dw_status dw_sql_run(dw_connection *connection, dw_statement statement, dw_error *err);
+/* See `is_one_of_many`. */
+DW_CHECKED dw_status dw_sql_batch(dw_connection *connection, dw_statement statement, dw_error *err);
 DW_CHECKED dw_status dw_sql_each(dw_connection *connection, dw_statement statement,
                                  dw_row_fn on_row, void *context, dw_error *err);
 

@@ -100,7 +100,7 @@ dw_status dw_table_insert(dw_connection *connection, const dw_table *table, cons
     dw_statement insert = { .sql = table->insert_sql, .values = values };
     for (size_t i = 0; i < table->column_count; i++)
         values[insert.value_count++] = value_of(&table->columns[i], row);
-    return dw_sql_run(connection, insert, err);
+    return dw_sql_batch(connection, insert, err);
 }
 
 dw_status dw_table_update(dw_connection *connection, const dw_table *table, const void *row,
@@ -111,7 +111,7 @@ dw_status dw_table_update(dw_connection *connection, const dw_table *table, cons
     for (size_t i = 0; i < table->column_count; i++)
         if (is_in_update(table, i))
             values[update.value_count++] = value_of(&table->columns[i], row);
-    return dw_sql_run(connection, update, err);
+    return dw_sql_batch(connection, update, err);
 }
 
 void dw_table_read(const dw_table *table, const dw_value *values, void *row)

@@ -41,12 +41,13 @@ install_packages() {
 install_build_packages() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config ca-certificates tzdata \
         libcurl4-openssl-dev libglib2.0-dev libjansson-dev libmicrohttpd-dev libsodium-dev \
-        libsqlite3-dev "$@"
+        libpq-dev libsqlite3-dev "$@"
 }
 
 # configure NAME [CMAKE_OPTION...] sets up the folder build/NAME.
 configure() {
-    cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
+    cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING -DDUEWHEEL_POSTGRES=ON \
+        "${@:2}" >/dev/null
 }
 
 # build NAME [TARGET...] shows its progress on a terminal, and elsewhere only what went wrong.

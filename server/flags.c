@@ -3,6 +3,7 @@
 #include "scheduler/base/log.h"
 #include "scheduler/model/json/nearest.h"
 #include "scheduler/time/instant.h"
+#include "server/stores.h"
 #include "server/values.h"
 
 #include <curl/curl.h>
@@ -90,14 +91,40 @@ static dw_status read_url(const flag *row, const char *text, void *out, dw_error
     return read_text(row, text, out, err);
 }
 
+static dw_status read_postgres_url(const flag *row, const char *text, void *out, dw_error *err)
+{
+    if (!dw_is_postgres_url(text))
+        return dw_fail(err, DW_INVALID,
+                       "must start with postgresql://; for SQLite, leave it out and use --data");
+    return read_text(row, text, out, err);
+}
+
+static dw_status read_folder(const flag *row, const char *text, void *out, dw_error *err)
+{
+    if (dw_may_be_url(text))
+        return dw_fail(err, DW_INVALID, "must be a folder; PostgreSQL's URL goes in --store");
+    return read_text(row, text, out, err);
+}
+
+static dw_status read_node(const flag *row, const char *text, void *out, dw_error *err)
+{
+    if (!g_regex_match_simple("^[A-Za-z0-9_.:-]{1,200}\\z", text, G_REGEX_RAW, 0))
+        return dw_fail(err, DW_INVALID, "must be up to 200 letters, digits and signs of _.:-");
+    return read_text(row, text, out, err);
+}
+
 #define INTO(member) .offset = offsetof(dw_flags, member)
 
 static const flag table[] = {
     { "--listen", "HOST:PORT", read_address, INTO(listen), .fallback = "127.0.0.1:8421",
       .groups = DW_SERVE_FLAGS | DW_HEALTH_FLAGS,
       .help = "the server's address; port 0 picks a free one" },
-    { "--data", "DIR", read_text, INTO(data), .groups = DW_SERVE_FLAGS | DW_CHECK_FLAGS,
+    { "--data", "DIR", read_folder, INTO(data), .groups = DW_SERVE_FLAGS | DW_CHECK_FLAGS,
       .help = "the store and the token (default ~/.local/state/duewheel)" },
+    { "--store", "URL", read_postgres_url, INTO(store), .groups = DW_SERVE_FLAGS,
+      .help = "postgresql://USER@HOST/DATABASE (default SQLite, in DIR)" },
+    { "--node", "NAME", read_node, INTO(node), .groups = DW_SERVE_FLAGS,
+      .help = "this server's name among those of its store (default the host's)" },
     { "--token-file", "FILE", read_text, INTO(token_file), .groups = DW_SERVE_FLAGS,
       .help = "the admin token, or set DUEWHEEL_TOKEN (default DIR/token)" },
     { "--secret-key-file", "FILE", read_text, INTO(secret_key_file), .groups = DW_SERVE_FLAGS,
@@ -146,8 +173,6 @@ static const flag table[] = {
       .help = "json, crontab or system-crontab (default by its name and text)" },
 
     /* Listed so that their variables are refused too, and nobody relies on one in vain. */
-    { "--store", .groups = DW_SERVE_FLAGS },
-    { "--node", .groups = DW_SERVE_FLAGS },
     { "--allow-net", .groups = DW_SERVE_FLAGS },
     { "--deny-net", .groups = DW_SERVE_FLAGS },
     { "--tls-cert", .groups = DW_SERVE_FLAGS },
@@ -161,6 +186,8 @@ enum {
 void dw_flags_clear(dw_flags *flags)
 {
     g_free(flags->data);
+    g_free(flags->store);
+    g_free(flags->node);
     g_free(flags->token_file);
     g_free(flags->token);
     g_free(flags->secret_key_file);
@@ -191,6 +218,8 @@ static dw_status find_flag(dw_flag_group group, const char *name, const flag **r
         if ((*row)->read)
             names[count++] = (*row)->name;
     }
+    if (dw_may_be_url(name))
+        return dw_fail(err, DW_INVALID, "a URL has to follow a flag, as in --store URL");
     if (count == 0 || name[0] != '-')
         return dw_fail(err, DW_INVALID, "unexpected argument \"%s\"", name);
     g_autofree char *message = dw_unknown_name_message("flag", name, names);

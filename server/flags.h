@@ -18,6 +18,8 @@ typedef enum {
 typedef struct {
     dw_address listen;
     char *data;               /* NULL for the usual folder. */
+    char *store;              /* A PostgreSQL URL; NULL for the file in that folder. */
+    char *node;               /* NULL for the host's name. */
     char *token_file, *token; /* At most one is not NULL. */
     char *secret_key_file;    /* NULL for the one in the data folder. */
     bool allow_commands;

@@ -1,5 +1,4 @@
 /* The program: its subcommands, and how `serve` puts the rooms together. */
-#include "db/sqlite/open.h"
 #include "scheduler/base/log.h"
 #include "scheduler/loop/clocks.h"
 #include "scheduler/model/json/nearest.h"
@@ -17,12 +16,12 @@
 #include "server/process.h"
 #include "server/routes/table.h"
 #include "server/set_files.h"
+#include "server/stores.h"
 #include "server/validate.h"
 
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define EXIT_USAGE 2
@@ -78,12 +77,10 @@ static dw_status start_executor(server *s, const dw_flags *flags, dw_error *err)
 static dw_status open_store(server *s, const dw_flags *flags, dw_error *err)
 {
     DW_TRY(dw_data_folder_open(flags->data, &s->folder, err));
-    g_autofree char *path = dw_data_folder_file(s->folder, DW_STORE_FILE);
-    /* A folder that the user made may be open to all. Commands still get the user's own mask. */
-    mode_t mask = umask(S_IRWXG | S_IRWXO);
-    dw_status status = dw_sqlite_open(path, &s->database, err);
-    umask(mask);
-    return status;
+    dw_driver *driver = NULL;
+    DW_TRY(dw_open_driver(flags->store, s->folder, &driver, err));
+    s->database = dw_database_new(driver);
+    return DW_OK;
 }
 
 static dw_status load_token(server *s, const dw_flags *flags, dw_error *err)
@@ -215,7 +212,7 @@ static dw_status serve(const dw_flags *flags, dw_error *err)
                          .listen_fd = -1,
                          .address = flags->listen,
                          .services = { .clock = dw_system_clock(),
-                                       .node = g_get_host_name(),
+                                       .node = flags->node ?: g_get_host_name(),
                                        .keep_ms = flags->keep_ms,
                                        .cpus = dw_process_cpus() } };
     DW_TRY(start(&s, flags, err));

@@ -1,5 +1,7 @@
 #include "db/query/search.h"
 
+#include "db/rows.h"
+
 dw_search dw_search_in(dw_connection *reader, const char *table)
 {
     return (dw_search){
@@ -15,6 +17,7 @@ void dw_search_clear(dw_search *search)
     g_string_free(search->from, true);
     g_string_free(search->where, true);
     g_array_unref(search->values);
+    g_strfreev(search->labels);
     g_free(search->sql);
 }
 
@@ -42,7 +45,7 @@ void dw_search_text(dw_search *search, const char *column, const char *text)
 void dw_search_states(dw_search *search, const char *column, unsigned states)
 {
     if (states)
-        dw_search_where(search, "(%u >> %s) & 1 = 1", states, column);
+        dw_search_where(search, "(%u >> CAST(%s AS INTEGER)) & 1 = 1", states, column);
 }
 
 static dw_statement with_values(const dw_search *search, const char *sql)
@@ -82,11 +85,16 @@ static dw_status find_rarest(dw_connection *reader, const char *const *labels, s
     return DW_OK;
 }
 
-dw_status dw_search_labels(dw_search *search, const char *column, const char *const *labels,
+dw_status dw_search_labels(dw_search *search, const char *column, const char *const *pairs,
                            const char **common, dw_error *err)
 {
-    if (!labels)
+    if (!pairs)
         return DW_OK;
+    g_assert(!search->labels);
+    search->labels = g_new0(char *, g_strv_length((char **)pairs) + 1);
+    for (size_t i = 0; pairs[i]; i++)
+        search->labels[i] = dw_label_entry(pairs[i]);
+    const char *const *labels = (const char *const *)search->labels;
     size_t rarest = 0;
     int64_t least = 0;
     DW_TRY(find_rarest(search->reader, labels, &rarest, &least, err));

@@ -7,6 +7,7 @@ typedef struct {
     dw_connection *reader;
     GString *from, *where;
     GArray *values; /* dw_value; they borrow. */
+    char **labels;  /* As the table has them. */
     char *sql;
 } dw_search;
 
@@ -34,8 +35,7 @@ DW_CHECKED dw_status dw_search_is_narrow(const dw_search *search, bool *is_narro
 /* Narrows the search to rows whose job, in `column`, has every label. If one is rare, the search
  * starts from it. If none is, and `common` is not NULL, one is left there for the caller. */
 DW_CHECKED dw_status dw_search_labels(dw_search *search, const char *column,
-                                      const char *const *labels, const char **common,
-                                      dw_error *err);
+                                      const char *const *pairs, const char **common, dw_error *err);
 
 /* `tail` is what follows the conditions. The statement borrows from the search. */
 dw_statement dw_search_select(dw_search *search, const char *columns, const char *tail);

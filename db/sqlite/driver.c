@@ -208,7 +208,8 @@ dw_status dw_sqlite_driver_new(const char *path, dw_driver **driver, dw_error *e
 
     sqlite_driver *made = g_new(sqlite_driver, 1);
     *made = (sqlite_driver){
-        .base = { begin, commit, rollback, borrow, give_back, close_driver, room_bytes, copy },
+        .base = { begin, commit, rollback, borrow, give_back, close_driver, room_bytes,
+                  .copy = copy },
         .path = g_steal_pointer(&full_path),
         .writer = writer,
         .lock = PTHREAD_MUTEX_INITIALIZER,

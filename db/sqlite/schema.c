@@ -1,6 +1,7 @@
 /* Recognises the file, sets it up and migrates it. */
 #include "db/sqlite/schema.h"
 
+#include "db/migrations.h"
 #include "db/sql.h"
 
 #include <fcntl.h>
@@ -10,13 +11,6 @@
 #define APPLICATION_ID 0x4457484c /* "DWHL" */
 /* The byte of a file's header that is 1 if it has no log, and 2 if it has. */
 #define JOURNAL_KIND_OFFSET 18
-
-/* A file's user_version counts those that it has had. Append; never edit one that is released. */
-#define MIGRATION(...) #__VA_ARGS__
-static const char *const migrations[] = {
-#include "db/sqlite/migrations/001_jobs_and_runs.sql"
-};
-static const int latest_version = G_N_ELEMENTS(migrations);
 
 static const char settings[] =
     "PRAGMA journal_mode = WAL;"
@@ -38,21 +32,16 @@ static dw_status recognise(dw_connection *file, int64_t *version, dw_error *err)
     if (!is_new && (application_id != APPLICATION_ID || *version < 1))
         return dw_fail(err, DW_FAILED,
                        "it is another program's database; choose another folder with --data");
-    if (*version > latest_version)
-        return dw_fail(err, DW_FAILED,
-                       "a newer duewheel wrote it (schema %" PRId64 ", and this one knows up to "
-                       "%d); upgrade duewheel, or restore an older backup",
-                       *version, latest_version);
-    return DW_OK;
+    return dw_check_version(*version, err);
 }
 
 static dw_status migrate(dw_sqlite *writer, int64_t version, dw_error *err)
 {
-    for (; version < latest_version; version++) {
+    for (; version < dw_latest_version; version++) {
         g_autofree char *script = g_strdup_printf(
             "BEGIN IMMEDIATE; %s PRAGMA application_id = %d; PRAGMA user_version = %" PRId64
             "; COMMIT",
-            migrations[version], APPLICATION_ID, version + 1);
+            dw_migrations[version], APPLICATION_ID, version + 1);
         DW_TRY(dw_sqlite_script(writer, script, err));
     }
     return DW_OK;

@@ -9,17 +9,17 @@ typedef dw_status (*write_fn)(dw_connection *writer, const void *item, dw_error 
 
 static dw_status erase_job(dw_connection *writer, const void *id, dw_error *err)
 {
-    return dw_sql_run(
+    return dw_sql_batch(
         writer, DW_SQL("DELETE FROM job WHERE id = ?1", dw_integer(*(const int64_t *)id)), err);
 }
 
 static dw_status insert_spec(dw_connection *writer, const void *item, dw_error *err)
 {
     const dw_spec *spec = item;
-    return dw_sql_run(writer,
-                      DW_SQL("INSERT INTO spec (id, text) VALUES (?1, ?2)", dw_integer(spec->id),
-                             dw_text(spec->text)),
-                      err);
+    return dw_sql_batch(writer,
+                        DW_SQL("INSERT INTO spec (id, text) VALUES (?1, ?2)", dw_integer(spec->id),
+                               dw_text(spec->text)),
+                        err);
 }
 
 static dw_status insert_job(dw_connection *writer, const void *job, dw_error *err)
@@ -68,7 +68,7 @@ static dw_status put_input(dw_connection *writer, const void *item, dw_error *er
         err);
 }
 
-static dw_status erase_run(dw_connection *writer, const void *id, dw_error *err)
+static dw_status erase_runs(dw_connection *writer, const void *item, dw_error *err)
 {
     static const char *const deletions[] = {
         "DELETE FROM run WHERE id = ?1",
@@ -76,8 +76,11 @@ static dw_status erase_run(dw_connection *writer, const void *id, dw_error *err)
         "DELETE FROM long_output WHERE run_id = ?1",
         "DELETE FROM input WHERE run_id = ?1",
     };
+    const GArray *ids = item;
     for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
-        DW_TRY(dw_sql_run(writer, DW_SQL(deletions[i], dw_integer(*(const int64_t *)id)), err));
+        for (guint k = 0; k < ids->len; k++)
+            DW_TRY(dw_sql_batch(
+                writer, DW_SQL(deletions[i], dw_integer(g_array_index(ids, int64_t, k))), err));
     return DW_OK;
 }
 
@@ -87,8 +90,8 @@ static dw_status release_spec(dw_connection *writer, const void *item, dw_error 
     const char *sql = "DELETE FROM spec WHERE id = ?2"
                       " AND NOT EXISTS (SELECT 1 FROM job WHERE id = ?1 AND spec_id = ?2)"
                       " AND NOT EXISTS (SELECT 1 FROM run WHERE job_id = ?1 AND spec_id = ?2)";
-    return dw_sql_run(writer,
-                      DW_SQL(sql, dw_integer(release->job_id), dw_integer(release->spec_id)), err);
+    return dw_sql_batch(
+        writer, DW_SQL(sql, dw_integer(release->job_id), dw_integer(release->spec_id)), err);
 }
 
 static dw_status change_label(dw_connection *writer, const void *item, dw_error *err)
@@ -97,7 +100,8 @@ static dw_status change_label(dw_connection *writer, const void *item, dw_error 
     const char *sql =
         label->is_added ? "INSERT INTO label (pair, job_id) VALUES (?1, ?2) ON CONFLICT DO NOTHING"
                         : "DELETE FROM label WHERE pair = ?1 AND job_id = ?2";
-    return dw_sql_run(writer, DW_SQL(sql, dw_text(label->pair), dw_integer(label->job_id)), err);
+    g_autofree char *entry = dw_label_entry(label->pair);
+    return dw_sql_batch(writer, DW_SQL(sql, dw_text(entry), dw_integer(label->job_id)), err);
 }
 
 static dw_status add_to_tally(dw_connection *writer, const void *item, dw_error *err)
@@ -136,11 +140,12 @@ static dw_status put_receipt(dw_connection *writer, const void *item, dw_error *
     return dw_table_insert(writer, &dw_tables()->receipt, receipt, err);
 }
 
-/* Each part of the changes is an array of structs or one of pointers. */
+/* Each part of the changes is an array of structs or one of pointers, or is written as a whole. */
 typedef struct {
     write_fn write;
     GArray *items;
     GPtrArray *pointers;
+    const void *whole;
 } part;
 
 static dw_status write_part(dw_connection *writer, part each, dw_error *err)
@@ -150,7 +155,7 @@ static dw_status write_part(dw_connection *writer, part each, dw_error *err)
         DW_TRY(each.write(writer, each.items->data + i * size, err));
     for (guint i = 0; each.pointers && i < each.pointers->len; i++)
         DW_TRY(each.write(writer, each.pointers->pdata[i], err));
-    return DW_OK;
+    return each.whole ? each.write(writer, each.whole, err) : DW_OK;
 }
 
 int64_t dw_store_room_bytes(dw_store *store)
@@ -176,7 +181,7 @@ dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *
         { update_run, .pointers = changes->changed_runs },
         { insert_attempt, .pointers = changes->attempts },
         { put_input, .items = changes->inputs },
-        { erase_run, .items = changes->erased_run_ids },
+        { erase_runs, .whole = changes->erased_run_ids },
         { release_spec, .items = changes->spec_releases },
         { change_label, .items = changes->labels },
         { add_to_tally, .items = changes->tallies },

@@ -8,13 +8,20 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Gate, Receivers, Server  # noqa: E402
+from harness import Gate, Receivers, Server, postgres  # noqa: E402
 
 
 def pytest_configure():
     """Receivers hold a descriptor for each hanging request."""
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    if postgres.is_default():
+        postgres.shared_url()
+
+
+def pytest_runtest_setup(item):
+    if postgres.is_default() and item.get_closest_marker("sqlite_only"):
+        pytest.skip("it is about SQLite's file")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from .api import Api
+from .postgres import default_store
 from .timing import PATIENCE, eventually
 
 _READY = re.compile(r"duewheel listening on (https?://(\S+))\n.+\n")
@@ -44,7 +45,7 @@ class Server:
         self.data = Path(flags.get("data") or self.home / "data")
         self.env = env or {}
         self.flags = {"listen": "127.0.0.1:0", "data": self.data, "allow_commands": True,
-                      "shutdown_grace": "2s", **flags}
+                      "shutdown_grace": "2s", "store": default_store(self.data), **flags}
         self.process = self.url = self.address = self.token = None
         self.api = Api(self)
         (self.home / "stderr").touch()

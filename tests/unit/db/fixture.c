@@ -1,5 +1,7 @@
 #include "tests/unit/db/fixture.h"
 
+#include "db/postgres/open.h"
+#include "db/sql.h"
 #include "db/sqlite/open.h"
 
 #include <glib/gstdio.h>
@@ -13,8 +15,31 @@ static dw_status open_sqlite(fixture *f, dw_driver **driver)
     return dw_sqlite_driver_new(path, driver, &f->err);
 }
 
+/* A store in the server's default schema serves to make one for the test. */
+static void make_schema(fixture *f)
+{
+    g_autofree char *schema = g_strdelimit(g_uuid_string_random(), "-", '_');
+    g_autofree char *sql = g_strdup_printf("CREATE SCHEMA s%s", schema);
+    dw_driver *driver = NULL;
+    dw_connection *writer = NULL;
+    OK(dw_postgres_driver_new(POSTGRES_URL, &driver, &f->err));
+    OK(driver->begin(driver, &writer, &f->err));
+    OK(dw_sql_run(writer, (dw_statement){ .sql = sql, .is_passing = true }, &f->err));
+    OK(driver->commit(driver, &f->err));
+    driver->close(driver);
+    f->url = g_strdup_printf("%s?options=-csearch_path%%3Ds%s", POSTGRES_URL, schema);
+}
+
+static dw_status open_postgres(fixture *f, dw_driver **driver)
+{
+    if (!f->url)
+        make_schema(f);
+    return dw_postgres_driver_new(f->url, driver, &f->err);
+}
+
 static dw_status (*const openers[DRIVER_COUNT])(fixture *f, dw_driver **driver) = {
     [ON_SQLITE] = open_sqlite,
+    [ON_POSTGRES] = open_postgres,
 };
 
 char *fixture_path(const fixture *f, const char *name)
@@ -107,6 +132,7 @@ void fixture_free(fixture *f)
     g_ptr_array_unref(f->jobs);
     g_ptr_array_unref(f->runs);
     g_free(f->folder);
+    g_free(f->url);
     g_free(f);
 }
 

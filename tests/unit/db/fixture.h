@@ -9,15 +9,19 @@
 /* A new driver is a value here and a row in fixture.c; every CONFORMS test then runs on it. */
 enum {
     ON_SQLITE,
+    ON_POSTGRES,
     DRIVER_COUNT,
 };
-#define CONFORMS(name) TEST_EACH(name, DRIVER_COUNT)
+/* `scripts/test postgres` starts a server, and sets this. */
+#define POSTGRES_URL g_getenv("DUEWHEEL_TEST_POSTGRES")
+#define CONFORMS(name) TEST_EACH(name, POSTGRES_URL ? DRIVER_COUNT : ON_POSTGRES)
 
 #define T0 INT64_C(1800000000000)
 
 typedef struct {
     int driver;
     char *folder;
+    char *url; /* On PostgreSQL. */
     dw_database *database;
     dw_store *store;
     dw_query *query;

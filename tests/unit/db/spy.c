@@ -74,7 +74,8 @@ static void close_driver(dw_driver *base)
 spy *spy_new(dw_driver *real)
 {
     spy *self = g_new(spy, 1);
-    *self = (spy){ { begin, commit, rollback, borrow, give_back, .close = close_driver },
+    *self = (spy){ { begin, commit, rollback, borrow, give_back, .close = close_driver,
+                     .is_remote = real->is_remote },
                    .real = real };
     self->writer = watch(self, NULL);
     return self;

@@ -1,0 +1,10 @@
+/* Takes the place of db/postgres in a build without libpq. */
+#include "db/postgres/open.h"
+
+dw_status dw_postgres_driver_new(const char *url G_GNUC_UNUSED, dw_driver **driver G_GNUC_UNUSED,
+                                 dw_error *err)
+{
+    return dw_fail(err, DW_FAILED,
+                   "this duewheel was built without PostgreSQL; install libpq-dev, and build it "
+                   "with -DDUEWHEEL_POSTGRES=ON");
+}

@@ -1,0 +1,235 @@
+/* One connection does every write, and a few serve queries. Each is opened when it is needed, and
+ * so again after a failure.
+ *
+ * A write transaction begins by taking the store's turn. So it sees all that came before, even a
+ * commit whose answer was lost and that the server was still working on. */
+#include "db/postgres/connection.h"
+#include "db/postgres/locks.h"
+#include "db/postgres/open.h"
+#include "db/postgres/schema.h"
+#include "db/sql.h"
+#include "scheduler/base/log.h"
+
+#include <pthread.h>
+
+#define READERS_MAX 4
+/* For how long whoever has the turn may be silent before losing it. */
+#define TURN_PATIENCE "'5s'"
+/* Longer than that, so that a writer outlasts a frozen one. */
+#define WRITER_PATIENCE_MS 7000
+#define READER_PATIENCE_MS 20000
+#define MIGRATION_PATIENCE_MS (600 * 1000)
+
+typedef struct {
+    dw_driver base;
+    dw_pg *writer;
+    bool is_writing;
+    int64_t start_number;
+
+    pthread_mutex_t lock;
+    pthread_cond_t reader_is_idle;
+    GPtrArray *idle_readers;
+} postgres_driver;
+
+/* Each of the writer's statements goes by a key, so one plan serves whatever the values are. */
+static const char writer_settings_sql[] =
+    "SELECT set_config('idle_in_transaction_session_timeout', " TURN_PATIENCE ", false),"
+    " set_config('plan_cache_mode', 'force_generic_plan', false),"
+    " set_config('enable_seqscan', 'off', false), set_config('enable_bitmapscan', 'off', false)";
+
+/* The server's own timeout misses a client that froze in the middle of sending. */
+static const char evict_sql[] =
+    "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+    " WHERE locktype = 'advisory' AND granted AND database = datid AND datname = current_database()"
+    " AND classid = " DW_PG_TURN_CLASS " AND objid = " DW_PG_SCHEMA
+    " AND wait_event = 'ClientRead' AND state_change < now() - interval " TURN_PATIENCE;
+
+static const char reader_settings_sql[] =
+    "SELECT set_config('statement_timeout', '60s', false),"
+    " set_config('idle_in_transaction_session_timeout', '60s', false)";
+
+/* It waits a moment, since the server may not yet have noticed that an earlier holder is gone. */
+static dw_status claim_store(dw_pg *writer, dw_error *err)
+{
+    const char *sql = "SELECT pg_try_advisory_lock(" DW_PG_PRESENCE ")";
+    for (int tries = 0; tries < 20; tries++) {
+        int64_t is_ours = false;
+        DW_TRY(dw_sql_integer(&writer->base, DW_PLAIN_SQL(sql), &is_ours, err));
+        if (is_ours)
+            return DW_OK;
+        g_usleep(50000);
+    }
+    return dw_fail(err, DW_UNAVAILABLE, "another duewheel is using it; stop that one first");
+}
+
+static dw_status set_up_writer(dw_pg *writer, dw_error *err)
+{
+    DW_TRY(dw_sql_run(&writer->base, DW_PLAIN_SQL(writer_settings_sql), err));
+    DW_TRY(dw_sql_run(&writer->base, DW_PLAIN_SQL(evict_sql), err));
+    return claim_store(writer, err);
+}
+
+static dw_status take_turn(dw_pg *writer, dw_error *err)
+{
+    /* At a stricter level, the snapshot would be from before the wait. */
+    DW_TRY(dw_pg_begin(writer, "BEGIN ISOLATION LEVEL READ COMMITTED", err));
+    return dw_sql_run(&writer->base, DW_PLAIN_SQL("SELECT pg_advisory_xact_lock(" DW_PG_TURN ")"),
+                      err);
+}
+
+/* What the engine remembers is of no use if another has had the store meanwhile. */
+static dw_status reopen_writer(postgres_driver *driver, dw_error *err)
+{
+    DW_TRY(dw_pg_open(driver->writer, false, err));
+    DW_TRY(set_up_writer(driver->writer, err));
+    int64_t starts = 0;
+    DW_TRY(dw_sql_integer(&driver->writer->base, DW_PLAIN_SQL("SELECT starts FROM duewheel"),
+                          &starts, err));
+    if (starts != driver->start_number)
+        return dw_fail(err, DW_UNAVAILABLE, "another duewheel has used it; restart this one");
+    return DW_OK;
+}
+
+static dw_status begin(dw_driver *base, dw_connection **writer, dw_error *err)
+{
+    postgres_driver *driver = (postgres_driver *)base;
+    if (!dw_pg_is_open(driver->writer) && reopen_writer(driver, err) != DW_OK) {
+        dw_pg_close(driver->writer);
+        return err->status;
+    }
+    DW_TRY(take_turn(driver->writer, err));
+    driver->is_writing = true;
+    *writer = &driver->writer->base;
+    return DW_OK;
+}
+
+static dw_status commit(dw_driver *base, dw_error *err)
+{
+    postgres_driver *driver = (postgres_driver *)base;
+    driver->is_writing = false;
+    return dw_pg_commit(driver->writer, err);
+}
+
+static void rollback(dw_driver *base)
+{
+    postgres_driver *driver = (postgres_driver *)base;
+    if (driver->is_writing)
+        dw_pg_rollback(driver->writer);
+    driver->is_writing = false;
+}
+
+static void give_back(dw_driver *base, dw_connection *reader)
+{
+    postgres_driver *driver = (postgres_driver *)base;
+    dw_pg_rollback((dw_pg *)reader);
+    pthread_mutex_lock(&driver->lock);
+    g_ptr_array_add(driver->idle_readers, reader);
+    pthread_cond_signal(&driver->reader_is_idle);
+    pthread_mutex_unlock(&driver->lock);
+}
+
+static dw_status begin_reading(dw_pg *reader, dw_error *err)
+{
+    if (!dw_pg_is_open(reader)) {
+        DW_TRY(dw_pg_open(reader, false, err));
+        DW_TRY(dw_sql_run(&reader->base, DW_PLAIN_SQL(reader_settings_sql), err));
+        /* Or they would be part of the transaction, and be rolled back with it. */
+        DW_TRY(dw_pg_catch_up(reader, err));
+    }
+    return dw_pg_begin(reader, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", err);
+}
+
+static dw_status borrow(dw_driver *base, dw_connection **connection, dw_error *err)
+{
+    postgres_driver *driver = (postgres_driver *)base;
+    GPtrArray *idle = driver->idle_readers;
+    pthread_mutex_lock(&driver->lock);
+    while (idle->len == 0)
+        pthread_cond_wait(&driver->reader_is_idle, &driver->lock);
+    dw_pg *reader = g_ptr_array_steal_index(idle, idle->len - 1);
+    pthread_mutex_unlock(&driver->lock);
+
+    dw_status status = begin_reading(reader, err);
+    if (status == DW_OK)
+        *connection = &reader->base;
+    else
+        give_back(base, &reader->base);
+    return status;
+}
+
+static dw_status copy(dw_driver *base G_GNUC_UNUSED, dw_patience patience G_GNUC_UNUSED,
+                      int *fd G_GNUC_UNUSED, dw_error *err)
+{
+    return dw_refuse(err, DW_CONFLICT, "use_pg_dump",
+                     "this store is in PostgreSQL; back it up with pg_dump");
+}
+
+static void close_driver(dw_driver *base)
+{
+    postgres_driver *driver = (postgres_driver *)base;
+    g_assert(driver->idle_readers->len == READERS_MAX);
+    g_ptr_array_unref(driver->idle_readers);
+    dw_pg_free(driver->writer);
+    pthread_cond_destroy(&driver->reader_is_idle);
+    pthread_mutex_destroy(&driver->lock);
+    g_free(driver);
+}
+
+static dw_status warn_of_lost_writes(dw_pg *writer, dw_error *err)
+{
+    int64_t syncs = false;
+    DW_TRY(dw_sql_integer(&writer->base, DW_PLAIN_SQL("SELECT current_setting('fsync')::bool"),
+                          &syncs, err));
+    if (!syncs)
+        dw_log(DW_LOG_WARNING, "PostgreSQL runs with fsync off, so a power cut can lose jobs");
+    return DW_OK;
+}
+
+static dw_status open_first(postgres_driver *driver, dw_error *err)
+{
+    dw_pg *writer = driver->writer;
+    DW_TRY(dw_pg_open(writer, true, err));
+    int64_t version = 0;
+    DW_TRY(dw_pg_recognise(&writer->base, &version, err));
+    DW_TRY(set_up_writer(writer, err));
+    DW_TRY(warn_of_lost_writes(writer, err));
+    writer->patience_ms = MIGRATION_PATIENCE_MS;
+    DW_TRY(take_turn(writer, err));
+    DW_TRY(dw_pg_migrate(&writer->base, err));
+    DW_TRY(dw_sql_integer(&writer->base,
+                          DW_PLAIN_SQL("UPDATE duewheel SET starts = starts + 1 RETURNING starts"),
+                          &driver->start_number, err));
+    DW_TRY(dw_pg_commit(writer, err));
+    writer->patience_ms = WRITER_PATIENCE_MS;
+    return DW_OK;
+}
+
+static dw_status open_driver(const char *url, dw_driver **driver, dw_error *err)
+{
+    g_autoptr(dw_pg_server) server = NULL;
+    DW_TRY(dw_pg_server_new(url, &server, err));
+    postgres_driver *made = g_new(postgres_driver, 1);
+    *made = (postgres_driver){
+        .base = { begin, commit, rollback, borrow, give_back, close_driver, .copy = copy,
+                  .is_remote = true },
+        .writer = dw_pg_new(server, WRITER_PATIENCE_MS),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .reader_is_idle = PTHREAD_COND_INITIALIZER,
+        .idle_readers = g_ptr_array_new_with_free_func((GDestroyNotify)dw_pg_free),
+    };
+    for (int i = 0; i < READERS_MAX; i++)
+        g_ptr_array_add(made->idle_readers, dw_pg_new(server, READER_PATIENCE_MS));
+    dw_status status = open_first(made, err);
+    if (status == DW_OK)
+        *driver = &made->base;
+    else
+        close_driver(&made->base);
+    return status;
+}
+
+dw_status dw_postgres_driver_new(const char *url, dw_driver **driver, dw_error *err)
+{
+    if (open_driver(url, driver, err) != DW_OK)
+        return dw_fail(err, DW_FAILED, "cannot use the store: %s", err->message);
+    return DW_OK;
+}

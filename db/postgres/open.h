@@ -1,0 +1,8 @@
+/* A database in PostgreSQL. No message shows the URL, which may hold a password. */
+#pragma once
+
+#include "db/database.h"
+
+/* Makes the tables if there are none. A schema that is another program's, or from a newer version,
+ * is left untouched. Any failure is DW_FAILED, with a message that says what to do. */
+DW_CHECKED dw_status dw_postgres_driver_new(const char *url, dw_driver **driver, dw_error *err);

@@ -1,0 +1,89 @@
+#include "db/postgres/schema.h"
+
+#include "db/migrations.h"
+#include "db/postgres/locks.h"
+#include "db/sql.h"
+
+/* What the migrations say, and what PostgreSQL is told. The collation makes text sort by its bytes,
+ * as in SQLite. */
+static const char *const dialect[][2] = {
+    { " INTEGER", " BIGINT" },
+    { " BLOB", " BYTEA" },
+    { " TEXT", " TEXT COLLATE \"C\"" },
+    { " WITHOUT ROWID", "" },
+};
+
+/* What only PostgreSQL needs, after the migration of the same number. Rows that have room to change
+ * within their page leave the indexes alone. */
+static const char *const additions[] = {
+    "ALTER TABLE job SET (fillfactor = 70);"
+    "CREATE TABLE duewheel (version BIGINT NOT NULL, starts BIGINT NOT NULL);"
+    "INSERT INTO duewheel VALUES (0, 0);",
+};
+
+typedef struct {
+    int64_t tables;
+    bool has_schema, has_our_table, holds_any_text;
+} survey;
+
+static bool take_survey(const dw_value *row, void *context)
+{
+    survey *found = context;
+    found->has_schema = row[0].integer;
+    found->holds_any_text = row[1].integer;
+    found->has_our_table = row[2].integer;
+    found->tables = row[3].integer;
+    return false;
+}
+
+dw_status dw_pg_recognise(dw_connection *connection, int64_t *version, dw_error *err)
+{
+    /* Hosted databases come with the tables of extensions. */
+    const char *sql =
+        "SELECT current_schema() IS NOT NULL,"
+        " current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII'),"
+        " bool_or(relname = 'duewheel'), count(*) FROM pg_class"
+        " WHERE relnamespace = " DW_PG_SCHEMA " AND relkind IN ('r', 'p') AND NOT EXISTS"
+        " (SELECT 1 FROM pg_depend WHERE objid = pg_class.oid AND deptype = 'e')";
+    survey found = { 0 };
+    DW_TRY(dw_sql_each(connection, DW_PLAIN_SQL(sql), take_survey, &found, err));
+    if (!found.has_schema)
+        return dw_fail(err, DW_FAILED,
+                       "its search_path names no schema that exists and that this user may use; "
+                       "make one with CREATE SCHEMA");
+    if (!found.holds_any_text)
+        return dw_fail(err, DW_FAILED,
+                       "its encoding cannot hold all text; make a database with ENCODING 'UTF8'");
+    *version = 0;
+    if (found.has_our_table)
+        DW_TRY(
+            dw_sql_integer(connection, DW_PLAIN_SQL("SELECT version FROM duewheel"), version, err));
+    if (found.tables > 0 && *version < 1)
+        return dw_fail(err, DW_FAILED,
+                       "it holds another program's tables; give duewheel a database of its own, or "
+                       "a schema, with ?options=-csearch_path%%3DNAME in the URL");
+    return dw_check_version(*version, err);
+}
+
+static dw_status apply(dw_connection *writer, size_t index, dw_error *err)
+{
+    g_autoptr(GString) script = g_string_new(dw_migrations[index]);
+    for (size_t i = 0; i < G_N_ELEMENTS(dialect); i++)
+        g_string_replace(script, dialect[i][0], dialect[i][1], 0);
+    g_string_append(script, index < G_N_ELEMENTS(additions) ? additions[index] : "");
+    g_string_append(script, "UPDATE duewheel SET version = version + 1");
+    /* A pipeline takes one statement at a time. */
+    g_auto(GStrv) statements = g_strsplit(script->str, ";", -1);
+    for (char **sql = statements; *sql; sql++)
+        DW_TRY(dw_sql_run(writer, (dw_statement){ .sql = *sql, .is_passing = true }, err));
+    return DW_OK;
+}
+
+dw_status dw_pg_migrate(dw_connection *writer, dw_error *err)
+{
+    int64_t version = 0;
+    DW_TRY(dw_pg_recognise(writer, &version, err));
+    for (; version < dw_latest_version; version++)
+        DW_TRY(apply(writer, (size_t)version, err));
+    return DW_OK;
+}

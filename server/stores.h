@@ -1,0 +1,13 @@
+/* Opens the store that the user named: a file in a data folder, or PostgreSQL. */
+#pragma once
+
+#include "db/database.h"
+#include "server/data_folder.h"
+
+bool dw_is_postgres_url(const char *text);
+/* Whether a message had better not repeat the text, which may hold a password. */
+bool dw_may_be_url(const char *text);
+
+/* With a NULL `url`, the store is the file in the folder. */
+DW_CHECKED dw_status dw_open_driver(const char *url, const dw_data_folder *folder,
+                                    dw_driver **driver, dw_error *err);

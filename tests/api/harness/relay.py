@@ -1,0 +1,69 @@
+"""The network between a server and its PostgreSQL, for a test to count on and to break."""
+
+import select
+import socket
+import threading
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+
+class Relay:
+    """`url` leads through it to the store. `round_trips` counts the replies that were asked for."""
+
+    def __init__(self, store):
+        self._port = urlsplit(store).port
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.url = store.replace(f":{self._port}/", f":{self._listener.getsockname()[1]}/")
+        self.round_trips = 0
+        self._flows = threading.Event()
+        self._flows.set()
+        self._fatal_request = None
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def silence(self):
+        """Holds back all that is sent, and closes nothing."""
+        self._flows.clear()
+
+    def mend(self):
+        self._flows.set()
+
+    def hang_up_after(self, text):
+        """Passes on the next request that holds the text, but cuts its sender off first."""
+        self._fatal_request = text.encode()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.mend()
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                threading.Thread(target=self._carry, args=[client], daemon=True).start()
+
+    def _carry(self, client):
+        with suppress(OSError), client, socket.create_connection(("127.0.0.1", self._port)) as far:
+            ends = select.poll()
+            for end in client, far:
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                ends.register(end, select.POLLIN)
+            has_asked = False
+            while True:
+                is_request = ends.poll()[0][0] == client.fileno()
+                data = (client if is_request else far).recv(1 << 20)
+                self._flows.wait()
+                if not data:
+                    return
+                self.round_trips += has_asked and not is_request
+                has_asked = is_request
+                if is_request and self._fatal_request and self._fatal_request in data:
+                    self._fatal_request = None
+                    client.shutdown(socket.SHUT_RDWR)
+                    far.sendall(data)
+                    far.recv(1 << 20)
+                    return
+                (far if is_request else client).sendall(data)
