@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(duewheel VERSION 0.1.0 LANGUAGES C)
 
 set(CMAKE_C_STANDARD 11)
@@ -64,6 +64,8 @@ target_sources(dw_server PRIVATE web_files.c)
 
 add_executable(duewheel server/main.c)
 target_link_libraries(duewheel PRIVATE dw_server)
+
+include(cmake/install.cmake)
 
 if(DUEWHEEL_TESTS)
     enable_testing()

@@ -116,6 +116,11 @@ static dw_status read_node(const flag *row, const char *text, void *out, dw_erro
 #define INTO(member) .offset = offsetof(dw_flags, member)
 
 static const flag table[] = {
+    { "EXPR", NULL, read_text, INTO(operand), .groups = DW_NEXT_FLAGS,
+      .help = "a cron expression in quotes, as '0 9 * * mon-fri'" },
+    { "FILE", NULL, read_text, INTO(operand), .groups = DW_VALIDATE_FLAGS,
+      .help = "a file of jobs, or a crontab" },
+
     { "--listen", "HOST:PORT", read_address, INTO(listen), .fallback = "127.0.0.1:8421",
       .groups = DW_SERVE_FLAGS | DW_HEALTH_FLAGS,
       .help = "the server's address; port 0 picks a free one" },
@@ -158,8 +163,6 @@ static const flag table[] = {
     { "--test-clock", "TIME", read_instant, INTO(test_clock_ms), .groups = DW_SERVE_FLAGS,
       .help = "time stands there until POST /v1/clock moves it" },
 
-    { "EXPR", NULL, read_text, INTO(operand), .groups = DW_NEXT_FLAGS,
-      .help = "a cron expression in quotes, as '0 9 * * mon-fri'" },
     { "--after", "TIME", read_text, INTO(after), .groups = DW_NEXT_FLAGS,
       .help = "where to start (default now)" },
     { "--count", "N", read_count, INTO(count), .max = 1000, .fallback = "5",
@@ -167,8 +170,6 @@ static const flag table[] = {
     { "--dialect", "NAME", read_text, INTO(dialect), .groups = DW_NEXT_FLAGS,
       .help = "quartz or aws, for an expression that was written for them" },
 
-    { "FILE", NULL, read_text, INTO(operand), .groups = DW_VALIDATE_FLAGS,
-      .help = "a file of jobs, or a crontab" },
     { "--format", "NAME", read_text, INTO(format), .groups = DW_VALIDATE_FLAGS,
       .help = "json, crontab or system-crontab (default by its name and text)" },
 

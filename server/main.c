@@ -14,6 +14,7 @@
 #include "server/key_file.h"
 #include "server/next.h"
 #include "server/process.h"
+#include "server/readiness.h"
 #include "server/routes/table.h"
 #include "server/set_files.h"
 #include "server/stores.h"
@@ -199,6 +200,7 @@ static void serve_until_stopped(server *s, int64_t grace_ms)
         }
         dw_log(DW_LOG_INFO, "SIG%s: shutting down, with a grace of %s", sigabbrev_np(number),
                dw_duration_format(grace_ms).text);
+        dw_notify_stopping();
         dw_loop_stop(s->services.loop, grace_ms);
         grace_ms = 0;
     }
@@ -217,6 +219,7 @@ static dw_status serve(const dw_flags *flags, dw_error *err)
                                        .cpus = dw_process_cpus() } };
     DW_TRY(start(&s, flags, err));
     dw_greet(s.address, s.token_file, &s.token);
+    dw_notify_ready();
     serve_until_stopped(&s, flags->shutdown_grace_ms);
     return DW_OK;
 }
@@ -253,21 +256,6 @@ static const subcommand subcommands[] = {
     { "--help", help, DW_NO_FLAGS, "print this" },
 };
 
-static dw_status help(const dw_flags *flags G_GNUC_UNUSED, dw_error *err G_GNUC_UNUSED)
-{
-    g_autoptr(GString) out = g_string_new("duewheel runs webhooks and commands on time.\n\n"
-                                          "Usage: duewheel COMMAND [FLAGS]\n\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
-        g_string_append_printf(out, "  %-12s %s\n", subcommands[i].name, subcommands[i].help);
-    for (size_t i = 0; subcommands[i].flags != DW_NO_FLAGS; i++) {
-        g_string_append_printf(out, "\nduewheel %s\n", subcommands[i].name);
-        dw_flags_describe(subcommands[i].flags, out);
-    }
-    printf("%s\nEach flag is also a variable, as DUEWHEEL_ALLOW_COMMANDS=true; the flag wins.\n",
-           out->str);
-    return DW_OK;
-}
-
 static dw_status find_subcommand(const char *name, const subcommand **found, dw_error *err)
 {
     if (!name)
@@ -283,12 +271,46 @@ static dw_status find_subcommand(const char *name, const subcommand **found, dw_
     return dw_fail(err, DW_INVALID, "%s", message);
 }
 
+static void describe(const subcommand *command, GString *out)
+{
+    g_string_append_printf(out, "duewheel %s: %s\n", command->name, command->help);
+    dw_flags_describe(command->flags, out);
+    g_string_append_c(out, '\n');
+}
+
+static void describe_all(GString *out)
+{
+    g_string_append(out, "duewheel runs webhooks, commands and tasks on time.\n\n"
+                         "Usage: duewheel COMMAND [FLAGS]\n\nCommands:\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
+        g_string_append_printf(out, "  %-12s %s\n", subcommands[i].name, subcommands[i].help);
+    g_string_append_c(out, '\n');
+    for (size_t i = 0; subcommands[i].flags != DW_NO_FLAGS; i++)
+        describe(&subcommands[i], out);
+}
+
+/* The man page and the shell's completion are made from this text. */
+static dw_status help(const dw_flags *flags, dw_error *err)
+{
+    g_autoptr(GString) out = g_string_new("");
+    const subcommand *topic = NULL;
+    if (find_subcommand(flags->operand, &topic, err) == DW_OK && topic->flags != DW_NO_FLAGS)
+        describe(topic, out);
+    else
+        describe_all(out);
+    printf("%sEach flag is also a variable, as DUEWHEEL_ALLOW_COMMANDS=true; the flag wins.\n",
+           out->str);
+    return DW_OK;
+}
+
 static dw_status read_command_line(char **arguments, const subcommand **command, dw_flags *flags,
                                    dw_error *err)
 {
     const char *const *all = (const char *const *)arguments;
-    if (g_strv_contains(all, "--help") || g_strv_contains(all, "-h"))
+    if (g_strv_contains(all, "--help") || g_strv_contains(all, "-h")) {
+        flags->operand = g_strdup(arguments[0]);
         return find_subcommand("--help", command, err);
+    }
     DW_TRY(find_subcommand(arguments[0], command, err));
     return dw_flags_parse((*command)->flags, arguments + 1, environ, flags, err);
 }

@@ -1,0 +1,10 @@
+# Writes the man page OUTPUT from TEMPLATE, with the commands and flags that PROGRAM's help lists.
+execute_process(COMMAND ${PROGRAM} --help OUTPUT_VARIABLE help COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "\nduewheel [^\n]+\n  .*\n\n" COMMANDS "${help}")
+string(REGEX REPLACE "\nduewheel ([^:\n]+): ([^\n]+)" "\n.SS duewheel \\1\n\\2" COMMANDS "${COMMANDS}")
+string(REGEX REPLACE "\n  ([^ \n]+( [^ \n]+)?)  +" "\n.TP\n.B \\1\n" COMMANDS "${COMMANDS}")
+string(REGEX REPLACE "\n+" "\n" COMMANDS "${COMMANDS}")
+string(REPLACE "-" "\\-" COMMANDS "${COMMANDS}")
+string(STRIP "${COMMANDS}" COMMANDS)
+configure_file(${TEMPLATE} ${OUTPUT} @ONLY)
+file(ARCHIVE_CREATE OUTPUT ${OUTPUT}.gz PATHS ${OUTPUT} FORMAT raw COMPRESSION GZip)

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Completion for bash. It reads the program's own help, so it knows what the program knows.
+
+_duewheel() {
+    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} help choices
+    if ((COMP_CWORD == 1)); then
+        choices=$("$1" --help | awk '/^Commands/ { on = 1 } on && /^  / { print $1 } on && !NF { exit }')
+    else
+        help=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null)
+        # After a flag that takes a value, or for an operand, bash offers file names.
+        if [[ $help == *"  $before "[A-Z]* || ($word != -* && $help == *$'\n  FILE '*) ]]; then
+            return
+        fi
+        choices=$(awk '/^  --/ { print $1 }' <<<"$help")
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -o default -F _duewheel duewheel
