@@ -19,6 +19,11 @@ struct dw_launch {
     int64_t timeout_ms;
     bool at_most_once;   /* The request may not be sent twice, even on a connection that died. */
     bool wants_handover; /* A later step takes this one's reply or stdout. */
+    bool public_only;    /* The request may go only to a public address. */
+
+    /* Each list ends in NULL. Both are NULL for an action without secrets. */
+    const char *const *masked; /* What the output, the handover and the error must not show. */
+    GBytes *const *signing_keys;
 
     const char *job_name, *run_name, *webhook_id;
     const char *zone_name;

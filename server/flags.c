@@ -1,6 +1,7 @@
 #include "server/flags.h"
 
 #include "scheduler/base/log.h"
+#include "scheduler/executor/guard.h"
 #include "scheduler/model/json/nearest.h"
 #include "scheduler/time/instant.h"
 #include "server/stores.h"
@@ -113,6 +114,21 @@ static dw_status read_node(const flag *row, const char *text, void *out, dw_erro
     return read_text(row, text, out, err);
 }
 
+static dw_status read_net_rules(const flag *row, const char *text, void *out, dw_error *err)
+{
+    GArray **rules = out;
+    *rules = *rules ?: g_array_new(false, false, sizeof(dw_net_rule));
+    g_auto(GStrv) ranges = g_strsplit_set(text, row->separators, -1);
+    for (char **range = ranges; *range; range++) {
+        dw_net_rule rule;
+        if (!**range)
+            continue;
+        DW_TRY(dw_net_rule_parse(*range, g_str_equal(row->name, "--allow-net"), &rule, err));
+        g_array_append_val(*rules, rule);
+    }
+    return DW_OK;
+}
+
 #define INTO(member) .offset = offsetof(dw_flags, member)
 
 static const flag table[] = {
@@ -136,6 +152,10 @@ static const flag table[] = {
       .help = "the key that encrypts secrets (default DIR/secret.key)" },
     { "--allow-commands", NULL, read_switch, INTO(allow_commands), .groups = DW_SERVE_FLAGS,
       .help = "let jobs run commands, with the server's rights" },
+    { "--allow-net", "CIDR...", read_net_rules, INTO(net_rules), .separators = ", \t\r\n",
+      .groups = DW_SERVE_FLAGS, .help = "let webhooks go there; the longest prefix wins" },
+    { "--deny-net", "CIDR...", read_net_rules, INTO(net_rules), .separators = ", \t\r\n",
+      .groups = DW_SERVE_FLAGS, .help = "keep them from there, besides link-local and metadata" },
     { "--proxy", "URL", read_url, INTO(proxy), .groups = DW_SERVE_FLAGS,
       .help = "send webhooks through it; proxy variables are ignored" },
     { "--timezone", "ZONE", read_zone, INTO(zone),
@@ -174,8 +194,6 @@ static const flag table[] = {
       .help = "json, crontab or system-crontab (default by its name and text)" },
 
     /* Listed so that their variables are refused too, and nobody relies on one in vain. */
-    { "--allow-net", .groups = DW_SERVE_FLAGS },
-    { "--deny-net", .groups = DW_SERVE_FLAGS },
     { "--tls-cert", .groups = DW_SERVE_FLAGS },
     { "--tls-key", .groups = DW_SERVE_FLAGS },
 };
@@ -193,6 +211,7 @@ void dw_flags_clear(dw_flags *flags)
     g_free(flags->token);
     g_free(flags->secret_key_file);
     g_free(flags->proxy);
+    g_clear_pointer(&flags->net_rules, g_array_unref);
     g_clear_pointer(&flags->job_files, g_ptr_array_unref);
     g_clear_pointer(&flags->crontabs, g_ptr_array_unref);
     g_clear_pointer(&flags->system_crontabs, g_ptr_array_unref);

@@ -23,6 +23,7 @@ typedef struct {
     char *token_file, *token; /* At most one is not NULL. */
     char *secret_key_file;    /* NULL for the one in the data folder. */
     bool allow_commands;
+    GArray *net_rules;   /* dw_net_rule; may be NULL. */
     char *proxy;         /* May be NULL. */
     const dw_zone *zone; /* NULL for the machine's. */
     int64_t keep_ms, shutdown_grace_ms;

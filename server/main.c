@@ -71,7 +71,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(server, server_clear)
 /* It comes first, so that the guardian inherits neither the port nor the lock. */
 static dw_status start_executor(server *s, const dw_flags *flags, dw_error *err)
 {
-    dw_executor_options options = { .max_workers = flags->max_workers, .proxy = flags->proxy };
+    dw_executor_options options = { .max_workers = flags->max_workers,
+                                    .proxy = flags->proxy,
+                                    .net_rules = flags->net_rules };
     return dw_executor_new(&options, &s->services.executor, err);
 }
 

@@ -136,17 +136,34 @@ static dw_run *start(dw_engine *engine, dw_run_entry *entry, const char *worker)
     return run;
 }
 
+/* False if the attempt has failed for want of its secrets. */
+static bool reveal_secrets(dw_engine *engine, dw_run *run, dw_revealed **revealed)
+{
+    const dw_action *action = &dw_run_step(run)->action;
+    dw_error err;
+    if (action->secrets.count == 0 ||
+        dw_reveal(action, engine->secrets, engine->now_ms, revealed, &err) == DW_OK)
+        return true;
+    /* A retry may fall to a node that has the right key. */
+    dw_result result =
+        DW_RESULT(err.status == DW_UNAVAILABLE ? DW_REASON_LAUNCH : DW_REASON_DENIED);
+    result.error = err.message;
+    dw_settle_run(engine, run, &result);
+    return false;
+}
+
 void dw_claim_next(dw_engine *engine, dw_pool_entry *pool)
 {
     choice next = choose(engine, pool);
     g_assert(next.entry);
     g_autofree char *worker = g_strdup_printf("%s-%d", pool->name, next.worker);
-    const dw_run *run = start(engine, next.entry, worker);
-    if (!run)
+    dw_run *run = start(engine, next.entry, worker);
+    dw_revealed *revealed = NULL;
+    if (!run || !reveal_secrets(engine, run, &revealed))
         return;
     g_autoptr(GBytes) input = dw_input_of(engine, run);
     dw_reserve_promise(engine, pool);
-    dw_crews_board(engine->crews, run, pool->settings, next.worker, input);
+    dw_crews_board(engine->crews, run, pool->settings, next.worker, input, revealed);
     dw_crews_of(engine->crews, pool->name)->steals += next.stolen;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     dw_timer backstop;
     /* What the launch points into. */
     dw_spec *spec;
+    dw_revealed *revealed;
     char *pool, *job_name;
     dw_short_text run_name, webhook_id;
 } flight;
@@ -39,6 +40,7 @@ static void free_flight(flight *landed)
     dw_result_clear(&landed->launch.result);
     g_clear_pointer(&landed->launch.input, g_bytes_unref);
     dw_spec_unref(landed->spec);
+    g_clear_pointer(&landed->revealed, dw_revealed_free);
     g_free(landed->pool);
     g_free(landed->job_name);
     g_free(landed);
@@ -203,10 +205,21 @@ static flight *new_flight(const dw_run *run, int worker, GBytes *input)
     return made;
 }
 
+static void hand_secrets(flight *made, dw_revealed *revealed)
+{
+    made->revealed = revealed;
+    made->launch.action = &revealed->action;
+    made->launch.masked = (const char *const *)revealed->masked;
+    made->launch.signing_keys = revealed->signing_keys;
+}
+
 void dw_crews_board(dw_crews *crews, const dw_run *run, const dw_pool *pool, int worker,
-                    GBytes *input)
+                    GBytes *input, dw_revealed *revealed)
 {
     flight *made = new_flight(run, worker, input);
+    if (revealed)
+        hand_secrets(made, revealed);
+    made->launch.public_only = pool->public_only;
     made->options = crews->options;
     if (!made->launch.zone_name)
         made->launch.zone_name = dw_zone_name(crews->options->zone ?: dw_zone_utc());

@@ -5,6 +5,7 @@
 #include "scheduler/base/numbers.h"
 #include "scheduler/engine/engine.h"
 #include "scheduler/model/catalog.h"
+#include "scheduler/model/reveal.h"
 
 /* One pool's workers, and what they have measured. */
 typedef struct {
@@ -38,9 +39,10 @@ bool dw_crew_is_free(const dw_crew *crew, int worker);
 void dw_crew_note_arrival(dw_crew *crew, int64_t mono_ms);
 dw_pool_usage dw_crew_usage(const dw_crew *crew, int64_t mono_ms);
 
-/* Gives the run's new attempt to a free worker. It waits there for one of the next two calls. */
+/* Gives the run's new attempt to a free worker. It waits there for one of the next two calls.
+ * It takes over `revealed`, which is NULL for an action without secrets. */
 void dw_crews_board(dw_crews *crews, const dw_run *run, const dw_pool *pool, int worker,
-                    GBytes *input);
+                    GBytes *input, dw_revealed *revealed);
 /* The claims are stored. */
 void dw_crews_launch(dw_crews *crews, int64_t mono_ms);
 /* The claims may or may not be stored, so each comes back as postponed. */

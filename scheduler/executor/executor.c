@@ -1,5 +1,6 @@
 #include "scheduler/executor/executor.h"
 
+#include "scheduler/executor/guard.h"
 #include "scheduler/executor/worker.h"
 
 #include <curl/curl.h>
@@ -88,6 +89,18 @@ static dw_status check_proxy(const char *proxy, dw_error *err)
                               "--proxy needs a URL such as http://HOST:PORT or socks5://HOST:PORT");
 }
 
+/* Or the operator would rely on a rule that any host name gets past. */
+static dw_status check_rules_behind_proxy(const GArray *rules, dw_error *err)
+{
+    for (guint i = 0; rules && i < rules->len; i++) {
+        if (!g_array_index(rules, dw_net_rule, i).allows)
+            return dw_fail(err, DW_INVALID,
+                           "--deny-net cannot hold behind --proxy, as only the proxy knows a "
+                           "name's address; put the rule in the proxy instead");
+    }
+    return DW_OK;
+}
+
 static void prepare_this_process(void)
 {
     /* Or a command could read our secrets, and the guardian's copy, in /proc/PID/environ. */
@@ -98,8 +111,10 @@ static void prepare_this_process(void)
 
 dw_status dw_executor_new(const dw_executor_options *options, dw_executor **executor, dw_error *err)
 {
-    if (options->proxy)
+    if (options->proxy) {
         DW_TRY(check_proxy(options->proxy, err));
+        DW_TRY(check_rules_behind_proxy(options->net_rules, err));
+    }
     prepare_this_process();
     dw_guardian *guardian = NULL;
     DW_TRY(dw_guardian_start(&guardian, err));
@@ -113,7 +128,9 @@ dw_status dw_executor_new(const dw_executor_options *options, dw_executor **exec
                     .launch = launch_all,
                     .interrupt = interrupt,
                     .abandon = abandon },
-        .workplace = { g_strdup(options->proxy), { dw_heritage_read(), guardian } },
+        .workplace = { { g_strdup(options->proxy),
+                         options->net_rules ? g_array_copy(options->net_rules) : NULL },
+                       { dw_heritage_read(), guardian } },
         .pools = dw_thread_pools_new(options->max_workers, dw_worker_run, &made->workplace),
         .loop_capacities = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
@@ -130,7 +147,8 @@ void dw_executor_free(dw_executor *executor)
     g_hash_table_unref(executor->loop_capacities);
     dw_guardian_free(executor->workplace.host.guardian);
     dw_heritage_clear(&executor->workplace.host.heritage);
-    g_free(executor->workplace.proxy);
+    g_free(executor->workplace.egress.proxy);
+    g_clear_pointer(&executor->workplace.egress.net_rules, g_array_unref);
     g_free(executor);
     curl_global_cleanup();
 }

@@ -9,6 +9,7 @@ typedef struct dw_executor dw_executor;
 typedef struct {
     int max_workers;   /* Threads in all pools together. */
     const char *proxy; /* NULL for none; proxy variables are ignored. */
+    GArray *net_rules; /* dw_net_rule; may be NULL. */
 } dw_executor_options;
 
 /* Call first thing in main(). If this process is one of the executor's own helpers, started

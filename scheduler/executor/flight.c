@@ -1,6 +1,7 @@
 #include "scheduler/executor/flight.h"
 
 #include "scheduler/executor/lock.h"
+#include "scheduler/executor/mask.h"
 #include "scheduler/executor/system.h"
 
 #include <time.h>
@@ -83,6 +84,10 @@ void dw_flight_land(dw_flight *flight, dw_result result)
         result.cpu_us += worker_cpu_us(flight) - flight->started_cpu_us;
     }
     dw_launch *launch = flight->launch;
+    if (launch->masked && result.error) {
+        g_autofree char *unmasked = result.error;
+        result.error = dw_mask_text(launch->masked, unmasked);
+    }
     remove_flight(flight->board, flight);
     if (result.postponed)
         dw_thread_pools_note_shortage(flight->board->pools);

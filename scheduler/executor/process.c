@@ -1,5 +1,6 @@
 #include "scheduler/executor/process.h"
 
+#include "scheduler/executor/mask.h"
 #include "scheduler/executor/process_group.h"
 
 #include <signal.h>
@@ -23,6 +24,7 @@ typedef struct {
     pid_t pid; /* Also its group's id, and ours until we reap it. */
 
     dw_watch exit_watch, output_watch, handover_watch; /* Each fd is -1 unless it is watched. */
+    dw_masker *output_masker, *handover_masker;
     dw_fd error_pipe;
     GByteArray *handover;
     bool handover_was_cut;
@@ -47,6 +49,20 @@ static void keep_for_handover(process_state *process, const uint8_t *bytes, size
     process->handover_was_cut |= length > room;
 }
 
+static dw_masker *masker_of(const process_state *process, const dw_watch *pipe)
+{
+    return pipe == &process->handover_watch ? process->handover_masker : process->output_masker;
+}
+
+static void keep(process_state *process, const dw_watch *pipe, dw_masked piece)
+{
+    if (piece.length == 0)
+        return;
+    dw_capture_append(&process->flight->output, piece.bytes, piece.length);
+    if (pipe == &process->handover_watch)
+        keep_for_handover(process, piece.bytes, piece.length);
+}
+
 /* Reads once, so that a flood leaves the loop its turns. Returns how much. */
 static size_t read_pipe(process_state *process, dw_watch *pipe)
 {
@@ -56,9 +72,7 @@ static size_t read_pipe(process_state *process, dw_watch *pipe)
         close_watch(process, pipe);
     if (length <= 0)
         return 0;
-    dw_capture_append(&process->flight->output, bytes, length);
-    if (pipe == &process->handover_watch)
-        keep_for_handover(process, bytes, length);
+    keep(process, pipe, dw_masker_pass(masker_of(process, pipe), bytes, length));
     return length;
 }
 
@@ -74,6 +88,8 @@ static void finish_pipe(process_state *process, dw_watch *pipe)
     if (pipe->fd >= 0)
         dw_guardian_drain(process->guardian, pipe->fd);
     close_watch(process, pipe);
+    g_autoptr(dw_masker) masker = masker_of(process, pipe);
+    keep(process, pipe, dw_masker_end(masker, process->stop_reason != DW_REASON_NONE));
 }
 
 static dw_result launch_failure(const dw_error *err)
@@ -230,6 +246,8 @@ void dw_process_start(const dw_process_host *host, dw_poller *poller, dw_flight 
         .poller = poller,
         .guardian = host->guardian,
         .pid = pid,
+        .output_masker = dw_masker_new(flight->launch->masked),
+        .handover_masker = pipes.handover >= 0 ? dw_masker_new(flight->launch->masked) : NULL,
         .error_pipe = pipes.error,
         .alarm = { .on_time = advance, .owner = process },
         .killed_at_mono_ms = DW_UNSET_MS,

@@ -1,7 +1,7 @@
 #include "scheduler/executor/sender.h"
 
+#include "scheduler/executor/guard.h"
 #include "scheduler/executor/system.h"
-#include "scheduler/executor/transfer.h"
 
 /* A worker that drives one flight at a time keeps connections to so many receivers. */
 #define MIN_CONNECTIONS 4
@@ -9,7 +9,7 @@
 
 struct dw_sender {
     dw_poller *poller;
-    const char *proxy;
+    const dw_egress *egress;
     CURLM *multi;
     dw_alarm alarm;
     GPtrArray *spare_transfers;
@@ -96,7 +96,7 @@ static int set_alarm(G_GNUC_UNUSED CURLM *multi, long timeout_ms, void *owner)
     return 0;
 }
 
-dw_sender *dw_sender_new(dw_poller *poller, const char *proxy)
+dw_sender *dw_sender_new(dw_poller *poller, const dw_egress *egress)
 {
     CURLM *multi = curl_multi_init();
     if (!multi)
@@ -104,7 +104,7 @@ dw_sender *dw_sender_new(dw_poller *poller, const char *proxy)
     dw_sender *sender = g_new(dw_sender, 1);
     *sender = (dw_sender){
         .poller = poller,
-        .proxy = proxy,
+        .egress = egress,
         .multi = multi,
         .alarm = { .on_time = on_alarm, .owner = sender },
         .spare_transfers = g_ptr_array_new_with_free_func((GDestroyNotify)dw_transfer_free),
@@ -126,9 +126,17 @@ void dw_sender_free(dw_sender *sender)
 
 void dw_sender_start(dw_sender *sender, dw_flight *flight)
 {
+    const dw_launch *launch = flight->launch;
+    dw_error err;
+    if (sender->egress->proxy &&
+        dw_guard_check_proxied(sender->egress->net_rules, launch->public_only,
+                               launch->action->http.url, &err) != DW_OK) {
+        dw_flight_land(flight, dw_denial(err.message));
+        return;
+    }
     GPtrArray *spares = sender->spare_transfers;
     dw_transfer *transfer = spares->len > 0 ? g_ptr_array_steal_index_fast(spares, spares->len - 1)
-                                            : dw_transfer_new(sender, sender->proxy);
+                                            : dw_transfer_new(sender, sender->egress);
     dw_transfer_prepare(transfer, flight);
     transfer->deadline = (dw_alarm){ .on_time = on_deadline, .owner = transfer };
     dw_poller_set_alarm(sender->poller, &transfer->deadline, flight->deadline_mono_ms);

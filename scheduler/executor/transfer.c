@@ -1,5 +1,6 @@
 #include "scheduler/executor/transfer.h"
 
+#include "scheduler/executor/guard.h"
 #include "scheduler/executor/system.h"
 #include "scheduler/executor/webhook.h"
 
@@ -9,10 +10,27 @@
 #define MAX_REPLY_SIZE (64 * DW_KIB)
 #define LOOK_UP_DESCRIPTORS 4 /* Two for libcurl, the rest for getaddrinfo(). */
 
+/* A proxy's own address is the operator's choice. */
+static bool passes_guard(dw_transfer *transfer, const struct sockaddr *address)
+{
+    const dw_egress *egress = transfer->egress;
+    dw_error err;
+    bool passes =
+        egress->proxy || dw_guard_check(egress->net_rules, transfer->flight->launch->public_only,
+                                        dw_ip_of_socket(address), &err) == DW_OK;
+    transfer->has_open_address |= passes;
+    if (!passes && !transfer->refusal)
+        transfer->refusal = g_strdup(err.message);
+    return passes;
+}
+
+/* After a refusal, libcurl goes on to the host's next address. */
 static curl_socket_t open_socket(void *owner, G_GNUC_UNUSED curlsocktype purpose,
                                  struct curl_sockaddr *address)
 {
     dw_transfer *transfer = owner;
+    if (!passes_guard(transfer, &address->addr))
+        return CURL_SOCKET_BAD;
     int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
     if (fd < 0 && !dw_is_shortage(transfer->socket_errno))
         transfer->socket_errno = errno;
@@ -27,12 +45,18 @@ static int note_sending(void *owner, G_GNUC_UNUSED char *remote_ip, G_GNUC_UNUSE
     return CURL_PREREQFUNC_OK;
 }
 
+static void keep(const dw_transfer *transfer, dw_masked piece)
+{
+    if (piece.length > 0)
+        dw_capture_append(&transfer->flight->output, piece.bytes, piece.length);
+}
+
 /* Taking less than is offered ends the transfer. */
 static size_t keep_reply(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *owner)
 {
     dw_transfer *transfer = owner;
     size_t taken = MIN(length, MAX_REPLY_SIZE - transfer->reply_length);
-    dw_capture_append(&transfer->flight->output, bytes, taken);
+    keep(transfer, dw_masker_pass(transfer->masker, bytes, taken));
     transfer->reply_length += taken;
     transfer->reply_was_cut = taken < length;
     return taken;
@@ -66,13 +90,13 @@ static void set_policy(CURL *easy, const char *proxy)
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
 }
 
-dw_transfer *dw_transfer_new(struct dw_sender *sender, const char *proxy)
+dw_transfer *dw_transfer_new(struct dw_sender *sender, const dw_egress *egress)
 {
     dw_transfer *transfer = g_new(dw_transfer, 1);
-    *transfer = (dw_transfer){ .easy = curl_easy_init(), .sender = sender };
+    *transfer = (dw_transfer){ .easy = curl_easy_init(), .sender = sender, .egress = egress };
     g_assert(transfer->easy);
     set_callbacks(transfer->easy, transfer);
-    set_policy(transfer->easy, proxy);
+    set_policy(transfer->easy, egress->proxy);
     return transfer;
 }
 
@@ -102,6 +126,7 @@ void dw_transfer_prepare(dw_transfer *transfer, dw_flight *flight)
     dw_webhook webhook = dw_webhook_make(launch, g_get_real_time() / G_TIME_SPAN_MILLISECOND);
     transfer->flight = flight;
     transfer->headers = webhook.headers;
+    transfer->masker = dw_masker_new(launch->masked);
 
     curl_easy_setopt(easy, CURLOPT_URL, http->url);
     set_method_and_body(easy, &webhook);
@@ -118,7 +143,11 @@ void dw_transfer_prepare(dw_transfer *transfer, dw_flight *flight)
 void dw_transfer_reset(dw_transfer *transfer)
 {
     curl_slist_free_all(transfer->headers);
-    *transfer = (dw_transfer){ .easy = transfer->easy, .sender = transfer->sender };
+    dw_masker_free(transfer->masker);
+    g_free(transfer->refusal);
+    *transfer = (dw_transfer){ .easy = transfer->easy,
+                               .sender = transfer->sender,
+                               .egress = transfer->egress };
 }
 
 static long get_number(const dw_transfer *transfer, CURLINFO info)
@@ -190,6 +219,8 @@ static char *describe_failure(const dw_transfer *transfer, CURLcode ending, int 
     GString *text = g_string_new(*transfer->error ? transfer->error : curl_easy_strerror(ending));
     if (system_error)
         g_string_append_printf(text, " (%s)", strerrordesc_np(system_error));
+    if (ending == CURLE_COULDNT_CONNECT && transfer->refusal)
+        g_string_append_printf(text, "; of its other addresses, %s", transfer->refusal);
     if (ending == CURLE_PEER_FAILED_VERIFICATION)
         g_string_append(text, "; install its CA on this machine, or set \"verify\": false");
     g_autofree char *raw = g_string_free(text, false);
@@ -219,8 +250,11 @@ static dw_result failure_result(const dw_transfer *transfer, CURLcode ending)
     return result;
 }
 
-dw_result dw_transfer_result(const dw_transfer *transfer, CURLcode ending)
+dw_result dw_transfer_result(dw_transfer *transfer, CURLcode ending)
 {
+    keep(transfer, dw_masker_end(transfer->masker, ending != CURLE_OK));
+    if (transfer->refusal && !transfer->has_open_address && !transfer->was_sent)
+        return dw_denial(transfer->refusal);
     if (ending == CURLE_OK || transfer->reply_was_cut)
         return reply_result(transfer);
     return ending == CURLE_OPERATION_TIMEDOUT ? timeout_result(transfer)

@@ -2,9 +2,16 @@
 #pragma once
 
 #include "scheduler/executor/flight.h"
+#include "scheduler/executor/mask.h"
 #include "scheduler/executor/poller.h"
 
 #include <curl/curl.h>
+
+/* The way out for all requests. It never changes. */
+typedef struct {
+    char *proxy;       /* May be NULL. */
+    GArray *net_rules; /* dw_net_rule; may be NULL. */
+} dw_egress;
 
 typedef struct {
     CURL *easy; /* Its CURLINFO_PRIVATE is the transfer. */
@@ -13,20 +20,24 @@ typedef struct {
     dw_alarm deadline;
 
     /* The rest is the transfer's own. */
+    const dw_egress *egress;
     struct curl_slist *headers;
+    dw_masker *masker;
     size_t reply_length;
     bool reply_was_cut;
     bool was_sent;
+    char *refusal;         /* Why the guard refused one of the host's addresses, or NULL. */
+    bool has_open_address; /* It let another through. */
     int socket_errno;
     char error[CURL_ERROR_SIZE];
 } dw_transfer;
 
-dw_transfer *dw_transfer_new(struct dw_sender *sender, const char *proxy);
+dw_transfer *dw_transfer_new(struct dw_sender *sender, const dw_egress *egress);
 void dw_transfer_free(dw_transfer *transfer);
 
 /* Sets the handle up for the flight's request. */
 void dw_transfer_prepare(dw_transfer *transfer, dw_flight *flight);
 /* What happened, given how libcurl says that it ended. */
-dw_result dw_transfer_result(const dw_transfer *transfer, CURLcode ending);
+dw_result dw_transfer_result(dw_transfer *transfer, CURLcode ending);
 /* Lets go of the flight. */
 void dw_transfer_reset(dw_transfer *transfer);

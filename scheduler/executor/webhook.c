@@ -3,6 +3,7 @@
 #include "scheduler/time/instant.h"
 
 #include <inttypes.h>
+#include <sodium.h>
 
 /* Some servers refuse these without a length. */
 static const char *const methods_with_body[] = { "POST", "PUT", "PATCH", NULL };
@@ -97,11 +98,33 @@ static const char *content_type_line(const dw_webhook *webhook, const dw_launch 
     return is_json ? "Content-Type: application/json" : "Content-Type: text/plain; charset=utf-8";
 }
 
+/* As Standard Webhooks has it: an HMAC of "ID.TIMESTAMP.BODY" under each key. */
+static void add_signatures(dw_webhook *webhook, const dw_launch *launch, int64_t timestamp)
+{
+    g_autofree char *lead = g_strdup_printf("%s.%" PRId64 ".", launch->webhook_id, timestamp);
+    g_autoptr(GString) line = g_string_new("webhook-signature:");
+    /* libcurl sends no body with HEAD. */
+    size_t sent = g_str_equal(webhook->method, "HEAD") ? 0 : webhook->body_length;
+    for (GBytes *const *key = launch->signing_keys; *key; key++) {
+        crypto_auth_hmacsha256_state state;
+        unsigned char mac[crypto_auth_hmacsha256_BYTES];
+        crypto_auth_hmacsha256_init(&state, g_bytes_get_data(*key, NULL), g_bytes_get_size(*key));
+        crypto_auth_hmacsha256_update(&state, (const unsigned char *)lead, strlen(lead));
+        crypto_auth_hmacsha256_update(&state, (const unsigned char *)webhook->body, sent);
+        crypto_auth_hmacsha256_final(&state, mac);
+        g_autofree char *encoded = g_base64_encode(mac, sizeof mac);
+        g_string_append_printf(line, " v1,%s", encoded);
+    }
+    add_line(webhook, line->str);
+}
+
 static void add_headers(dw_webhook *webhook, const dw_launch *launch, int64_t now_ms)
 {
     const dw_http_action *http = &launch->action->http;
     add_header(webhook, "webhook-id", launch->webhook_id);
     add_number_header(webhook, "webhook-timestamp", now_ms / DW_SECOND_MS);
+    if (launch->signing_keys && *launch->signing_keys)
+        add_signatures(webhook, launch, now_ms / DW_SECOND_MS);
     add_header(webhook, "Duewheel-Job", launch->job_name);
     add_header(webhook, "Duewheel-Due", dw_instant_format(launch->due_at_ms).text);
     add_number_header(webhook, "Duewheel-Attempt", launch->attempt);

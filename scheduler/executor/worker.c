@@ -10,7 +10,7 @@ typedef struct {
     dw_watch wake_watch;
     /* Each holds descriptors, so each is made when it is first needed. */
     dw_poller *poller;
-    dw_sender *sender;
+    dw_sender *sender, *public_sender; /* The second is for while the pool is `public_only`. */
 } worker_state;
 
 static bool open_poller(worker_state *worker)
@@ -25,6 +25,7 @@ static bool open_poller(worker_state *worker)
 static void give_back_descriptors(worker_state *worker)
 {
     g_clear_pointer(&worker->sender, dw_sender_free);
+    g_clear_pointer(&worker->public_sender, dw_sender_free);
     if (worker->poller)
         dw_poller_watch(worker->poller, &worker->wake_watch, 0);
     g_clear_pointer(&worker->poller, dw_poller_free);
@@ -37,10 +38,11 @@ static void start_action(worker_state *worker, dw_flight *flight)
         return;
     }
     g_assert(flight->launch->action->kind == DW_ACTION_HTTP);
-    if (!worker->sender)
-        worker->sender = dw_sender_new(worker->poller, worker->workplace->proxy);
-    if (worker->sender)
-        dw_sender_start(worker->sender, flight);
+    dw_sender **sender = flight->launch->public_only ? &worker->public_sender : &worker->sender;
+    if (!*sender)
+        *sender = dw_sender_new(worker->poller, &worker->workplace->egress);
+    if (*sender)
+        dw_sender_start(*sender, flight);
     else
         dw_flight_postpone(flight, "libcurl lacks memory or descriptors");
 }

@@ -3,10 +3,11 @@
 
 #include "scheduler/executor/process.h"
 #include "scheduler/executor/thread_pool.h"
+#include "scheduler/executor/transfer.h"
 
 /* What all workers share. None of it changes while they run. */
 typedef struct {
-    char *proxy;
+    dw_egress egress;
     dw_process_host host;
 } dw_workplace;
 

@@ -36,8 +36,28 @@ typedef struct {
     uint64_t ok_codes[4];   /* One bit for each exit code that succeeds. */
 } dw_command_action;
 
+typedef enum {
+    DW_SECRET_AS_URL,
+    DW_SECRET_AS_HEADER,
+    DW_SECRET_AS_VARIABLE,
+    DW_SECRET_TO_SIGN,
+} dw_secret_place;
+
+/* Where an action says {"secret":NAME}. That URL or value is empty until dw_reveal(). */
+typedef struct {
+    const char *name;
+    dw_secret_place place;
+    unsigned index; /* Among the headers or variables. */
+} dw_secret_use;
+
+typedef struct {
+    dw_secret_use *uses;
+    size_t count;
+} dw_secret_uses;
+
 typedef struct {
     dw_action_kind kind;
+    dw_secret_uses secrets;
     union {
         dw_http_action http;
         dw_command_action command;

@@ -37,6 +37,7 @@ typedef struct {
     int64_t queue_capacity;
     dw_rate rate;
     dw_key_limits per_key;
+    bool public_only;
     int references;
 } dw_pool;
 

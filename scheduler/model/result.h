@@ -33,6 +33,13 @@ typedef struct {
 #define DW_RESULT(reason)                                                                          \
     ((dw_result){ .outcome = (reason), .code = DW_NO_CODE, .retry_after_ms = DW_UNSET_MS })
 
+static inline dw_result dw_denial(const char *cause)
+{
+    dw_result result = DW_RESULT(DW_REASON_DENIED);
+    result.error = g_strdup(cause);
+    return result;
+}
+
 static inline void dw_result_clear(dw_result *result)
 {
     g_clear_pointer(&result->error, g_free);

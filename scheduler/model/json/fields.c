@@ -33,7 +33,7 @@ static void list_names(const dw_field *fields, GPtrArray *names)
     for (const dw_field *row = fields; is_row(row); row++) {
         if (!row->name)
             list_names(row->fields, names);
-        else if (row->read != dw_read_ignored && row->read != dw_read_unbuilt)
+        else if (row->read != dw_read_ignored)
             g_ptr_array_add(names, (char *)row->name);
     }
 }

@@ -40,7 +40,6 @@ dw_reader dw_read_word;     /* An enum: the index in `words`, in any letter case
 dw_reader dw_read_object;   /* The struct that `fields` describes. */
 dw_reader dw_read_any;      /* json_t *, for the caller to look into. */
 dw_reader dw_read_ignored;  /* None: it is read-only. */
-dw_reader dw_read_unbuilt;  /* None: it is refused, as not built yet. */
 
 /* Also tidies the object: drops nulls and read-only fields, and spells words as their lists do.
  * False, after a fault, if it is no object. */

@@ -192,9 +192,3 @@ void dw_read_ignored(const dw_place *at G_GNUC_UNUSED, json_t *value G_GNUC_UNUS
                      const dw_field *field G_GNUC_UNUSED, void *out G_GNUC_UNUSED)
 {
 }
-
-void dw_read_unbuilt(const dw_place *at, json_t *value G_GNUC_UNUSED, const dw_field *field,
-                     void *out G_GNUC_UNUSED)
-{
-    dw_fault_at(at, "\"%s\" is not built yet in this version; leave it out", field->name);
-}

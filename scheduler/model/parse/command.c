@@ -79,27 +79,28 @@ static void read_ok_codes(const dw_place *at, json_t *list, uint64_t *bits)
     }
 }
 
-dw_command_action dw_read_command(const dw_place *at, json_t *value, dw_spec *spec)
+dw_action dw_read_command(const dw_place *at, json_t *value, dw_spec *spec)
 {
-    dw_command_action command = { .ok_codes = { 1 } };
+    dw_action action = { .kind = DW_ACTION_COMMAND, .command.ok_codes = { 1 } };
+    dw_command_action *command = &action.command;
     if (!json_is_object(value)) {
-        command.argv = read_run(at, value, NULL, spec);
-        return command;
+        command->argv = read_run(at, value, NULL, spec);
+        return action;
     }
     command_draft draft = { 0 };
     dw_read_fields(at, value, command_fields, &draft);
     if (draft.run)
-        command.argv = read_run(DW_MEMBER(at, "run"), draft.run, draft.shell, spec);
+        command->argv = read_run(DW_MEMBER(at, "run"), draft.run, draft.shell, spec);
     if (draft.shell && json_is_array(draft.run))
         dw_fault_at(DW_MEMBER(at, "shell"), "is not used for a list; make \"run\" a line of text");
     if (draft.cwd && !g_path_is_absolute(draft.cwd) && strcmp(draft.cwd, "~") != 0)
         dw_fault_at(DW_MEMBER(at, "cwd"), "must be an absolute path, or \"~\" for the home folder");
     if (draft.ok)
-        read_ok_codes(DW_MEMBER(at, "ok"), draft.ok, command.ok_codes);
-    command.env =
-        dw_read_pairs(DW_MEMBER(at, "env"), draft.env, check_variable, spec, &command.env_count);
-    command.cwd = draft.cwd;
-    command.stdin_text = draft.stdin_text;
-    command.user = draft.user;
-    return command;
+        read_ok_codes(DW_MEMBER(at, "ok"), draft.ok, command->ok_codes);
+    command->env = dw_read_pairs(DW_MEMBER(at, "env"), draft.env, check_variable, spec, &action,
+                                 &command->env_count);
+    command->cwd = draft.cwd;
+    command->stdin_text = draft.stdin_text;
+    command->user = draft.user;
+    return action;
 }

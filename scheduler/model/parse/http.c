@@ -4,7 +4,7 @@
 #include <string.h>
 
 typedef struct {
-    json_t *url, *method, *headers, *body;
+    json_t *url, *method, *headers, *body, *sign;
     const char *json;
     bool verify;
 } http_draft;
@@ -17,20 +17,26 @@ static const dw_field http_fields[] = {
     { "body", dw_read_any, INTO(body) },
     { "json", dw_read_text, INTO(json) },
     { "verify", dw_read_bool, INTO(verify) },
-    { "sign", .read = dw_read_unbuilt },
+    { "sign", dw_read_any, INTO(sign) },
     { 0 },
 };
 
-static const char *read_url(const dw_place *at, const json_t *value, dw_spec *spec,
-                            const char **origin)
+static const char *read_url(const dw_place *at, json_t *value, dw_spec *spec, dw_action *action,
+                            const char **key)
 {
-    const char *text = dw_refuse_secret(at, value) ? NULL : dw_expect_text(at, value);
+    if (json_object_get(value, "secret")) {
+        dw_secret_use use = { .place = DW_SECRET_AS_URL };
+        const char *name = dw_read_secret_use(at, value, use, spec, action);
+        *key = dw_spec_own(spec, g_strconcat("secret:", name, NULL));
+        return "";
+    }
+    const char *text = dw_expect_text(at, value);
     if (!text)
         return NULL;
     char *found = NULL;
     dw_error err;
     if (dw_origin_of_url(text, &found, &err) == DW_OK)
-        *origin = dw_spec_own(spec, found);
+        *key = dw_spec_own(spec, found);
     else
         dw_fault_at(at, "%s", err.message);
     return text;
@@ -104,24 +110,42 @@ static void read_body(const dw_place *at, const http_draft *draft, dw_http_actio
     }
 }
 
-dw_http_action dw_read_http(const dw_place *at, json_t *value, dw_spec *spec, const char **origin)
+static void read_sign(const dw_place *at, json_t *sign, dw_spec *spec, dw_action *action)
 {
-    if (json_is_string(value) || json_object_get(value, "secret"))
-        return (dw_http_action){ .url = read_url(at, value, spec, origin), .verify = true };
+    dw_secret_use use = { .place = DW_SECRET_TO_SIGN };
+    dw_read_secret_use(DW_MEMBER(at, "sign"), sign, use, spec, action);
+    const dw_place *headers = DW_MEMBER(at, "headers");
+    for (size_t i = 0; i < action->http.header_count; i++) {
+        const char *name = action->http.headers[i].name;
+        if (g_ascii_strcasecmp(name, "webhook-signature") == 0)
+            dw_fault_at(DW_MEMBER(headers, name), "\"sign\" sets this header; leave it out");
+    }
+}
+
+dw_action dw_read_http(const dw_place *at, json_t *value, dw_spec *spec, const char **key)
+{
+    dw_action action = { .kind = DW_ACTION_HTTP, .http.verify = true };
+    dw_http_action *http = &action.http;
+    if (json_is_string(value) || json_object_get(value, "secret")) {
+        http->url = read_url(at, value, spec, &action, key);
+        return action;
+    }
     if (!json_is_object(value)) {
         dw_fault_at(at, "must be a URL, or an object with \"url\"");
-        return (dw_http_action){ 0 };
+        return action;
     }
     http_draft draft = { .verify = true };
     dw_read_fields(at, value, http_fields, &draft);
 
-    dw_http_action http = { .verify = draft.verify };
+    http->verify = draft.verify;
     if (draft.url)
-        http.url = read_url(DW_MEMBER(at, "url"), draft.url, spec, origin);
+        http->url = read_url(DW_MEMBER(at, "url"), draft.url, spec, &action, key);
     if (draft.method)
-        http.method = read_method(DW_MEMBER(at, "method"), draft.method);
-    http.headers = dw_read_pairs(DW_MEMBER(at, "headers"), draft.headers, check_header, spec,
-                                 &http.header_count);
-    read_body(at, &draft, &http);
-    return http;
+        http->method = read_method(DW_MEMBER(at, "method"), draft.method);
+    http->headers = dw_read_pairs(DW_MEMBER(at, "headers"), draft.headers, check_header, spec,
+                                  &action, &http->header_count);
+    if (draft.sign)
+        read_sign(at, draft.sign, spec, &action);
+    read_body(at, &draft, http);
+    return action;
 }

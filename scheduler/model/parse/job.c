@@ -69,7 +69,7 @@ static void check_label(const dw_place *at, const char *name, const char *value)
 
 static void read_labels(const dw_place *at, json_t *labels, dw_spec *spec)
 {
-    spec->labels = dw_read_pairs(at, labels, check_label, spec, &spec->label_count);
+    spec->labels = dw_read_pairs(at, labels, check_label, spec, NULL, &spec->label_count);
     if (spec->label_count > LABELS_MAX)
         dw_fault_at(at, "a job has at most %d labels", LABELS_MAX);
 }

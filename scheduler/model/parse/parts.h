@@ -68,22 +68,24 @@ void dw_read_steps(const dw_place *at, const dw_work_draft *draft, dw_spec *spec
 
 /* http.c and command.c */
 
-/* `origin` is set if the URL is sound. */
-dw_http_action dw_read_http(const dw_place *at, json_t *value, dw_spec *spec, const char **origin);
-dw_command_action dw_read_command(const dw_place *at, json_t *value, dw_spec *spec);
+/* `key` is set, if the URL is sound, to the default key: its origin, or secret:NAME. */
+dw_action dw_read_http(const dw_place *at, json_t *value, dw_spec *spec, const char **key);
+dw_action dw_read_command(const dw_place *at, json_t *value, dw_spec *spec);
 
 /* values.c */
 
 /* Gives the memory to the spec, which frees it. */
 void *dw_spec_own(dw_spec *spec, void *memory);
 
-/* Reads a map of text to text, or NULL, and drops its nulls. `check` judges each pair. */
+/* Reads a map of text to text, or NULL, and drops its nulls. `check` judges each pair. A value may
+ * be {"secret":NAME} if they are the headers or variables of `action`, which is otherwise NULL. */
 typedef void dw_pair_check(const dw_place *at, const char *name, const char *value);
 const dw_pair *dw_read_pairs(const dw_place *at, json_t *map, dw_pair_check *check, dw_spec *spec,
-                             size_t *count);
+                             dw_action *action, size_t *count);
 
-/* Lists a fault, and is true, if the value is {"secret":...}. */
-bool dw_refuse_secret(const dw_place *at, const json_t *value);
+/* Reads {"secret":NAME}, and adds it to the action's uses. Gives the name, if there is one. */
+const char *dw_read_secret_use(const dw_place *at, json_t *value, dw_secret_use use, dw_spec *spec,
+                               dw_action *action);
 
 /* Lists a fault at each of `names` that the object states besides the first. Gives the index of
  * that first, or -1. The list ends in NULL. */

@@ -33,12 +33,20 @@ static void drop_rivals(json_t *stored, const json_t *patch, const rival *rivals
             json_object_del(stored, rivals->replaces[i]);
 }
 
+static bool is_spelled_out(const json_t *action)
+{
+    return json_is_object(action) && !json_object_get(action, "secret");
+}
+
 /* "http":URL stands for "http":{"url":URL}, and a patch of its other fields keeps the URL. */
 static void spell_out(json_t *job, const json_t *patch, const char *action, const char *member)
 {
     json_t *stored = json_object_get(job, action);
-    if (stored && !json_is_object(stored) && json_is_object(json_object_get(patch, action)))
+    const json_t *changes = json_object_get(patch, action);
+    if (stored && !is_spelled_out(stored) && is_spelled_out(changes))
         json_object_set_new(job, action, json_pack("{sO}", member, stored));
+    else if (changes && !is_spelled_out(changes))
+        json_object_del(job, action);
 }
 
 static void apply_patch(json_t *job, json_t *patch)

@@ -47,7 +47,7 @@ static const dw_field pool_fields[] = {
     { "queue_capacity", dw_read_int64, INTO(pool.queue_capacity), .min = 1, .max = 1000000000 },
     { "rate", dw_read_rate, INTO(pool.rate) },
     { "per_key", dw_read_object, INTO(pool.per_key), .fields = per_key_fields },
-    { "public_only", .read = dw_read_unbuilt },
+    { "public_only", dw_read_bool, INTO(pool.public_only) },
     { "name", .read = dw_read_ignored },
     { "built_in", .read = dw_read_ignored },
     { "state", .read = dw_read_ignored },
@@ -167,6 +167,9 @@ static void resolve(const dw_place *at, const pool_draft *draft, dw_pool *pool, 
     resolve_sizes(at, pool, draft->size, cpus);
     if (at->faults->count == since)
         check_threads(at, pool);
+    if (pool->public_only && pool->kind == DW_POOL_EXTERNAL)
+        dw_fault_at(DW_MEMBER(at, "public_only"),
+                    "guards only \"http\" actions, which an external pool does not run");
 }
 
 dw_status dw_pool_from_tree(const char *name, json_t *settings, int cpus, dw_pool **pool,

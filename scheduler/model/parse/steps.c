@@ -121,15 +121,14 @@ static void check_one_action(const dw_place *at, const dw_step_draft *draft, boo
 }
 
 static dw_action read_action(const dw_place *at, const dw_step_draft *draft, dw_spec *spec,
-                             const char **origin)
+                             const char **default_key)
 {
     int64_t since = at->faults->count;
     dw_action action = inert_action(DW_ACTION_HTTP);
     if (draft->http) {
-        action.http = dw_read_http(DW_MEMBER(at, "http"), draft->http, spec, origin);
+        action = dw_read_http(DW_MEMBER(at, "http"), draft->http, spec, default_key);
     } else if (draft->command) {
-        action.kind = DW_ACTION_COMMAND;
-        action.command = dw_read_command(DW_MEMBER(at, "command"), draft->command, spec);
+        action = dw_read_command(DW_MEMBER(at, "command"), draft->command, spec);
         spec->has_command = true;
     } else if (draft->task) {
         action = (dw_action){ .kind = DW_ACTION_TASK, .task_json = draft->task };
@@ -142,9 +141,9 @@ static dw_step read_step(const dw_place *at, const dw_step_draft *draft, const d
                          int on_interrupt, dw_spec *spec)
 {
     dw_step step = *inherited;
-    const char *origin = NULL;
-    step.action = read_action(at, draft, spec, &origin);
-    step.key = step.key ? step.key : origin;
+    const char *default_key = NULL;
+    step.action = read_action(at, draft, spec, &default_key);
+    step.key = step.key ? step.key : default_key;
     step.pool_is_own = draft->pool != NULL;
     if (draft->pool)
         step.pool = draft->pool;

@@ -3,22 +3,63 @@
 
 #include <string.h>
 
+#define SECRET_USES_MAX 100
+
 void *dw_spec_own(dw_spec *spec, void *memory)
 {
     g_ptr_array_add(spec->allocations, memory);
     return memory;
 }
 
-bool dw_refuse_secret(const dw_place *at, const json_t *value)
+/* The room doubles whenever the count reaches a power of two. */
+static void add_use(dw_secret_uses *secrets, dw_secret_use use, dw_spec *spec)
 {
-    if (!json_object_get(value, "secret"))
-        return false;
-    dw_fault_at(at, "{\"secret\":...} is not built yet in this version; give the value as text");
-    return true;
+    size_t count = secrets->count++;
+    if ((count & (count - 1)) == 0) {
+        dw_secret_use *larger = dw_spec_own(spec, g_new(dw_secret_use, MAX(1, 2 * count)));
+        for (size_t i = 0; i < count; i++)
+            larger[i] = secrets->uses[i];
+        secrets->uses = larger;
+    }
+    secrets->uses[count] = use;
+}
+
+const char *dw_read_secret_use(const dw_place *at, json_t *value, dw_secret_use use, dw_spec *spec,
+                               dw_action *action)
+{
+    static const dw_field fields[] = {
+        { "secret", dw_read_text, DW_INTO(dw_secret_use, name), .required = true },
+        { 0 },
+    };
+    if (!json_is_object(value)) {
+        dw_fault_at(at, "must be {\"secret\":NAME}, with the name of a stored secret");
+        return NULL;
+    }
+    dw_read_fields(at, value, fields, &use);
+    dw_error err;
+    if (use.name && dw_check_name("a secret's name", use.name, &err) != DW_OK)
+        dw_fault_at(DW_MEMBER(at, "secret"), "%s", err.message);
+
+    if (action->secrets.count < SECRET_USES_MAX)
+        add_use(&action->secrets, use, spec);
+    else
+        dw_fault_at(at, "an action may name secrets at most %d times", SECRET_USES_MAX);
+    return use.name;
+}
+
+static const char *read_value(const dw_place *at, json_t *value, unsigned index, dw_spec *spec,
+                              dw_action *action)
+{
+    if (!action || !json_object_get(value, "secret"))
+        return dw_expect_text(at, value);
+    dw_secret_place place =
+        action->kind == DW_ACTION_HTTP ? DW_SECRET_AS_HEADER : DW_SECRET_AS_VARIABLE;
+    dw_read_secret_use(at, value, (dw_secret_use){ .place = place, .index = index }, spec, action);
+    return "";
 }
 
 const dw_pair *dw_read_pairs(const dw_place *at, json_t *map, dw_pair_check *check, dw_spec *spec,
-                             size_t *count)
+                             dw_action *action, size_t *count)
 {
     *count = 0;
     if (!map || !dw_expect_type(at, map, JSON_OBJECT))
@@ -31,9 +72,12 @@ const dw_pair *dw_read_pairs(const dw_place *at, json_t *map, dw_pair_check *che
         const dw_place *member = DW_MEMBER(at, name);
         if (json_is_null(value)) {
             json_object_del(map, name);
-        } else if (!dw_refuse_secret(member, value) && dw_expect_text(member, value)) {
-            check(member, name, json_string_value(value));
-            pairs[(*count)++] = (dw_pair){ name, json_string_value(value) };
+            continue;
+        }
+        const char *text = read_value(member, value, *count, spec, action);
+        if (text) {
+            check(member, name, text);
+            pairs[(*count)++] = (dw_pair){ name, text };
         }
     }
     return pairs;

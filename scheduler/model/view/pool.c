@@ -53,6 +53,7 @@ static void write_settings(GString *out, const dw_pool *pool)
         write_as_sent(out, pool, "keep_alive");
     dw_json_int(out, "queue_capacity", pool->queue_capacity);
     dw_json_rate(out, "rate", pool->rate);
+    dw_json_bool(out, "public_only", pool->public_only);
     dw_json_open_object(out, "per_key");
     write_limits(out, &pool->per_key);
     dw_json_close_object(out);

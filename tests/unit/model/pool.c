@@ -96,7 +96,7 @@ static const bad_body bad_pools[] = {
     { "{'size':1,'rate':'0/s'}", "/rate", "'100/s'" },
     { "{'size':1,'rate':'1/month'}", "/rate", "'100/s'" },
     { "{'size':1,'per_key':{'paused':true}}", "/per_key/paused", "unknown field" },
-    { "{'size':1,'public_only':true}", "/public_only", "not built yet" },
+    { "{'kind':'external','public_only':true}", "/public_only", "only 'http' actions" },
 };
 
 TEST_EACH(nonsense_gets_a_fault_that_says_what_would_work, G_N_ELEMENTS(bad_pools))
@@ -168,7 +168,8 @@ TEST(a_pool_shows_its_workers_keys_and_advice)
     g_autoptr(GString) shown = view_of(report, threads);
     assert_json(shown->str,
                 "{'name':'p','kind':'elastic','size':null,'core':0,'max':9,'keep_alive':'90s',"
-                "'queue_capacity':1000000,'rate':null,'per_key':{'concurrency':null,'rate':'2/s'},"
+                "'queue_capacity':1000000,'rate':null,'public_only':false,"
+                "'per_key':{'concurrency':null,'rate':'2/s'},"
                 "'built_in':false,'state':'open','stats':{'workers':3,'running':1,'queued':0,"
                 "'retrying':0,'oldest_queued_ms':null,'succeeded':0,'failed':0,'rejected':0,"
                 "'steals':7},'workers':[{'name':'p-1','run':null,'job':null,'started_at':null},"

@@ -83,7 +83,8 @@ static const struct {
     { "--timezone Mars/Olympus", "", "Mars/Olympus" },
     { "--proxy nonsense", "", "--proxy: must be a URL" },
     { "--tls-cert f", "", "--tls-cert is not supported" },
-    { "", "DUEWHEEL_DENY_NET=10.0.0.0/8", "DUEWHEEL_DENY_NET is not supported" },
+    { "--allow-net ::1,a.test", "", "--allow-net: must be an address or a range" },
+    { "", "DUEWHEEL_DENY_NET=::1, 10.0.0.1/8", "DUEWHEEL_DENY_NET: write 10.0.0.0/8" },
     { "", "DUEWHEEL_ALLOW_COMMANDS=maybe", "DUEWHEEL_ALLOW_COMMANDS: must be true or false" },
     { "", "DUEWHEEL_TOKEN=t;DUEWHEEL_TOKEN_FILE=f", "unset one" },
 };
