@@ -8,3 +8,8 @@ dw_status dw_postgres_driver_new(const char *url G_GNUC_UNUSED, dw_driver **driv
                    "this duewheel was built without PostgreSQL; install libpq-dev, and build it "
                    "with -DDUEWHEEL_POSTGRES=ON");
 }
+
+dw_status dw_postgres_open_source(const char *url, dw_source *source G_GNUC_UNUSED, dw_error *err)
+{
+    return dw_postgres_driver_new(url, NULL, err);
+}

@@ -107,6 +107,13 @@ static dw_status read_folder(const flag *row, const char *text, void *out, dw_er
     return read_text(row, text, out, err);
 }
 
+static dw_status read_store(const flag *row, const char *text, void *out, dw_error *err)
+{
+    if (dw_may_be_url(text) && !dw_is_postgres_url(text))
+        return dw_fail(err, DW_INVALID, "must be a folder, or start with postgresql://");
+    return read_text(row, text, out, err);
+}
+
 static dw_status read_node(const flag *row, const char *text, void *out, dw_error *err)
 {
     if (!g_regex_match_simple("^[A-Za-z0-9_.:-]{1,200}\\z", text, G_REGEX_RAW, 0))
@@ -193,6 +200,11 @@ static const flag table[] = {
     { "--format", "NAME", read_text, INTO(format), .groups = DW_VALIDATE_FLAGS,
       .help = "json, crontab or system-crontab (default by its name and text)" },
 
+    { "--from", "STORE", read_store, INTO(from), .groups = DW_MIGRATE_FLAGS,
+      .help = "a data folder or a PostgreSQL URL, which no server is using" },
+    { "--to", "STORE", read_store, INTO(to), .groups = DW_MIGRATE_FLAGS,
+      .help = "a new folder, or the URL of an empty database" },
+
     /* Listed so that their variables are refused too, and nobody relies on one in vain. */
     { "--tls-cert", .groups = DW_SERVE_FLAGS },
     { "--tls-key", .groups = DW_SERVE_FLAGS },
@@ -219,6 +231,8 @@ void dw_flags_clear(dw_flags *flags)
     g_free(flags->after);
     g_free(flags->dialect);
     g_free(flags->format);
+    g_free(flags->from);
+    g_free(flags->to);
 }
 
 static dw_status refuse_unbuilt(const char *name, dw_error *err)

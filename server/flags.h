@@ -13,6 +13,7 @@ typedef enum {
     DW_NEXT_FLAGS = 1 << 2,
     DW_VALIDATE_FLAGS = 1 << 3,
     DW_CHECK_FLAGS = 1 << 4,
+    DW_MIGRATE_FLAGS = 1 << 5,
 } dw_flag_group;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     char *operand;                  /* The EXPR of `next`, or the FILE of `validate`. */
     char *after, *dialect, *format; /* As typed; each may be NULL. */
     int count;
+    char *from, *to; /* Each is a folder, a PostgreSQL URL or NULL. */
 } dw_flags;
 
 void dw_flags_clear(dw_flags *flags);

@@ -12,6 +12,7 @@
 #include "server/health.h"
 #include "server/http/daemon.h"
 #include "server/key_file.h"
+#include "server/migrate.h"
 #include "server/next.h"
 #include "server/process.h"
 #include "server/readiness.h"
@@ -253,6 +254,7 @@ static const subcommand subcommands[] = {
     { "next", dw_show_next, DW_NEXT_FLAGS, "show when a cron expression is next due" },
     { "validate", dw_validate_file, DW_VALIDATE_FLAGS, "check a file of jobs or a crontab" },
     { "check", dw_check_store, DW_CHECK_FLAGS, "check the store of a server that is stopped" },
+    { "migrate", dw_migrate_store, DW_MIGRATE_FLAGS, "copy a store to PostgreSQL, or back" },
     { "health", health, DW_HEALTH_FLAGS, "exit with 0 if the server at --listen is alive" },
     { "--version", version, DW_NO_FLAGS, "print the version" },
     { "--help", help, DW_NO_FLAGS, "print this" },
@@ -269,6 +271,8 @@ static dw_status find_subcommand(const char *name, const subcommand **found, dw_
         if (g_str_equal(name, names[i]))
             return DW_OK;
     }
+    if (dw_may_be_url(name))
+        return dw_fail(err, DW_INVALID, "name a command first, as in `duewheel serve --store URL`");
     g_autofree char *message = dw_unknown_name_message("command", name, names);
     return dw_fail(err, DW_INVALID, "%s", message);
 }

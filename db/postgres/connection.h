@@ -30,6 +30,8 @@ bool dw_pg_is_open(dw_pg *connection);
 DW_CHECKED dw_status dw_pg_open(dw_pg *connection, bool waits_long, dw_error *err);
 void dw_pg_close(dw_pg *connection);
 
+#define DW_PG_BEGIN_SNAPSHOT "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+
 /* `sql` is some form of BEGIN, which goes out with whatever follows it. */
 DW_CHECKED dw_status dw_pg_begin(dw_pg *connection, const char *sql, dw_error *err);
 /* Waits until all that was put off has been done. */

@@ -136,7 +136,7 @@ static dw_status begin_reading(dw_pg *reader, dw_error *err)
         /* Or they would be part of the transaction, and be rolled back with it. */
         DW_TRY(dw_pg_catch_up(reader, err));
     }
-    return dw_pg_begin(reader, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", err);
+    return dw_pg_begin(reader, DW_PG_BEGIN_SNAPSHOT, err);
 }
 
 static dw_status borrow(dw_driver *base, dw_connection **connection, dw_error *err)

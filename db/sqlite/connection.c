@@ -63,7 +63,7 @@ static dw_value read_value(sqlite3_value *value)
         return dw_text((const char *)sqlite3_value_text(value));
     case SQLITE_BLOB:
         return (dw_value){ .type = DW_SQL_BYTES,
-                           .data = sqlite3_value_blob(value),
+                           .data = sqlite3_value_blob(value) ?: "",
                            .length = (size_t)sqlite3_value_bytes(value) };
     default:
         return (dw_value){ .type = DW_SQL_NULL };

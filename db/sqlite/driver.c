@@ -229,3 +229,11 @@ dw_status dw_sqlite_open(const char *path, dw_database **database, dw_error *err
     *database = dw_database_new(driver);
     return DW_OK;
 }
+
+dw_status dw_sqlite_open_source(const char *path, dw_source *source, dw_error *err)
+{
+    dw_sqlite *reader = NULL;
+    DW_TRY(dw_sqlite_open_untouched(path, &reader, err));
+    *source = (dw_source){ &reader->base, (GDestroyNotify)dw_sqlite_disconnect };
+    return DW_OK;
+}

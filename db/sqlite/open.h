@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/database.h"
+#include "db/transfer.h"
 
 /* Makes the file if there is none. One that is another program's, damaged, or from a newer version
  * is left untouched: that is DW_FAILED, with a message that says what to do. */
@@ -9,3 +10,6 @@ DW_CHECKED dw_status dw_sqlite_open(const char *path, dw_database **database, dw
 
 /* The first half of dw_sqlite_open(), for a caller that wraps the driver. */
 DW_CHECKED dw_status dw_sqlite_driver_new(const char *path, dw_driver **driver, dw_error *err);
+
+/* Changes nothing in the file or beside it. */
+DW_CHECKED dw_status dw_sqlite_open_source(const char *path, dw_source *source, dw_error *err);

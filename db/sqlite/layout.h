@@ -1,0 +1,15 @@
+/* The tables that the migrations make, as an empty database in memory describes them. */
+#pragma once
+
+#include "scheduler/base/error.h"
+
+/* Its text is interned. */
+typedef struct {
+    const char *name;
+    const char *columns;    /* id,text */
+    const char *parameters; /* ?1,?2 */
+    size_t column_count;
+} dw_layout;
+
+/* Appends a dw_layout for each, in the order that they were made. */
+DW_CHECKED dw_status dw_list_layouts(GArray *layouts, dw_error *err);

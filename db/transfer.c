@@ -1,0 +1,154 @@
+#include "db/transfer.h"
+
+#include "db/sqlite/layout.h"
+#include "db/table.h"
+
+#include <inttypes.h>
+
+#define FNV_BASIS UINT64_C(0xcbf29ce484222325)
+#define FNV_PRIME UINT64_C(0x100000001b3)
+
+void dw_source_clear(dw_source *source)
+{
+    if (source->reader)
+        source->close(source->reader);
+}
+
+/* The checksum is a sum over the rows, so their order does not matter. */
+typedef struct {
+    const dw_layout *table;
+    int64_t rows;
+    uint64_t checksum;
+} digest;
+
+static uint64_t hash_bytes(uint64_t hash, const void *data, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ ((const unsigned char *)data)[i]) * FNV_PRIME;
+    return hash;
+}
+
+static uint64_t hash_value(uint64_t hash, const dw_value *value)
+{
+    int64_t numbers[] = { value->type, value->integer, (int64_t)value->length };
+    hash = hash_bytes(hash, numbers, sizeof numbers);
+    if (value->type != DW_SQL_TEXT)
+        return hash_bytes(hash, value->data, value->length);
+    /* As PostgreSQL's driver stores it, and as the API shows it. */
+    g_autofree char *text = g_utf8_make_valid(value->data, -1);
+    return hash_bytes(hash, text, strlen(text));
+}
+
+static bool digest_row(const dw_value *row, void *context)
+{
+    digest *sum = context;
+    uint64_t hash = FNV_BASIS;
+    for (size_t i = 0; i < sum->table->column_count; i++)
+        hash = hash_value(hash, &row[i]);
+    sum->rows++;
+    sum->checksum += hash;
+    return true;
+}
+
+typedef struct {
+    dw_connection *source, *writer;
+    dw_transfer_report report;
+    int64_t reported_at_us;
+    dw_error failure; /* Of a write. */
+
+    /* Of the table at hand. */
+    const char *insert_sql;
+    dw_transfer_progress progress;
+    digest read;
+} transfer;
+
+static bool copy_row(const dw_value *row, void *context)
+{
+    transfer *it = context;
+    digest_row(row, &it->read);
+    it->progress.copied++;
+    int64_t now_us = g_get_monotonic_time();
+    if (now_us - it->reported_at_us >= G_USEC_PER_SEC) {
+        it->reported_at_us = now_us;
+        it->report(&it->progress);
+    }
+    dw_statement insert = { .sql = it->insert_sql,
+                            .values = row,
+                            .value_count = it->read.table->column_count };
+    return dw_sql_batch(it->writer, insert, &it->failure) == DW_OK;
+}
+
+static dw_status verify(const transfer *it, dw_statement select, dw_error *err)
+{
+    digest written = { .table = it->read.table };
+    DW_TRY(dw_sql_each(it->writer, select, digest_row, &written, err));
+    if (written.rows != it->progress.rows)
+        return dw_fail(err, DW_FAILED,
+                       "table %s has %" PRId64 " rows in the source, but %" PRId64 " in the copy",
+                       it->progress.table, it->progress.rows, written.rows);
+    if (written.checksum != it->read.checksum)
+        return dw_fail(err, DW_FAILED, "the copy of table %s differs from the source",
+                       it->progress.table);
+    return DW_OK;
+}
+
+static dw_status copy_table(transfer *it, const dw_layout *table, int64_t rows, dw_error *err)
+{
+    it->progress = (dw_transfer_progress){ .table = table->name, .rows = rows };
+    it->read = (digest){ .table = table };
+    it->insert_sql = dw_sql_intern("INSERT INTO %s (%s) VALUES (%s)", table->name, table->columns,
+                                   table->parameters);
+    dw_statement select =
+        DW_PLAIN_SQL(dw_sql_intern("SELECT %s FROM %s", table->columns, table->name));
+
+    /* A new store comes with a few rows. */
+    DW_TRY(dw_sql_run(it->writer, DW_PLAIN_SQL(dw_sql_intern("DELETE FROM %s", table->name)), err));
+    DW_TRY(dw_sql_each(it->source, select, copy_row, it, err));
+    if (it->failure.status != DW_OK) {
+        *err = it->failure;
+        return err->status;
+    }
+    DW_TRY(verify(it, select, err));
+    it->progress.is_verified = true;
+    it->report(&it->progress);
+    return DW_OK;
+}
+
+static dw_status refuse_used(dw_connection *writer, dw_error *err)
+{
+    int64_t is_used = false;
+    DW_TRY(dw_sql_integer(writer, DW_PLAIN_SQL("SELECT seen_at_ms IS NOT NULL FROM head"), &is_used,
+                          err));
+    if (is_used)
+        return dw_fail(err, DW_FAILED,
+                       "the target holds a store that has been used; give --to a new folder, "
+                       "database or schema");
+    return DW_OK;
+}
+
+static dw_status copy_all(transfer *it, dw_driver *target, const GArray *tables, dw_error *err)
+{
+    /* Counted first, since PostgreSQL ends a write transaction that is silent for long. */
+    g_autofree int64_t *rows = g_new(int64_t, tables->len);
+    for (guint i = 0; i < tables->len; i++) {
+        const char *name = g_array_index(tables, dw_layout, i).name;
+        const char *sql = dw_sql_intern("SELECT count(*) FROM %s", name);
+        DW_TRY(dw_sql_integer(it->source, DW_PLAIN_SQL(sql), &rows[i], err));
+    }
+    DW_TRY(target->begin(target, &it->writer, err));
+    DW_TRY(refuse_used(it->writer, err));
+    for (guint i = 0; i < tables->len; i++)
+        DW_TRY(copy_table(it, &g_array_index(tables, dw_layout, i), rows[i], err));
+    return target->commit(target, err);
+}
+
+dw_status dw_transfer(dw_connection *source, dw_driver *target, dw_transfer_report report,
+                      dw_error *err)
+{
+    g_autoptr(GArray) tables = g_array_new(false, false, sizeof(dw_layout));
+    DW_TRY(dw_list_layouts(tables, err));
+    transfer it = { .source = source, .report = report, .reported_at_us = g_get_monotonic_time() };
+    dw_status status = copy_all(&it, target, tables, err);
+    target->rollback(target);
+    return status;
+}

@@ -1,0 +1,108 @@
+"""What is special about one server on PostgreSQL: starting, losing it, and round trips."""
+
+import pytest
+
+from harness import eventually, postgres, run_program
+from harness.postgres import PASSWORD, Postgres
+from harness.relay import Relay
+
+pytestmark = pytest.mark.postgres
+
+LATER = {"in": "1h", "task": 1}
+
+
+@pytest.fixture
+def store():
+    return postgres.new_store()
+
+
+@pytest.fixture
+def relay(store):
+    with Relay(store) as made:
+        yield made
+
+
+def await_write(api):
+    eventually(lambda: api.request("POST", "/v1/jobs", LATER).status == 201)
+
+
+def test_it_keeps_no_file_and_leaves_backups_to_pg_dump(new_server, store):
+    server = new_server(store=store).start()
+    assert "pg_dump" in server.api.refused(409, "GET", "/v1/backup").json["detail"]
+    assert not (server.data / "duewheel.db").exists()
+
+
+@pytest.mark.parametrize("mistake, words", [
+    (lambda url: url.replace(PASSWORD, PASSWORD + "x"), "password authentication failed"),
+    (lambda url: url.replace("/postgres?", "/absent?"), '"absent" does not exist'),
+    (lambda url: url + "x", "CREATE SCHEMA"),
+    (lambda url: url + "&colour=red", "parameters"),
+    (lambda url: url.replace(PASSWORD, f"a@{PASSWORD}"), "%40"),
+    (lambda url: url.replace(PASSWORD, f"a/{PASSWORD}"), "%2F"),
+    (lambda url: url.replace(PASSWORD, f"%zz{PASSWORD}"), "%25"),
+    (lambda url: url.replace("postgresql:", "mysql:"), "postgresql://"),
+    (lambda url: f"host=127.0.0.1 password={PASSWORD}", "postgresql://"),
+])
+def test_a_faulty_url_is_explained_without_its_password(new_server, store, mistake, words):
+    complaint = new_server(store=mistake(store)).failed_start()
+    assert words in complaint and PASSWORD not in complaint
+
+
+@pytest.mark.parametrize("before", [[], ["serve"], ["serve", "--data"], ["check", "--data"]])
+def test_a_misplaced_url_is_not_repeated(tmp_path, store, before):
+    done = run_program(tmp_path, *before, store)
+    assert done.returncode == 2 and "--store" in done.stderr and PASSWORD not in done.stderr
+
+
+def test_another_programs_tables_are_left_alone(new_server, store):
+    postgres.sql(store, "CREATE TABLE job (title text)")
+    assert "another program's tables" in new_server(store=store).failed_start()
+    assert postgres.sql(store, "SELECT to_regclass('run')") == ""
+
+
+def test_a_store_from_a_newer_version_is_refused(new_server, store):
+    server = new_server(store=store).start()
+    server.stop()
+    postgres.sql(store, "UPDATE duewheel SET version = 9999")
+    assert "newer duewheel" in server.failed_start()
+
+
+def test_it_outlives_a_crash_of_postgresql_and_loses_nothing(new_server, gate):
+    # It has to ask for durable commits itself.
+    with Postgres(synchronous_commit="off", wal_writer_delay="10s") as database:
+        server = new_server(store=database.start().url, log_level="debug").start()
+        api = server.api
+        api.submit(id="busy", command=gate.hold)
+        api.await_run("busy", "running")
+        api.submit(id="last", **LATER)
+        database.crash()
+
+        assert api.refused(503, "POST", "/v1/jobs", LATER).headers["Retry-After"]
+        api.refused(503, "GET", "/v1/jobs")
+        api.refused(503, "GET", "/readyz")
+        database.start()
+        await_write(api)
+        assert api.job("last")["state"] == "active"
+        gate.open()
+        api.await_job("busy", "succeeded")
+        server.stop()
+    assert PASSWORD not in server.stderr + server.stdout
+
+
+def test_a_commit_whose_answer_is_lost_is_not_made_twice(new_server, relay, store):
+    api = new_server(store=relay.url).start().api
+    request = {"body": {"id": "doubtful", **LATER}, "headers": {"Idempotency-Key": "k"}}
+    relay.hang_up_after("INSERT INTO receipt")
+    api.refused(503, "POST", "/v1/jobs", **request)
+    eventually(lambda: api.request("POST", "/v1/jobs", **request).status == 201)
+    assert api.job_ids() == ["doubtful"] and api.get("/v1/status")["jobs"]["active"] == 1
+    assert "the store can write again" in api.server.stderr
+
+
+def test_a_silent_network_ends_in_503_and_not_in_a_hang(new_server, relay):
+    api = new_server(store=relay.url).start().api
+    relay.silence()
+    assert "PostgreSQL" in api.refused(503, "POST", "/v1/jobs", LATER).json["detail"]
+    api.request("GET", "/healthz").expect(200)
+    relay.mend()
+    await_write(api)
