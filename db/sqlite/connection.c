@@ -12,8 +12,7 @@ static const struct {
     const char *advice;
 } causes[] = {
     { SQLITE_FULL, "the disk is full; free some space on it" },
-    { SQLITE_CORRUPT, "the file is damaged; restore it from a backup, or move it away to start "
-                      "with no jobs" },
+    { SQLITE_CORRUPT, DW_DAMAGED_FILE },
     { SQLITE_NOTADB, "the file is not a database, or is damaged; restore it from a backup, or "
                      "choose another folder with --data" },
     { SQLITE_BUSY, "another program has locked the file; close that program" },
@@ -25,6 +24,9 @@ static char *describe_failure(sqlite3 *handle)
     /* sqlite3_system_errno() is a copy of this, but a commit that fails does not make it. */
     int system_error = errno;
     int code = sqlite3_errcode(handle);
+    /* SQLite calls a file that could not be read damaged, though the next read may work. */
+    if (code == SQLITE_CORRUPT && system_error == EIO)
+        return g_strdup("the store's file cannot be read (Input/output error); check its disk");
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
         if (causes[i].code == code)
             return g_strdup(causes[i].advice);
@@ -103,6 +105,7 @@ static sqlite3_stmt *prepare(dw_sqlite *connection, const dw_statement *statemen
 static dw_status run(dw_connection *base, const dw_statement *statement, dw_error *err)
 {
     dw_sqlite *connection = (dw_sqlite *)base;
+    errno = 0;
     sqlite3_stmt *prepared = prepare(connection, statement);
     dw_status status =
         prepared && step_through(prepared, statement) ? DW_OK : fail(connection, err);
@@ -143,6 +146,14 @@ dw_status dw_sqlite_script(dw_sqlite *connection, const char *script, dw_error *
     if (sqlite3_exec(connection->handle, script, NULL, NULL, NULL) != SQLITE_OK)
         return fail(connection, err);
     return DW_OK;
+}
+
+dw_status dw_sqlite_checkpoint(dw_sqlite *writer, dw_error *err)
+{
+    errno = 0;
+    int code =
+        sqlite3_wal_checkpoint_v2(writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    return code == SQLITE_OK ? DW_OK : fail(writer, err);
 }
 
 void dw_sqlite_rollback(dw_sqlite *connection)

@@ -5,6 +5,9 @@
 
 #include <sqlite3.h>
 
+#define DW_DAMAGED_FILE                                                                            \
+    "the store's file is damaged; restore it from a backup, or move it away to start with no jobs"
+
 typedef struct {
     dw_connection base;
     sqlite3 *handle;
@@ -22,3 +25,6 @@ DW_CHECKED dw_status dw_sqlite_script(dw_sqlite *connection, const char *script,
 
 /* Ends the transaction, unless there is none or a failure has ended it. */
 void dw_sqlite_rollback(dw_sqlite *connection);
+
+/* Folds as much of the log into the file as no reader needs. */
+DW_CHECKED dw_status dw_sqlite_checkpoint(dw_sqlite *writer, dw_error *err);

@@ -9,10 +9,11 @@
 #include "db/sqlite/disk.h"
 #include "db/sqlite/open.h"
 #include "db/sqlite/schema.h"
+#include "scheduler/base/log.h"
 
 #include <pthread.h>
 
-#define READERS_MAX 4
+#define READERS 4
 #define LOG_PAGES_USUAL 2000
 #define LOG_PAGES_LIMIT 6000
 #define PAGE_BYTES INT64_C(4096)
@@ -28,7 +29,7 @@ typedef struct {
     GPtrArray *idle_readers;
     int busy_readers;
     int log_pages;
-    bool is_copying;
+    bool is_copying, checkpoint_has_failed;
     bool is_cramped; /* The log cannot count on growing, so it starts over as often as it can. */
 } sqlite_driver;
 
@@ -38,7 +39,12 @@ static void checkpoint_at_rest(sqlite_driver *driver)
     if (!is_at_rest || driver->log_pages < (driver->is_cramped ? 1 : LOG_PAGES_USUAL))
         return;
     /* A failure loses nothing: the log stays, and the next commit asks again. */
-    sqlite3_wal_checkpoint_v2(driver->writer->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    dw_error err;
+    bool has_failed = dw_sqlite_checkpoint(driver->writer, &err) != DW_OK;
+    if (has_failed && !driver->checkpoint_has_failed)
+        dw_log(DW_LOG_WARNING, "the store's log grows, as it cannot be folded into the file: %s",
+               err.message);
+    driver->checkpoint_has_failed = has_failed;
     driver->log_pages = 0;
     pthread_cond_broadcast(&driver->reader_may_start);
 }
@@ -91,16 +97,15 @@ static dw_status commit(dw_driver *base, dw_error *err)
     return DW_OK;
 }
 
-/* Waits for a reader's place. NULL if there is no open connection to go with it. */
 static dw_sqlite *admit_reader(sqlite_driver *driver)
 {
     pthread_mutex_lock(&driver->lock);
-    while (driver->busy_readers == READERS_MAX ||
+    while (driver->busy_readers == READERS ||
            (driver->log_pages >= LOG_PAGES_LIMIT && !driver->is_copying))
         pthread_cond_wait(&driver->reader_may_start, &driver->lock);
     driver->busy_readers++;
     GPtrArray *idle = driver->idle_readers;
-    dw_sqlite *reader = idle->len ? g_ptr_array_steal_index(idle, idle->len - 1) : NULL;
+    dw_sqlite *reader = g_ptr_array_steal_index(idle, idle->len - 1);
     pthread_mutex_unlock(&driver->lock);
     return reader;
 }
@@ -108,31 +113,18 @@ static dw_sqlite *admit_reader(sqlite_driver *driver)
 static void dismiss_reader(sqlite_driver *driver, dw_sqlite *reader)
 {
     pthread_mutex_lock(&driver->lock);
-    if (reader)
-        g_ptr_array_add(driver->idle_readers, reader);
+    g_ptr_array_add(driver->idle_readers, reader);
     driver->busy_readers--;
     checkpoint_at_rest(driver);
     pthread_cond_signal(&driver->reader_may_start);
     pthread_mutex_unlock(&driver->lock);
 }
 
-static dw_status open_reader(const char *path, dw_sqlite **reader, dw_error *err)
-{
-    g_autoptr(dw_sqlite) opened = NULL;
-    DW_TRY(dw_sqlite_connect(path, SQLITE_OPEN_READONLY, &opened, err));
-    /* Each commit empties a reader's cache, so a large one would be wasted. */
-    DW_TRY(dw_sqlite_script(opened, "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY", err));
-    *reader = g_steal_pointer(&opened);
-    return DW_OK;
-}
-
 static dw_status borrow(dw_driver *base, dw_connection **connection, dw_error *err)
 {
     sqlite_driver *driver = (sqlite_driver *)base;
     dw_sqlite *reader = admit_reader(driver);
-    dw_status status = reader ? DW_OK : open_reader(driver->path, &reader, err);
-    if (status == DW_OK)
-        status = dw_sql_run(&reader->base, DW_PLAIN_SQL("BEGIN"), err);
+    dw_status status = dw_sql_run(&reader->base, DW_PLAIN_SQL("BEGIN"), err);
     if (status == DW_OK)
         *connection = &reader->base;
     else
@@ -184,7 +176,7 @@ static void close_driver(dw_driver *base)
     g_assert(driver->busy_readers == 0);
     /* The last connection to close folds the log into the file, and only the writer may. */
     g_ptr_array_unref(driver->idle_readers);
-    dw_sqlite_disconnect(driver->writer);
+    g_clear_pointer(&driver->writer, dw_sqlite_disconnect);
     pthread_cond_destroy(&driver->reader_may_start);
     pthread_mutex_destroy(&driver->lock);
     g_free(driver->path);
@@ -197,27 +189,40 @@ __attribute__((constructor)) static void configure_sqlite(void)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
+/* All at once, since later there may be no descriptors for them. */
+static dw_status open_connections(sqlite_driver *driver, dw_error *err)
+{
+    DW_TRY(dw_sqlite_open_writer(driver->path, &driver->writer, err));
+    /* This also turns SQLite's own checkpoints off. */
+    sqlite3_wal_hook(driver->writer->handle, note_commit, driver);
+    for (int i = 0; i < READERS; i++) {
+        dw_sqlite *reader = NULL;
+        DW_TRY(dw_sqlite_connect(driver->path, SQLITE_OPEN_READONLY, &reader, err));
+        g_ptr_array_add(driver->idle_readers, reader);
+        /* Each commit empties a reader's cache, so a large one would be wasted. */
+        DW_TRY(
+            dw_sqlite_script(reader, "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY", err));
+    }
+    return DW_OK;
+}
+
 dw_status dw_sqlite_driver_new(const char *path, dw_driver **driver, dw_error *err)
 {
-    /* SQLite would read a relative path that starts with `file:` as a URI. */
-    g_autofree char *full_path = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
-    dw_sqlite *writer = NULL;
-    if (dw_sqlite_open_writer(full_path, &writer, err) != DW_OK)
-        return dw_fail(err, DW_FAILED, "cannot use %s: %s", path, err->message);
-    dw_sqlite_discard_copy(full_path);
-
     sqlite_driver *made = g_new(sqlite_driver, 1);
     *made = (sqlite_driver){
         .base = { begin, commit, rollback, borrow, give_back, close_driver, room_bytes,
                   .copy = copy },
-        .path = g_steal_pointer(&full_path),
-        .writer = writer,
+        /* SQLite would read a relative path that starts with `file:` as a URI. */
+        .path = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .reader_may_start = PTHREAD_COND_INITIALIZER,
         .idle_readers = g_ptr_array_new_with_free_func((GDestroyNotify)dw_sqlite_disconnect),
     };
-    /* This also turns SQLite's own checkpoints off. */
-    sqlite3_wal_hook(writer->handle, note_commit, made);
+    if (open_connections(made, err) != DW_OK) {
+        close_driver(&made->base);
+        return dw_fail(err, DW_FAILED, "cannot use %s: %s", path, err->message);
+    }
+    dw_sqlite_discard_copy(made->path);
     *driver = &made->base;
     return DW_OK;
 }

@@ -4,13 +4,18 @@
 #include "db/migrations.h"
 #include "db/sql.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define APPLICATION_ID 0x4457484c /* "DWHL" */
 /* The byte of a file's header that is 1 if it has no log, and 2 if it has. */
 #define JOURNAL_KIND_OFFSET 18
+/* Looking for damage in all of a larger store would hold up the start. */
+#define READ_WHOLE_UP_TO (32 * DW_MIB)
 
 static const char settings[] =
     "PRAGMA journal_mode = WAL;"
@@ -58,17 +63,24 @@ static bool has_log(const char *path)
     return g_file_test(log, G_FILE_TEST_EXISTS);
 }
 
-/* A backup has no log. SQLite would apply one that lies beside it all the same, and ruin it. This
- * comes before SQLite opens the file, so closing it drops no lock. */
+/* SQLite would apply a log to a backup, which has none, and ruin it. One that has lost its file it
+ * would erase. This comes before SQLite opens the file, so closing it drops no lock. */
 static dw_status refuse_stray_log(const char *path, dw_error *err)
 {
-    int fd = has_log(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
+    if (!has_log(path))
         return DW_OK;
+    struct stat file;
+    if (stat(path, &file) != 0 || file.st_size == 0)
+        return dw_fail(err, DW_FAILED,
+                       "it is missing or empty, but its log is there; put the file back, or move "
+                       "%s-wal away",
+                       path);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     char kind = 0;
-    bool is_stray = pread(fd, &kind, 1, JOURNAL_KIND_OFFSET) == 1 && kind == 1;
-    close(fd);
-    if (is_stray)
+    bool is_backup = pread(fd, &kind, 1, JOURNAL_KIND_OFFSET) == 1 && kind == 1;
+    if (fd >= 0)
+        close(fd);
+    if (is_backup)
         return dw_fail(err, DW_FAILED,
                        "it is a backup, but the log of the store that it replaced lies beside it; "
                        "move %s-wal away",
@@ -91,23 +103,52 @@ dw_status dw_sqlite_open_untouched(const char *path, dw_sqlite **reader, dw_erro
     int64_t version = 0;
     DW_TRY(recognise(&file->base, &version, err));
     if (version == 0)
-        return dw_fail(err, DW_FAILED, "it is empty; if it once held jobs, restore a backup");
+        return dw_fail(err, DW_FAILED,
+                       "it is empty; restore a backup, or remove it to start with no jobs");
     *reader = g_steal_pointer(&file);
+    return DW_OK;
+}
+
+static dw_status refuse_if_unfit(const char *path, dw_error *err)
+{
+    g_autoptr(dw_sqlite) file = NULL;
+    DW_TRY(dw_sqlite_open_untouched(path, &file, err));
+    const char *sql = "SELECT CASE WHEN page_count * page_size <= ?1"
+                      " THEN (SELECT quick_check <> 'ok' FROM pragma_quick_check) ELSE 0 END"
+                      " FROM pragma_page_count, pragma_page_size";
+    int64_t is_damaged = 0;
+    DW_TRY(
+        dw_sql_integer(&file->base, DW_SQL(sql, dw_integer(READ_WHOLE_UP_TO)), &is_damaged, err));
+    return is_damaged ? dw_fail(err, DW_FAILED, DW_DAMAGED_FILE) : DW_OK;
+}
+
+/* It gets its name only when it is whole, so an empty store is always one that has lost its rows.
+ */
+static dw_status create(const char *path, dw_error *err)
+{
+    DW_TRY(refuse_stray_log(path, err));
+    g_autofree char *draft = g_strconcat(path, "-new", NULL);
+    unlink(draft);
+    g_autoptr(dw_sqlite) file = NULL;
+    DW_TRY(dw_sqlite_connect(draft, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &file, err));
+    DW_TRY(dw_sqlite_script(file, "PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL", err));
+    DW_TRY(migrate(file, 0, err));
+    if (rename(draft, path) != 0)
+        return dw_fail(err, DW_FAILED, "cannot rename %s: %s", draft, g_strerror(errno));
     return DW_OK;
 }
 
 dw_status dw_sqlite_open_writer(const char *path, dw_sqlite **writer, dw_error *err)
 {
-    DW_TRY(refuse_stray_log(path, err));
+    DW_TRY(g_file_test(path, G_FILE_TEST_EXISTS) ? refuse_if_unfit(path, err) : create(path, err));
     g_autoptr(dw_sqlite) file = NULL;
-    DW_TRY(dw_sqlite_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &file, err));
+    DW_TRY(dw_sqlite_connect(path, SQLITE_OPEN_READWRITE, &file, err));
 
     /* Closing folds the log into the file, which must not happen to one that is refused. */
     dw_sqlite_keep_log_on_close(file, has_log(path));
-    int64_t version = 0;
-    DW_TRY(recognise(&file->base, &version, err));
-
     DW_TRY(dw_sqlite_script(file, settings, err));
+    int64_t version = 0;
+    DW_TRY(dw_sql_integer(&file->base, DW_PLAIN_SQL("PRAGMA user_version"), &version, err));
     DW_TRY(migrate(file, version, err));
     *writer = g_steal_pointer(&file);
     return DW_OK;

@@ -42,8 +42,7 @@ def suffer_mishaps(api, gate):
 
 
 def descriptor_kinds(pid):
-    """The database's are left out: read connections open on demand, up to a fixed number."""
-    return Counter(name.split(":[")[0] for name in descriptors(pid) if "duewheel.db" not in name)
+    return Counter(name.split(":[")[0] for name in descriptors(pid))
 
 
 def test_nothing_is_left_over(server, gate, listen):

@@ -1,10 +1,8 @@
 """The command line, the variables, the data folder and the ways in which a start is refused."""
 
 import re
-import sqlite3
 import stat
 import subprocess
-from contextlib import closing
 
 import pytest
 
@@ -15,11 +13,6 @@ TOKEN = "a-token-that-the-operator-chose-0123456789"
 
 def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
-
-
-def run_sql(path, statement):
-    with closing(sqlite3.connect(path, isolation_level=None)) as database:
-        database.execute(statement)
 
 
 def test_version_is_the_one_that_status_reports(api, tmp_path):
@@ -135,26 +128,6 @@ def test_a_second_server_is_kept_out_of_the_data_folder(server, new_server):
     assert str(server.data) in message and "--data" in message
     assert server.api.job_ids() == ["kept"]
     assert server.api.run_once(command="true")["state"] == "succeeded"
-
-
-@pytest.mark.parametrize("make", [
-    pytest.param(lambda path: run_sql(path, "CREATE TABLE invoice (total)"), id="another-program"),
-    pytest.param(lambda path: path.write_text("shopping list\n" * 100), id="not-a-database"),
-])
-def test_a_foreign_database_is_refused_and_left_alone(new_server, make):
-    server = new_server()
-    server.data.mkdir()
-    database = server.data / "duewheel.db"
-    make(database)
-    before = database.read_bytes()
-    assert str(server.data) in server.failed_start()
-    assert database.read_bytes() == before
-
-
-def test_a_newer_schema_is_refused(server):
-    server.stop()
-    run_sql(server.data / "duewheel.db", "PRAGMA user_version = 9999")
-    assert "newer" in server.failed_start()
 
 
 def test_a_file_is_no_data_folder(new_server):

@@ -43,6 +43,7 @@ class Server:
         self.home = Path(home)
         self.home.mkdir(exist_ok=True)
         self.data = Path(flags.get("data") or self.home / "data")
+        self.store = self.data / "duewheel.db"
         self.env = env or {}
         self.flags = {"listen": "127.0.0.1:0", "data": self.data, "allow_commands": True,
                       "shutdown_grace": "2s", "store": default_store(self.data), **flags}
@@ -59,12 +60,16 @@ class Server:
         """Of all its lives so far."""
         return (self.home / "stderr").read_text(errors="replace")
 
-    def start(self, **flags):
-        self.flags.update(flags)
+    def launch(self):
+        """Does not wait for it to be ready."""
         with open(self.home / "stdout", "w") as out, open(self.home / "stderr", "a") as err:
             self.process = subprocess.Popen(
                 [_binary(), *self._arguments()], env=_environment(self.home, self.env),
                 cwd=self.home, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+
+    def start(self, **flags):
+        self.flags.update(flags)
+        self.launch()
         self.url, self.address = eventually(self._ready_line).groups()
         token_file = self.data / "token"
         self.token = token_file.read_text().strip() if token_file.exists() else None
@@ -75,6 +80,13 @@ class Server:
         done = run_program(self.home, *self._arguments(), env=self.env)
         assert done.returncode != 0 and "listening" not in done.stdout
         return done.stderr
+
+    def check(self):
+        return run_program(self.home, "check", "--data", self.data)
+
+    def assert_sound(self):
+        done = self.check()
+        assert done.returncode == 0, done.stdout + done.stderr
 
     def signal(self, number=signal.SIGTERM):
         self.process.send_signal(number)

@@ -100,23 +100,6 @@ TEST(a_missing_folder_is_named_as_the_cause)
 }
 END_TEST
 
-TEST(damage_further_in_is_reported_by_the_read_that_meets_it)
-{
-    g_autoptr(fixture) f = fixture_new(ON_SQLITE);
-    add_job(f, "job");
-    commit(f);
-    fixture_close(f);
-    g_autofree char *path = fixture_path(f, "duewheel.db");
-    sqlite3_close(open_as_another_program(
-        path, "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET rootpage ="
-              " (SELECT rootpage FROM sqlite_schema WHERE name = 'label') WHERE name = 'spec'"));
-    fixture_reopen(f);
-    dw_job_report report = { 0 };
-    ck_assert_int_eq(dw_query_job(f->query, "job", &report, &f->err), DW_UNAVAILABLE);
-    ASSERT_SAYS("damaged");
-}
-END_TEST
-
 static int64_t ask_writer(fixture *f, const char *pragma)
 {
     dw_driver *driver = f->database->driver;

@@ -1,0 +1,31 @@
+"""The store's files, as an operator or an accident gets at them."""
+
+import sqlite3
+from contextlib import closing
+
+PAGE = 4096
+MIB = 2**20
+
+
+def run_sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        return database.execute(statement).fetchall()
+
+
+def store_bytes(server):
+    return sum(path.stat().st_size for path in server.data.glob("duewheel.db*"))
+
+
+def store_files(server):
+    return {path.name: path.read_bytes() for path in server.data.glob("duewheel.db*")}
+
+
+def overwrite(path, offset, content):
+    with open(path, "r+b") as file:
+        file.seek(offset)
+        file.write(content)
+
+
+def spoil_table(path, name):
+    [(page,)] = run_sql(path, f"SELECT rootpage FROM sqlite_schema WHERE name = '{name}'")
+    overwrite(path, (page - 1) * PAGE, b"\xa5" * PAGE)
