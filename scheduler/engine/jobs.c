@@ -161,11 +161,11 @@ dw_status dw_put_job(dw_engine *engine, const dw_submission *submission,
     *result = (dw_put_result){ changes ? DW_PUT_REPLACED : DW_PUT_UNCHANGED, job };
     if (!job)
         result->outcome = DW_PUT_CREATED;
-    if (!changes || options->dry_run)
-        return DW_OK;
     /* A file of jobs must not keep the server from starting, and with it the clean-up. */
     if (engine->is_open && (edit.rearms || edit.changes_spec))
         DW_TRY(dw_reserve_check(engine, err));
+    if (!changes || options->dry_run)
+        return DW_OK;
 
     job = result->job = job ?: create(engine, submission->name);
     if (joins_set)
