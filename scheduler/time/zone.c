@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 /* Clock changes are known between these Unix seconds, which lie well outside all instants. */
 #define EARLIEST_S (-DW_WEEK_MS / DW_SECOND_MS)
@@ -98,10 +99,27 @@ static const char *source_name(const char *name)
     return g_str_equal(name, "Europe/Dublin") || g_str_equal(name, "Eire") ? "Europe/London" : name;
 }
 
+static void *read_with_own_descriptors(void *name)
+{
+    close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_UNSHARE);
+    return g_time_zone_new_identifier(name);
+}
+
+/* A stored job whose zone cannot be read is never due again, and a lack of descriptors must not do
+ * that. A thread that lets go of the process's descriptors has room for its own. */
+static GTimeZone *read_source(const char *name)
+{
+    void *source = g_time_zone_new_identifier(name);
+    pthread_t reader;
+    if (!source && pthread_create(&reader, NULL, read_with_own_descriptors, (char *)name) == 0)
+        pthread_join(reader, &source);
+    return source;
+}
+
 static bool load_rules(dw_zone *zone)
 {
     pthread_mutex_lock(&loading);
-    GTimeZone *source = zone->rules ? NULL : g_time_zone_new_identifier(source_name(zone->name));
+    GTimeZone *source = zone->rules ? NULL : read_source(source_name(zone->name));
     if (source)
         zone->rules = rules_new(source);
     pthread_mutex_unlock(&loading);

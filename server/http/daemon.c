@@ -1,5 +1,6 @@
 #include "server/http/daemon.h"
 
+#include "server/http/door.h"
 #include "server/http/flow.h"
 #include "server/http/gate.h"
 #include "server/http/linger.h"
@@ -7,7 +8,7 @@
 
 #include <microhttpd.h>
 
-/* At the library's own limit new clients hang, so it lies above ours, where they get 503. */
+/* So many clients past --max-connections are let in to be told 503. Further ones wait outside. */
 #define STANDING_ROOM 256
 /* For a client that stops reading its reply. */
 #define IDLE_SECONDS 60
@@ -18,6 +19,7 @@ struct dw_daemon {
     struct MHD_Daemon *mhd;
     int mhd_fd;
     const dw_services *services;
+    dw_door door;
     dw_gate gate;
     dw_flow *flow;
     dw_linger linger;
@@ -145,15 +147,15 @@ dw_status dw_daemon_new(const dw_daemon_options *options, dw_daemon **daemon, dw
 {
     g_autoptr(dw_daemon) made = g_new0(dw_daemon, 1);
     made->services = options->services;
+    made->door.listen_fd = options->listen_fd;
     made->gate = (dw_gate){ .routes = options->routes,
                             .token = options->token,
                             .connections.seats = options->max_connections };
     DW_TRY(dw_flow_new(resume, &made->flow, err));
 
     // clang-format off
-    made->mhd = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
-        on_progress, made,
-        MHD_OPTION_LISTEN_SOCKET, options->listen_fd,
+    made->mhd = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_NO_LISTEN_SOCKET,
+        0, NULL, NULL, on_progress, made,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->max_connections + STANDING_ROOM,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, made,
@@ -170,10 +172,7 @@ dw_status dw_daemon_new(const dw_daemon_options *options, dw_daemon **daemon, dw
 
 void dw_daemon_free(dw_daemon *daemon)
 {
-    if (daemon->mhd) {
-        MHD_quiesce_daemon(daemon->mhd);
-        MHD_stop_daemon(daemon->mhd);
-    }
+    g_clear_pointer(&daemon->mhd, MHD_stop_daemon);
     g_clear_pointer(&daemon->flow, dw_flow_free);
     dw_linger_clear(&daemon->linger);
     g_free(daemon);
@@ -182,7 +181,8 @@ void dw_daemon_free(dw_daemon *daemon)
 /* -1 if nothing is open, so that an idle server sleeps. */
 static int time_to_sleep_ms(const dw_daemon *daemon)
 {
-    if (daemon->gate.connections.open.length == 0 && daemon->linger.count == 0)
+    if (daemon->gate.connections.open.length == 0 && daemon->linger.count == 0 &&
+        dw_door_fd(&daemon->door) >= 0)
         return -1;
     int64_t wake_mono_ms = MIN(daemon->sweep_at_mono_ms, dw_flow_wake_mono_ms(daemon->flow));
     int64_t sleep_ms = MAX(wake_mono_ms - dw_mono_ms(), 0);
@@ -206,18 +206,24 @@ static int take_turn(dw_daemon *daemon, int fd, int other_fd, int sleep_ms)
     enum {
         FIRST,
         OTHER,
+        DOOR,
         RETURNED,
         LIBRARY,
         LINGERING
     };
+    const dw_connections *connections = &daemon->gate.connections;
+    int room = connections->seats + STANDING_ROOM - (int)connections->open.length;
     struct pollfd fds[LINGERING + DW_LINGER_MAX] = {
         [FIRST] = { .fd = fd, .events = POLLIN },
         [OTHER] = { .fd = other_fd, .events = POLLIN },
+        [DOOR] = { .fd = room > 0 ? dw_door_fd(&daemon->door) : -1, .events = POLLIN },
         [RETURNED] = { .fd = dw_flow_fd(daemon->flow), .events = POLLIN },
         [LIBRARY] = { .fd = daemon->mhd_fd, .events = POLLIN },
     };
     poll(fds, LINGERING + dw_linger_watch(&daemon->linger, &fds[LINGERING]), sleep_ms);
 
+    if (fds[DOOR].revents)
+        dw_door_admit(&daemon->door, daemon->mhd, room);
     if (fds[RETURNED].revents)
         dw_flow_collect(daemon->flow);
     dw_flow_end_naps(daemon->flow);
