@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Gate, Receivers, Server, postgres  # noqa: E402
+from harness.shim import build_shim, plug_in  # noqa: E402
 
 
 def pytest_configure():
@@ -48,6 +49,22 @@ def shared_api(tmp_path_factory):
     """One server for a file's tables of small cases, none of which may mind the others' jobs."""
     with Server(tmp_path_factory.mktemp("shared")) as shared:
         yield shared.start().api
+
+
+@pytest.fixture(scope="session")
+def shim(tmp_path_factory):
+    return build_shim(tmp_path_factory.mktemp("shim"))
+
+
+@pytest.fixture
+def shimmed(new_server):
+    """The server that `system` acts on. It has not started."""
+    return new_server()
+
+
+@pytest.fixture
+def system(shim, shimmed):
+    return plug_in(shim, shimmed)
 
 
 @pytest.fixture

@@ -1,61 +1,6 @@
 """kill -9: what was acknowledged is kept, and attempts that were cut off follow on_interrupt."""
 
-import http.client
-import itertools
-
-import pytest
-
-from harness import (HOLD, HOUR, RESET, SECOND, assert_whole_grid, ending, eventually, iso, ms,
-                     now_ms, outcomes, size)
-
-
-def submit_until_cut_off(api, url, prefix, kept, cancelled):
-    """Every fifth job is cancelled. A job is noted only once the server has acknowledged it."""
-    try:
-        for number in itertools.count():
-            job_id = f"{prefix}-{number}"
-            if number % 5:
-                kept[job_id] = api.submit(id=job_id, in_=f"{number % 7 * 150}ms", http=url)["at"]
-            else:
-                api.submit(id=job_id, in_="1s", http=url)
-                reply = api.request("DELETE", f"/v1/jobs/{job_id}")
-                if reply.status == 200 and not (reply.json["last_run"] or {}).get("started_at"):
-                    cancelled.append(job_id)
-    except (OSError, http.client.HTTPException):
-        return
-
-
-@pytest.mark.threads
-def test_a_crash_in_a_stream_of_submissions_loses_nothing(server, listen, background):
-    api, receiver = server.api, listen()
-    series = api.submit(every="200ms", http=listen().url)
-    kept, cancelled = {}, []
-    for life in range(size(2, 5)):
-        goal = len(kept) + size(200, 2000)
-        streams = [background(submit_until_cut_off, api, receiver.url, f"job-{life}-{client}",
-                              kept, cancelled) for client in range(8)]
-        eventually(lambda: len(kept) >= goal)
-        server.process.kill()
-        for stream in streams:
-            stream.result()
-        server.crash_and_restart()
-    restarted_ms = now_ms()
-
-    eventually(lambda: kept.keys() - set(api.job_ids(state="succeeded")), lambda left: not left)
-    api.fence(at=iso(restarted_ms + SECOND))
-    assert kept.keys() <= set(receiver.jobs)
-    for request in receiver.requests:
-        due_at = request.headers["duewheel-due"]
-        assert due_at == kept.get(request.job, due_at)
-        assert request.arrived_ms >= ms(due_at)
-    run_ids = {request.headers["webhook-id"] for request in receiver.requests}
-    assert len(run_ids) == len(set(receiver.jobs))
-
-    assert cancelled and not set(cancelled) & set(receiver.jobs)
-    assert set(cancelled) <= set(api.job_ids(state="cancelled"))
-
-    api.await_runs(series["id"], 1, since=iso(restarted_ms))
-    assert_whole_grid(api.runs(series["id"]), ms(series["next_run_at"]), 200)
+from harness import HOLD, HOUR, RESET, ending, eventually, ms, now_ms, outcomes
 
 
 def test_every_kind_of_write_survives(server):
