@@ -17,7 +17,8 @@ static const struct {
     { "rows whose id would be given out again", RESTORE,
       "SELECT (SELECT count(*) FROM job WHERE id >= next_job_id)"
       " + (SELECT count(*) FROM run WHERE id >= next_run_id)"
-      " + (SELECT count(*) FROM spec WHERE id >= next_spec_id) FROM head" },
+      " + (SELECT count(*) FROM spec WHERE id >= next_spec_id)"
+      " + (SELECT count(*) FROM audit WHERE id >= next_audit_id) FROM head" },
     { "jobs or runs in an unknown state", RESTORE,
       "SELECT (SELECT count(*) FROM job WHERE state NOT BETWEEN 0 AND 4)"
       " + (SELECT count(*) FROM run WHERE state NOT BETWEEN 0 AND 6)" },
@@ -52,9 +53,9 @@ static bool check_spec(const dw_value *row, void *context)
     g_autoptr(dw_spec) spec = text ? dw_spec_load(0, text, strlen(text)) : NULL;
     const char *fault = spec ? spec->fault : "its definition is missing";
     if (fault && ++found->count <= NAMED_JOBS_MAX)
-        g_ptr_array_add(found->faults,
-                        g_strdup_printf("job \"%s\" cannot run (%s); PUT it again, or purge it",
-                                        name, fault));
+        g_ptr_array_add(
+            found->faults,
+            g_strdup_printf("job \"%s\" cannot run (%s); PUT it again, or purge it", name, fault));
     return true;
 }
 

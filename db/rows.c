@@ -8,9 +8,10 @@
 
 #define HEAD(member) DW_COLUMN(dw_head, member)
 static const dw_column head_columns[] = {
-    { HEAD(next_job_id) },  { HEAD(next_run_id) },
-    { HEAD(next_spec_id) }, { HEAD(seen_at_ms), .null_is = DW_UNSET_MS },
-    { HEAD(is_test_time) }, { HEAD(is_rewinding) },
+    { HEAD(next_job_id) },   { HEAD(next_run_id) },
+    { HEAD(next_spec_id) },  { HEAD(seen_at_ms), .null_is = DW_UNSET_MS },
+    { HEAD(is_test_time) },  { HEAD(is_rewinding) },
+    { HEAD(next_audit_id) },
 };
 
 #define JOB(member) DW_COLUMN(dw_job, member)
@@ -127,6 +128,16 @@ static const dw_column receipt_columns[] = {
     { RECEIPT(made_at_ms) },
 };
 
+#define AUDIT(member) DW_COLUMN(dw_audit_entry, member)
+static const dw_column audit_columns[] = {
+    { AUDIT(id), .is_fixed = true },
+    { AUDIT(at_ms) },
+    { AUDIT(token) },
+    { AUDIT(action) },
+    { AUDIT(target) },
+    { AUDIT(detail) },
+};
+
 static dw_schema schema = {
     .head = DW_TABLE("head", dw_head, head_columns),
     .job = DW_TABLE("job", dw_job, job_columns),
@@ -135,13 +146,14 @@ static dw_schema schema = {
     .outline = DW_TABLE("run", dw_run, outline_columns),
     .attempt = DW_TABLE("attempt", dw_attempt, attempt_columns),
     .receipt = DW_TABLE("receipt", dw_receipt, receipt_columns),
+    .audit = DW_TABLE("audit", dw_audit_entry, audit_columns),
 };
 
 static void compose_schema(void)
 {
     dw_table *tables[] = {
         &schema.head,    &schema.job,     &schema.timer,   &schema.run,
-        &schema.outline, &schema.attempt, &schema.receipt,
+        &schema.outline, &schema.attempt, &schema.receipt, &schema.audit,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         dw_table_compose(tables[i]);

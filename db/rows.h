@@ -15,7 +15,7 @@ G_STATIC_ASSERT(DW_JOB_ACTIVE == 0 && DW_JOB_PAUSED == 1 && DW_JOB_CANCELLED == 
 G_STATIC_ASSERT(DW_RUN_RETRYING == 2 && DW_RUN_FAILED == 4 && DW_RUN_SKIPPED == 6);
 
 typedef struct {
-    dw_table head, job, run, attempt, receipt;
+    dw_table head, job, run, attempt, receipt, audit;
     dw_table timer;   /* The part of a job that start-up needs. */
     dw_table outline; /* The part of a run that charts need. */
 

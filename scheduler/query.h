@@ -3,6 +3,8 @@
  * and may block: a call borrows a read-only connection. Jobs and runs come with their `spec`. */
 #pragma once
 
+#include "scheduler/model/audit.h"
+#include "scheduler/model/grant.h"
 #include "scheduler/model/names.h"
 #include "scheduler/model/reports.h"
 
@@ -21,6 +23,7 @@ typedef struct {
     const char *prefix, *set_name;
     const char *const *labels; /* NULL-terminated name=value pairs, which must all match. */
     dw_kind_filter kind;
+    dw_scope scope;
     int recent; /* No condition: how many records each report is to have in its `recent`. */
 } dw_job_filter;
 
@@ -30,6 +33,8 @@ typedef struct {
     const char *const *labels;  /* The job's. */
     int64_t since_ms, until_ms; /* Due times, inclusive; DW_UNSET_MS and DW_NEVER_MS for any. */
     bool dead_letters_only;     /* Failed, not superseded, and of a job that is not cancelled. */
+    dw_scope scope;             /* Of its job. */
+    int64_t id;                 /* 0 for any. */
 } dw_run_filter;
 
 typedef enum {
@@ -81,10 +86,20 @@ DW_CHECKED dw_status dw_query_last_run(dw_query *query, const char *job_name, bo
 DW_CHECKED dw_status dw_query_output(dw_query *query, int64_t run_id, int attempt, GBytes **output,
                                      dw_error *err);
 
-/* Each set, by name. */
+/* Each set, by name, with only its jobs in the scope. */
 typedef bool (*dw_set_visitor)(const char *name, int64_t job_count, void *context);
-DW_CHECKED dw_status dw_query_sets(dw_query *query, dw_set_visitor visit, void *context,
-                                   dw_error *err);
+DW_CHECKED dw_status dw_query_sets(dw_query *query, dw_scope scope, dw_set_visitor visit,
+                                   void *context, dw_error *err);
+
+/* Each may be NULL. */
+typedef struct {
+    const char *token, *action, *target;
+} dw_audit_filter;
+
+/* Newest first. */
+typedef bool (*dw_audit_visitor)(const dw_audit_entry *entry, void *context);
+DW_CHECKED dw_status dw_query_audit(dw_query *query, const dw_audit_filter *filter, dw_page *page,
+                                    dw_audit_visitor visit, void *context, dw_error *err);
 
 /* Each appends the ids, as int64_t and rising, of everything that matches. */
 DW_CHECKED dw_status dw_query_job_ids(dw_query *query, const dw_job_filter *filter, GArray *ids,
@@ -129,3 +144,7 @@ DW_CHECKED dw_status dw_query_spent_runs(dw_query *query, const dw_retention *re
  * with NULL after the last. Appends copies of the keys of those made by made_by_ms. */
 DW_CHECKED dw_status dw_query_spent_receipts(dw_query *query, int64_t made_by_ms, char **after_key,
                                              GPtrArray *keys, dw_error *err);
+/* Looks at the next thousand audit entries past after_id. Appends, as int64_t and rising, the ids
+ * of those made by made_by_ms. */
+DW_CHECKED dw_status dw_query_spent_audit(dw_query *query, int64_t made_by_ms, int64_t after_id,
+                                          GArray *ids, dw_error *err);

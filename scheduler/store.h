@@ -2,6 +2,8 @@
  * may call. A failure is DW_UNAVAILABLE, and the caller then aborts. */
 #pragma once
 
+#include "scheduler/model/audit.h"
+#include "scheduler/model/catalog.h"
 #include "scheduler/model/job.h"
 #include "scheduler/model/run.h"
 
@@ -13,6 +15,7 @@ typedef struct {
     int64_t seen_at_ms; /* The time of the last commit; DW_UNSET_MS in a new store. */
     bool is_test_time;
     bool is_rewinding; /* The clock stepped back, and not every series has followed yet. */
+    int64_t next_audit_id;
 } dw_head;
 
 /* Pools, key overrides and whatever else there are few of. The engine holds them all in memory. */
@@ -84,10 +87,13 @@ typedef struct {
     GArray *tallies;     /* dw_tally */
     GArray *settings;    /* dw_setting; replaces one of the same kind and name. */
     GPtrArray *receipts; /* dw_receipt; replaces one with the same key. */
+    GPtrArray *audit_entries; /* dw_audit_entry */
+    GArray *erased_audit_ids; /* int64_t */
 
     /* For the engine's observer. The store passes over these. */
     GPtrArray *erased_jobs; /* dw_job */
     GArray *progress;       /* dw_run_progress */
+    const dw_catalog *catalog;
 } dw_changes;
 
 /* Rows are borrowed for the call. They come in this order. */

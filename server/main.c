@@ -54,6 +54,7 @@ static void server_clear(server *s)
     g_clear_pointer(&s->daemon, dw_daemon_free);
     g_clear_pointer(&s->services.executor, dw_executor_free);
     g_clear_pointer(&s->services.loop, dw_loop_free);
+    g_clear_pointer(&s->services.keyring, dw_keyring_free);
     g_clear_pointer(&s->services.events, dw_events_free);
     g_clear_pointer(&s->services.activity, dw_activity_free);
     g_clear_pointer(&s->services.meters, dw_meters_free);
@@ -125,6 +126,7 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
 {
     dw_services *services = &s->services;
     services->query = s->database->query;
+    services->keyring = dw_keyring_new();
     services->events = dw_events_new();
     services->activity = dw_activity_new(services->clock, services->query);
     services->meters = dw_meters_new();
@@ -134,6 +136,7 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
                                  .clock = services->clock,
                                  .node = services->node,
                                  .zone = services->zone,
+                                 .keyring = services->keyring,
                                  .starts_closed = true,
                                  .allow_commands = flags->allow_commands,
                                  .keep_ms = flags->keep_ms,

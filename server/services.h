@@ -14,6 +14,7 @@ typedef struct {
     dw_loop *loop;
     dw_query *query;
     dw_sets *sets;
+    dw_keyring *keyring;
     dw_executor *executor;
     dw_events *events;
     dw_activity *activity;

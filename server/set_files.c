@@ -97,8 +97,8 @@ static dw_status apply_each(dw_sets *sets, GArray *loaded, bool dry_run, dw_erro
     for (guint i = 0; i < loaded->len; i++) {
         dw_set_file *file = &g_array_index(loaded, dw_set_file, i);
         g_auto(dw_set_result) result = { 0 };
-        DW_TRY(
-            blame(file, dw_sets_apply(sets, file->set, dry_run, &result, &file->faults, err), err));
+        DW_TRY(blame(
+            file, dw_sets_apply(sets, NULL, file->set, dry_run, &result, &file->faults, err), err));
         if (!dry_run)
             log_result(file, &result);
     }

@@ -10,14 +10,6 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-static dw_token hash_token(const char *text)
-{
-    dw_token token = { 0 };
-    crypto_generichash(token.hash, sizeof token.hash, (const unsigned char *)text, strlen(text),
-                       NULL, 0);
-    return token;
-}
-
 static dw_status check_token(const char *text, const char *source, dw_error *err)
 {
     if (!*text)
@@ -47,7 +39,7 @@ dw_status dw_token_parse(const char *text, size_t length, const char *source, dw
     g_autofree char *bare = g_strdup(copy + (g_str_has_prefix(copy, BOM) ? strlen(BOM) : 0));
     DW_TRY(check_token(g_strstrip(bare), source, err));
 
-    *token = hash_token(bare);
+    token->hash = dw_hash_token(bare);
     token->is_plain =
         strlen(bare) + strspn(copy + strlen(bare), "\n") == length && g_str_has_prefix(copy, bare);
     return DW_OK;
@@ -71,12 +63,8 @@ dw_status dw_token_make_file(const char *path, dw_error *err)
 {
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return DW_OK;
-    unsigned char secret[24];
-    char hex[2 * sizeof secret + 1];
-    randombytes_buf(secret, sizeof secret);
-    sodium_bin2hex(hex, sizeof hex, secret, sizeof secret);
-
-    g_autofree char *line = g_strconcat("dw_", hex, "\n", NULL);
+    g_autofree char *token = dw_make_token();
+    g_autofree char *line = g_strconcat(token, "\n", NULL);
     g_autoptr(GError) failure = NULL;
     GFileSetContentsFlags safely = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
     if (!g_file_set_contents_full(path, line, -1, safely, 0600, &failure))
@@ -86,5 +74,5 @@ dw_status dw_token_make_file(const char *path, dw_error *err)
 
 bool dw_token_matches(const dw_token *token, const char *offered)
 {
-    return sodium_memcmp(token->hash, hash_token(offered).hash, sizeof token->hash) == 0;
+    return sodium_memcmp(token->hash.hex, dw_hash_token(offered).hex, sizeof token->hash.hex) == 0;
 }

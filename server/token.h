@@ -1,10 +1,10 @@
 /* The admin token. Only its hash stays in memory. */
 #pragma once
 
-#include "scheduler/base/error.h"
+#include "scheduler/model/grant.h"
 
 typedef struct {
-    unsigned char hash[32];
+    dw_token_hash hash;
     bool is_plain; /* Its text held nothing else but line feeds at the end, so `cat` can give it. */
 } dw_token;
 

@@ -2,14 +2,15 @@ MIGRATION(
 
 /* One row. Ids come from here, so none is used twice. */
 CREATE TABLE head (
-    next_job_id  INTEGER NOT NULL,
-    next_run_id  INTEGER NOT NULL,
-    next_spec_id INTEGER NOT NULL,
-    seen_at_ms   INTEGER,
-    is_test_time INTEGER NOT NULL,
-    is_rewinding INTEGER NOT NULL
+    next_job_id   INTEGER NOT NULL,
+    next_run_id   INTEGER NOT NULL,
+    next_spec_id  INTEGER NOT NULL,
+    seen_at_ms    INTEGER,
+    is_test_time  INTEGER NOT NULL,
+    is_rewinding  INTEGER NOT NULL,
+    next_audit_id INTEGER NOT NULL
 );
-INSERT INTO head VALUES (1, 1, 1, NULL, 0, 0);
+INSERT INTO head VALUES (1, 1, 1, NULL, 0, 0, 1);
 
 /* There is no index by state or by due time: the engine has those in memory, and lists scan.
  * What scans read comes first, because a row is decoded from its start. */
@@ -142,6 +143,15 @@ CREATE TABLE setting (
     body TEXT NOT NULL,
     PRIMARY KEY (kind, name)
 ) WITHOUT ROWID;
+
+CREATE TABLE audit (
+    id     INTEGER PRIMARY KEY,
+    at_ms  INTEGER NOT NULL,
+    token  TEXT NOT NULL,
+    action TEXT NOT NULL,
+    target TEXT,
+    detail TEXT
+);
 
 CREATE TABLE receipt (
     key         TEXT PRIMARY KEY,

@@ -24,7 +24,10 @@ static dw_status search_runs(dw_search *search, const dw_run_filter *filter, dw_
     if (filter->job_name)
         dw_search_where(search, "run.job_id = (SELECT id FROM job WHERE name = ?%d)",
                         dw_search_bind(search, dw_text(filter->job_name)));
+    if (filter->id)
+        dw_search_where(search, "run.id = ?%d", dw_search_bind(search, dw_integer(filter->id)));
     search_states(search, filter);
+    dw_search_runs_within(search, filter->scope);
     dw_search_text(search, "run.pool", filter->pool);
     dw_search_text(search, "run.key", filter->key);
     if (filter->since_ms != DW_UNSET_MS)

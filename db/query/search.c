@@ -48,6 +48,38 @@ void dw_search_states(dw_search *search, const char *column, unsigned states)
         dw_search_where(search, "(%u >> CAST(%s AS INTEGER)) & 1 = 1", states, column);
 }
 
+/* The later steps' pools, with each name between commas of its own. */
+#define LATER_POOLS "(',' || replace(job.later_pools, ',', ',,') || ',')"
+
+/* No other pool is among the later ones if the scope's names make up all of that text. */
+static void search_within(dw_search *search, dw_scope scope, const char *opening)
+{
+    if (!scope)
+        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) lengths = g_string_new("0");
+    for (; *scope; scope++) {
+        int number = dw_search_bind(search, dw_text(*scope));
+        g_string_append_printf(names, "%s?%d", names->len ? ", " : "", number);
+        g_string_append_printf(lengths,
+                               " + length(" LATER_POOLS ") - length(replace(" LATER_POOLS
+                               ", ',' || ?%d || ',', ''))",
+                               number);
+    }
+    dw_search_where(search, "%s job.pool IN (%s) AND (job.later_pools IS NULL OR length(%s) = %s))",
+                    opening, names->str, LATER_POOLS, lengths->str);
+}
+
+void dw_search_jobs_within(dw_search *search, dw_scope scope)
+{
+    search_within(search, scope, "(");
+}
+
+void dw_search_runs_within(dw_search *search, dw_scope scope)
+{
+    search_within(search, scope, "EXISTS (SELECT 1 FROM job WHERE job.id = run.job_id AND");
+}
+
 static dw_statement with_values(const dw_search *search, const char *sql)
 {
     return (dw_statement){

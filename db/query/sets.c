@@ -1,6 +1,6 @@
 /* A set has no row of its own: it is the jobs that name it. */
 #include "db/handles.h"
-#include "db/sql.h"
+#include "db/query/search.h"
 #include "scheduler/query.h"
 
 typedef struct {
@@ -14,12 +14,16 @@ static bool show_set(const dw_value *row, void *context)
     return list->visit(row[0].data, row[1].integer, list->context);
 }
 
-dw_status dw_query_sets(dw_query *query, dw_set_visitor visit, void *context, dw_error *err)
+dw_status dw_query_sets(dw_query *query, dw_scope scope, dw_set_visitor visit, void *context,
+                        dw_error *err)
 {
     g_auto(dw_snapshot) snapshot = { 0 };
     DW_TRY(dw_snapshot_take(query, &snapshot, err));
-    return dw_sql_each(snapshot.reader,
-                       DW_PLAIN_SQL("SELECT set_name, count(*) FROM job WHERE set_name IS NOT NULL"
-                                    " GROUP BY set_name ORDER BY set_name"),
-                       show_set, &(listing){ visit, context }, err);
+    g_auto(dw_search) search = dw_search_in(snapshot.reader, "job");
+    dw_search_where(&search, "set_name IS NOT NULL");
+    dw_search_jobs_within(&search, scope);
+    return dw_sql_each(
+        snapshot.reader,
+        dw_search_select(&search, "set_name, count(*)", "GROUP BY set_name ORDER BY set_name"),
+        show_set, &(listing){ visit, context }, err);
 }

@@ -140,6 +140,17 @@ static dw_status put_receipt(dw_connection *writer, const void *item, dw_error *
     return dw_table_insert(writer, &dw_tables()->receipt, receipt, err);
 }
 
+static dw_status insert_audit_entry(dw_connection *writer, const void *entry, dw_error *err)
+{
+    return dw_table_insert(writer, &dw_tables()->audit, entry, err);
+}
+
+static dw_status erase_audit_entry(dw_connection *writer, const void *id, dw_error *err)
+{
+    return dw_sql_batch(
+        writer, DW_SQL("DELETE FROM audit WHERE id = ?1", dw_integer(*(const int64_t *)id)), err);
+}
+
 /* Each part of the changes is an array of structs or one of pointers, or is written as a whole. */
 typedef struct {
     write_fn write;
@@ -187,6 +198,8 @@ dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *
         { add_to_tally, .items = changes->tallies },
         { put_setting, .items = changes->settings },
         { put_receipt, .pointers = changes->receipts },
+        { insert_audit_entry, .pointers = changes->audit_entries },
+        { erase_audit_entry, .items = changes->erased_audit_ids },
     };
     int64_t start_us = g_get_monotonic_time();
     dw_connection *writer = g_steal_pointer(&store->writer);

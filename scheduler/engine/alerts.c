@@ -57,7 +57,7 @@ dw_status dw_delete_alert(dw_engine *engine, const char *name, dw_error *err)
     g_autofree char *job_name = dw_alert_job_name(name);
     dw_job *job = dw_txn_job_named(engine->txn, job_name);
     if (job)
-        dw_purge_job(engine, job);
+        dw_erase_job(engine, job);
     dw_save_alert(engine, name, NULL);
     return DW_OK;
 }

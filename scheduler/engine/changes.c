@@ -41,6 +41,8 @@ void dw_changes_init(dw_changes *changes)
         .tallies = array_of(sizeof(dw_tally), NULL),
         .settings = array_of(sizeof(dw_setting), clear_setting),
         .receipts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_receipt_free),
+        .audit_entries = g_ptr_array_new_with_free_func((GDestroyNotify)dw_audit_entry_free),
+        .erased_audit_ids = array_of(sizeof(int64_t), NULL),
         .erased_jobs = g_ptr_array_new(),
         .progress = array_of(sizeof(dw_run_progress), NULL),
     };
@@ -49,12 +51,14 @@ void dw_changes_init(dw_changes *changes)
 static void empty_or_free(dw_changes *changes, bool frees)
 {
     GArray *arrays[] = {
-        changes->erased_job_ids, changes->inputs,  changes->erased_run_ids, changes->spec_releases,
-        changes->labels,         changes->tallies, changes->settings,       changes->progress,
+        changes->erased_job_ids, changes->inputs,   changes->erased_run_ids,
+        changes->spec_releases,  changes->labels,   changes->tallies,
+        changes->settings,       changes->progress, changes->erased_audit_ids,
     };
     GPtrArray *lists[] = {
-        changes->new_specs,    changes->new_jobs, changes->changed_jobs, changes->new_runs,
-        changes->changed_runs, changes->attempts, changes->receipts,     changes->erased_jobs,
+        changes->new_specs, changes->new_jobs,     changes->changed_jobs,
+        changes->new_runs,  changes->changed_runs, changes->attempts,
+        changes->receipts,  changes->erased_jobs,  changes->audit_entries,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         frees ? g_array_unref(arrays[i]) : (void)g_array_set_size(arrays[i], 0);

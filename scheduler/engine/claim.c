@@ -132,7 +132,8 @@ static dw_run *start(dw_engine *engine, dw_run_entry *entry, const char *worker)
         return NULL;
     }
     if (run->attempt == 1 && run->trigger == DW_TRIGGER_SCHEDULE)
-        dw_lateness_note(&engine->lateness, engine->now_ms - run->due_at_ms - run->jitter_ms);
+        dw_lateness_note(&engine->lateness, run->pool,
+                         engine->now_ms - run->due_at_ms - run->jitter_ms);
     return run;
 }
 

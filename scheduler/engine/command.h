@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scheduler/base/error.h"
+#include "scheduler/model/grant.h"
 #include "scheduler/queues/wheel.h"
 
 typedef struct dw_engine dw_engine;
@@ -17,6 +18,23 @@ typedef enum {
     DW_COMMAND_LOOK,      /* Reads only reports, so it is served even while the store is away. */
 } dw_command_kind;
 
+/* The code of a refusal for what lies outside a token's pools. */
+#define DW_OUTSIDE_POOLS "outside_pools"
+
+/* Who a request is from, and what the audit log is to say of it. All of its commands share it. */
+typedef struct {
+    dw_grant *grant;
+    bool is_dry_run;       /* It changes nothing, so it may concern commands. */
+    const char *action;    /* Static; NULL if the request itself gets no entry. */
+    char *target, *detail; /* Each may be NULL. */
+    bool has_changed;      /* The engine sets it. */
+} dw_actor;
+
+static inline dw_scope dw_actor_scope(const dw_actor *actor)
+{
+    return actor ? actor->grant->pools : NULL;
+}
+
 struct dw_command {
     dw_command_kind kind;
     dw_command_fn apply;
@@ -26,6 +44,7 @@ struct dw_command {
     /* Optional. Asked during a wait, and before an outside worker is given anything. */
     bool (*is_abandoned)(dw_command *command);
     dw_error error;
+    dw_actor *actor; /* NULL for the server itself, which may do anything. */
 
     /* The engine's own; zero at first. */
     GList link;

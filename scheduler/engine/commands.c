@@ -1,5 +1,6 @@
 #include "scheduler/engine/commands.h"
 
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/state.h"
 
 void dw_engine_submit(dw_engine *engine, dw_command *command)
@@ -23,7 +24,13 @@ static dw_status apply(dw_engine *engine, dw_command *command)
     if (engine->stop.is_stopping && command->kind == DW_COMMAND_WRITE)
         return dw_refuse(&command->error, DW_UNAVAILABLE, "shutting_down",
                          "the server is shutting down; try again soon");
-    return command->apply(engine, command);
+    dw_error *err = &command->error;
+    if (dw_check_actor(engine, command->actor, err) == DW_OK)
+        return dw_act(engine, command, command->apply);
+    /* A refusal would promise that nothing has changed. */
+    if (command->actor->has_changed)
+        return dw_fail(err, DW_UNAVAILABLE, "the request broke off: %s", err->message);
+    return err->status;
 }
 
 void dw_apply_commands(dw_engine *engine)

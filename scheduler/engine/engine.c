@@ -8,7 +8,6 @@
 #include "scheduler/engine/pools.h"
 #include "scheduler/engine/raise.h"
 #include "scheduler/engine/recovery.h"
-#include "scheduler/engine/secrets.h"
 #include "scheduler/engine/settings.h"
 #include "scheduler/engine/settle.h"
 #include "scheduler/engine/state.h"
@@ -109,6 +108,9 @@ static dw_status commit_and_act(dw_engine *engine, dw_error *err)
     dw_crews_launch(engine->crews, engine->options.clock->mono_ms(engine->options.clock));
     if (changes && engine->options.observe)
         engine->options.observe(changes, engine->options.observe_context);
+    if (engine->is_keyring_stale && engine->options.keyring)
+        dw_keyring_fill(engine->options.keyring, engine->grants);
+    engine->is_keyring_stale = false;
     dw_answer_commands(engine, NULL);
     if (changes)
         interrupt_stopped_runs(engine, changes);
@@ -207,6 +209,17 @@ static dw_status start(dw_engine *engine, dw_error *err)
     return status;
 }
 
+static int compare_names(const void *a, const void *b, void *context G_GNUC_UNUSED)
+{
+    return g_strcmp0(a, b);
+}
+
+/* Each value holds its own key. */
+static GTree *new_tree_by_name(GDestroyNotify free_value)
+{
+    return g_tree_new_full(compare_names, NULL, NULL, free_value);
+}
+
 dw_status dw_engine_new(const dw_engine_options *options, dw_engine **engine, dw_error *err)
 {
     dw_engine *made = g_new0(dw_engine, 1);
@@ -217,7 +230,8 @@ dw_status dw_engine_new(const dw_engine_options *options, dw_engine **engine, dw
     made->crews = dw_crews_new(&made->options, made->mono_ms);
     made->alerts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_alert_free);
     made->folds = dw_folds_new();
-    made->secrets = dw_secrets_new();
+    made->secrets = new_tree_by_name((GDestroyNotify)dw_secret_free);
+    made->grants = new_tree_by_name((GDestroyNotify)dw_grant_unref);
     made->outages = g_array_new(false, false, sizeof(dw_outage));
     made->cancelled_run_ids = dw_ids_new();
     made->start_job_ids = dw_ids_new();
@@ -249,6 +263,7 @@ void dw_engine_free(dw_engine *engine)
     g_ptr_array_unref(engine->alerts);
     g_hash_table_unref(engine->folds);
     g_tree_destroy(engine->secrets);
+    g_tree_destroy(engine->grants);
     g_array_unref(engine->outages);
     g_array_unref(engine->cancelled_run_ids);
     g_array_unref(engine->start_job_ids);

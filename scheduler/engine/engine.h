@@ -4,6 +4,7 @@
 
 #include "scheduler/clock.h"
 #include "scheduler/engine/command.h"
+#include "scheduler/engine/keyring.h"
 #include "scheduler/model/reports.h"
 #include "scheduler/model/secret.h"
 #include "scheduler/runner.h"
@@ -20,7 +21,8 @@ typedef struct {
     int64_t keep_ms;
     int max_workers, cpus;
     dw_secret_key secret_key;
-    uint32_t seed[4]; /* For ids and retry waits. */
+    dw_keyring *keyring; /* Optional. The engine keeps it up to date. */
+    uint32_t seed[4];    /* For ids and retry waits. */
 
     /* Called on a worker's thread; it has the launch brought to dw_engine_receive(). */
     void (*deliver)(dw_launch *launch, void *context);

@@ -17,7 +17,7 @@ bool dw_forget_job(dw_engine *engine, dw_job *job)
         (failed_at_ms != DW_UNSET_MS &&
          !has_outlived(engine, failed_at_ms, keep_ms * DW_FAILURE_KEEP_FACTOR)))
         return false;
-    dw_purge_job(engine, job);
+    dw_erase_job(engine, job);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "scheduler/engine/jobs.h"
 
+#include "scheduler/engine/access.h"
+#include "scheduler/engine/audit.h"
 #include "scheduler/engine/fire.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/overload.h"
@@ -9,9 +11,14 @@
 #include "scheduler/model/rules/edits.h"
 #include "scheduler/model/words.h"
 
+static dw_job *if_seen(const dw_engine *engine, dw_job *job)
+{
+    return job && dw_scope_has_job(dw_engine_scope(engine), job) ? job : NULL;
+}
+
 dw_status dw_find_job(dw_engine *engine, const char *name, dw_job **job, dw_error *err)
 {
-    *job = dw_txn_job_named(engine->txn, name);
+    *job = if_seen(engine, dw_txn_job_named(engine->txn, name));
     if (*job && (*job)->is_alert)
         return dw_refuse(err, DW_CONFLICT, "job_is_alert",
                          "job \"%s\" carries an alert's runs; change it under /v1/alerts", name);
@@ -21,7 +28,7 @@ dw_status dw_find_job(dw_engine *engine, const char *name, dw_job **job, dw_erro
 
 dw_status dw_find_job_by_id(dw_engine *engine, int64_t id, dw_job **job, dw_error *err)
 {
-    *job = dw_txn_job(engine->txn, id);
+    *job = if_seen(engine, dw_txn_job(engine->txn, id));
     return *job ? DW_OK : dw_refuse(err, DW_NOT_FOUND, "job_not_found", "the job has been erased");
 }
 
@@ -146,6 +153,8 @@ dw_status dw_put_job(dw_engine *engine, const dw_submission *submission,
                      const dw_put_options *options, dw_put_result *result, dw_error *err)
 {
     dw_job *job = submission->name ? dw_txn_job_named(engine->txn, submission->name) : NULL;
+    DW_TRY(dw_may_use(engine, submission->spec, err));
+    DW_TRY(dw_may_change(engine, job, err));
     DW_TRY(check_conditions(job, options, err));
     DW_TRY(dw_catalog_check(dw_engine_catalog(engine), submission->spec, err));
     dw_edit_terms terms = { options->in_bulk, options->is_patch, engine->now_ms };
@@ -167,7 +176,11 @@ dw_status dw_put_job(dw_engine *engine, const dw_submission *submission,
     if (!changes || options->dry_run)
         return DW_OK;
 
+    dw_schedule_kind kind =
+        job && job->kind != DW_SCHEDULE_ONCE ? job->kind : submission->spec->schedule.kind;
     job = result->job = job ?: create(engine, submission->name);
+    dw_audit_job(engine, result->outcome == DW_PUT_CREATED ? "job.create" : "job.change", job->name,
+                 kind);
     if (joins_set)
         job->set_name = g_strdup(options->set_name);
     apply_edit(engine, job, submission, &edit, options->is_patch && job->state == DW_JOB_CANCELLED);
@@ -185,7 +198,9 @@ static dw_status refuse_ended(const dw_job *job, dw_error *err)
 
 dw_status dw_cancel_job(dw_engine *engine, dw_job *job, bool interrupt, dw_error *err)
 {
+    DW_TRY(dw_may_change(engine, job, err));
     if (dw_job_is_live(job)) {
+        dw_audit_job(engine, "job.cancel", job->name, job->kind);
         job->state = DW_JOB_CANCELLED;
         job->next_due_ms = DW_NEVER_MS;
         job->ended_at_ms = engine->now_ms;
@@ -199,10 +214,12 @@ dw_status dw_cancel_job(dw_engine *engine, dw_job *job, bool interrupt, dw_error
 
 static dw_status pause_or_resume(dw_engine *engine, dw_job *job, bool paused, dw_error *err)
 {
+    DW_TRY(dw_may_change(engine, job, err));
     if (!dw_job_is_live(job))
         return refuse_ended(job, err);
     if (paused == (job->state == DW_JOB_PAUSED))
         return DW_OK;
+    dw_audit_job(engine, paused ? "job.pause" : "job.resume", job->name, job->kind);
     if (!paused)
         dw_bring_up_to_date(engine, job);
     if (dw_job_is_live(job))
@@ -221,15 +238,25 @@ dw_status dw_resume_job(dw_engine *engine, dw_job *job, dw_error *err)
     return pause_or_resume(engine, job, false, err);
 }
 
-void dw_drop_from_set(dw_engine *engine, dw_job *job)
+dw_status dw_drop_from_set(dw_engine *engine, dw_job *job, dw_error *err)
 {
+    DW_TRY(dw_may_change(engine, job, err));
     g_clear_pointer(&job->set_name, g_free);
-    dw_error has_ended;
-    if (!dw_job_is_live(job) || dw_cancel_job(engine, job, false, &has_ended) != DW_OK)
-        count_write(engine, job);
+    if (dw_job_is_live(job))
+        return dw_cancel_job(engine, job, false, err);
+    count_write(engine, job);
+    return DW_OK;
 }
 
-void dw_purge_job(dw_engine *engine, dw_job *job)
+dw_status dw_purge_job(dw_engine *engine, dw_job *job, dw_error *err)
+{
+    DW_TRY(dw_may_change(engine, job, err));
+    dw_audit_job(engine, "job.purge", job->name, job->kind);
+    dw_erase_job(engine, job);
+    return DW_OK;
+}
+
+void dw_erase_job(dw_engine *engine, dw_job *job)
 {
     g_autoptr(GArray) ids = dw_txn_records(engine->txn, job->id, 0, DW_END_OF_TIME_MS, false);
     for (unsigned i = 0; i < ids->len; i++) {

@@ -1,11 +1,11 @@
-/* Operations on jobs, for a command's `apply`. */
+/* Operations on jobs, for a command's `apply`. Each change may be refused as access.h says. */
 #pragma once
 
 #include "scheduler/engine/command.h"
 #include "scheduler/model/reports.h"
 #include "scheduler/model/submission.h"
 
-/* DW_NOT_FOUND if there is none. The id is the row's, as queries give it. */
+/* DW_NOT_FOUND if there is none that the actor sees. The id is the row's, as queries give it. */
 DW_CHECKED dw_status dw_find_job(dw_engine *engine, const char *name, dw_job **job, dw_error *err);
 DW_CHECKED dw_status dw_find_job_by_id(dw_engine *engine, int64_t id, dw_job **job, dw_error *err);
 
@@ -49,8 +49,10 @@ DW_CHECKED dw_status dw_pause_job(dw_engine *engine, dw_job *job, dw_error *err)
 DW_CHECKED dw_status dw_resume_job(dw_engine *engine, dw_job *job, dw_error *err);
 
 /* Cancels the job if it is live, and takes it out of its set. */
-void dw_drop_from_set(dw_engine *engine, dw_job *job);
+DW_CHECKED dw_status dw_drop_from_set(dw_engine *engine, dw_job *job, dw_error *err);
 
 /* Erases the job with its runs and output, and interrupts what is in flight. The row can still be
  * read, for a last report. */
-void dw_purge_job(dw_engine *engine, dw_job *job);
+DW_CHECKED dw_status dw_purge_job(dw_engine *engine, dw_job *job, dw_error *err);
+/* The same for the server's own ends: unchecked, and with no audit entry. */
+void dw_erase_job(dw_engine *engine, dw_job *job);

@@ -2,18 +2,23 @@
 
 #include "scheduler/base/numbers.h"
 
-void dw_lateness_note(dw_lateness *lateness, int64_t late_ms)
+void dw_lateness_note(dw_lateness *lateness, const char *pool, int64_t late_ms)
 {
+    lateness->pools[lateness->count % DW_LATENESS_SAMPLES] = g_intern_string(pool);
     lateness->late_ms[lateness->count++ % DW_LATENESS_SAMPLES] = late_ms;
 }
 
-void dw_lateness_report(const dw_lateness *lateness, dw_status_report *report)
+void dw_lateness_report(const dw_lateness *lateness, dw_scope scope, dw_status_report *report)
 {
-    int64_t samples = MIN(lateness->count, DW_LATENESS_SAMPLES);
+    g_autofree int64_t *sorted = g_new(int64_t, DW_LATENESS_SAMPLES);
+    int64_t samples = 0;
+    for (int64_t i = 0; i < MIN(lateness->count, DW_LATENESS_SAMPLES); i++) {
+        if (dw_scope_has(scope, lateness->pools[i]))
+            sorted[samples++] = lateness->late_ms[i];
+    }
     report->lateness.samples = samples;
     if (samples == 0)
         return;
-    g_autofree int64_t *sorted = g_memdup2(lateness->late_ms, samples * sizeof *sorted);
     qsort(sorted, samples, sizeof *sorted, dw_compare_int64);
     report->lateness.p50_ms = sorted[samples * 50 / 100];
     report->lateness.p90_ms = sorted[samples * 90 / 100];

@@ -7,8 +7,9 @@
 
 typedef struct {
     int64_t late_ms[DW_LATENESS_SAMPLES];
+    const char *pools[DW_LATENESS_SAMPLES]; /* Interned. */
     int64_t count;
 } dw_lateness;
 
-void dw_lateness_note(dw_lateness *lateness, int64_t late_ms);
-void dw_lateness_report(const dw_lateness *lateness, dw_status_report *report);
+void dw_lateness_note(dw_lateness *lateness, const char *pool, int64_t late_ms);
+void dw_lateness_report(const dw_lateness *lateness, dw_scope scope, dw_status_report *report);

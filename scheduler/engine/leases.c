@@ -1,5 +1,6 @@
 #include "scheduler/engine/leases.h"
 
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/claim.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/pools.h"
@@ -62,6 +63,9 @@ dw_status dw_find_lease(dw_engine *engine, const char *name, dw_run **run, dw_er
         found->lease_ttl_ms == 0 || found->wake_at_ms <= engine->now_ms)
         return dw_refuse(err, DW_CONFLICT, "lease_ended",
                          "the lease has expired, or was interrupted or settled; drop the task");
+    if (!dw_scope_has(dw_engine_scope(engine), found->pool))
+        return dw_refuse(err, DW_FORBIDDEN, DW_OUTSIDE_POOLS,
+                         "the lease is of a pool that is not among this token's pools");
     return DW_OK;
 }
 

@@ -47,6 +47,8 @@ static dw_status load(dw_engine *engine, dw_error *err)
     g_ptr_array_set_size(engine->alerts, 0);
     g_hash_table_remove_all(engine->folds);
     g_tree_remove_all(engine->secrets);
+    g_tree_remove_all(engine->grants);
+    engine->is_keyring_stale = true;
     g_array_set_size(engine->outages, 0);
     g_array_set_size(engine->start_job_ids, 0);
     dw_clock_watch_clear(&engine->clock_watch);

@@ -1,5 +1,6 @@
 #include "scheduler/engine/runs.h"
 
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/jobs.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/overload.h"
@@ -13,6 +14,10 @@
 dw_status dw_find_run_by_id(dw_engine *engine, int64_t id, dw_run **run, dw_error *err)
 {
     *run = dw_txn_run(engine->txn, id);
+    dw_job *job = NULL;
+    if (*run && dw_engine_scope(engine) &&
+        dw_find_job_by_id(engine, (*run)->job_id, &job, err) != DW_OK)
+        *run = NULL;
     return *run ? DW_OK : dw_refuse(err, DW_NOT_FOUND, "run_not_found", "there is no such run");
 }
 
@@ -24,6 +29,7 @@ dw_status dw_find_run(dw_engine *engine, dw_run_ref ref, dw_run **run, dw_error 
 
 dw_status dw_check_job_can_run(dw_engine *engine, const dw_job *job, dw_error *err)
 {
+    DW_TRY(dw_may_use(engine, job->spec, err));
     if (job->state == DW_JOB_CANCELLED)
         return dw_refuse(err, DW_CONFLICT, "job_cancelled",
                          "job \"%s\" is cancelled; PUT it again to bring it back", job->name);
@@ -50,6 +56,10 @@ dw_status dw_run_now(dw_engine *engine, dw_job *job, GBytes *input, dw_run **run
 
 dw_status dw_cancel_run(dw_engine *engine, dw_run *run, dw_error *err)
 {
+    dw_job *job = NULL;
+    DW_TRY(dw_find_job_by_id(engine, run->job_id, &job, err));
+    DW_TRY(dw_may_use(engine, job->spec, err));
+    DW_TRY(dw_may_use(engine, run->spec, err));
     if (dw_run_is_open(run))
         dw_stop_run(engine, run, DW_STOP_NOW);
     else if (run->state != DW_RUN_CANCELLED)
@@ -60,12 +70,13 @@ dw_status dw_cancel_run(dw_engine *engine, dw_run *run, dw_error *err)
 
 dw_status dw_retry_run(dw_engine *engine, dw_run *run, dw_error *err)
 {
+    dw_job *job = NULL;
+    DW_TRY(dw_find_job_by_id(engine, run->job_id, &job, err));
+    DW_TRY(dw_may_use(engine, job->spec, err));
     if (run->state != DW_RUN_FAILED && run->state != DW_RUN_CANCELLED)
         return dw_refuse(err, DW_CONFLICT, "run_not_retryable",
                          "only a failed or cancelled run can be retried, and this one is %s",
                          dw_run_state_words[run->state]);
-    dw_job *job = NULL;
-    DW_TRY(dw_find_job_by_id(engine, run->job_id, &job, err));
     DW_TRY(dw_check_job_can_run(engine, job, err));
     dw_job_revive(job);
     dw_run_reopen(run, job, dw_engine_catalog(engine), engine->now_ms);

@@ -5,11 +5,12 @@
 #include "scheduler/model/job.h"
 #include "scheduler/model/names.h"
 
-/* DW_NOT_FOUND if there is none. */
+/* DW_NOT_FOUND if there is none that the actor sees. */
 DW_CHECKED dw_status dw_find_run(dw_engine *engine, dw_run_ref ref, dw_run **run, dw_error *err);
 DW_CHECKED dw_status dw_find_run_by_id(dw_engine *engine, int64_t id, dw_run **run, dw_error *err);
 
-/* Whether the job may be given another run: it is not cancelled, and its pools take work. */
+/* Whether the job may be given another run: the actor may use its action, it is not cancelled, and
+ * its pools take work. */
 DW_CHECKED dw_status dw_check_job_can_run(dw_engine *engine, const dw_job *job, dw_error *err);
 
 /* One extra run, now. `input` may be NULL. */

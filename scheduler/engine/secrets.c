@@ -6,16 +6,6 @@
 /* Each is held in memory. */
 #define SECRETS_MAX 10000
 
-static int compare_names(const void *a, const void *b, void *context G_GNUC_UNUSED)
-{
-    return g_strcmp0(a, b);
-}
-
-GTree *dw_secrets_new(void)
-{
-    return g_tree_new_full(compare_names, NULL, NULL, (GDestroyNotify)dw_secret_free);
-}
-
 GTree *dw_list_secrets(dw_engine *engine)
 {
     return engine->secrets;

@@ -7,9 +7,6 @@
 /* The code of the error when the store holds a secret that this server's key did not seal. */
 #define DW_WRONG_SECRET_KEY "wrong_secret_key"
 
-/* An empty tree that owns its secrets, each under its own name. */
-GTree *dw_secrets_new(void);
-
 /* dw_secret by name, in order; borrowed. A DW_COMMAND_LOOK may call these two. */
 GTree *dw_list_secrets(dw_engine *engine);
 DW_CHECKED dw_status dw_find_secret(dw_engine *engine, const char *name, const dw_secret **secret,

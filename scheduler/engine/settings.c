@@ -75,6 +75,17 @@ static bool apply_secret(dw_engine *engine, const char *name, const char *body)
     return secret || !body;
 }
 
+static bool apply_grant(dw_engine *engine, const char *name, const char *body)
+{
+    g_autoptr(dw_grant) grant = body ? dw_grant_load(body) : NULL;
+    g_tree_remove(engine->grants, name);
+    engine->is_keyring_stale = true;
+    if (!grant || !g_str_equal(grant->name, name))
+        return !body;
+    g_tree_insert(engine->grants, grant->name, dw_grant_ref(grant));
+    return true;
+}
+
 /* The name is its start, and the body its end and its cause. */
 static bool apply_outage(dw_engine *engine, const char *name, const char *body)
 {
@@ -99,8 +110,8 @@ static const struct {
     const char *kind;
     bool (*apply)(dw_engine *engine, const char *name, const char *body);
 } kinds[] = {
-    { "pool", apply_pool },     { "key", apply_key },       { "alert", apply_alert },
-    { "secret", apply_secret }, { "outage", apply_outage },
+    { "pool", apply_pool },     { "key", apply_key },     { "alert", apply_alert },
+    { "secret", apply_secret }, { "token", apply_grant }, { "outage", apply_outage },
 };
 
 void dw_apply_setting(dw_engine *engine, const dw_setting *setting)
@@ -159,6 +170,12 @@ void dw_save_secret(dw_engine *engine, const char *name, const dw_secret *secret
 {
     g_autofree char *body = secret ? dw_secret_seal(secret, &engine->options.secret_key) : NULL;
     save(engine, "secret", name, body);
+}
+
+void dw_save_grant(dw_engine *engine, const char *name, const dw_grant *grant)
+{
+    g_autofree char *body = grant ? dw_grant_save(grant) : NULL;
+    save(engine, "token", name, body);
 }
 
 void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause)

@@ -1,5 +1,5 @@
-/* What is stored as settings: pools, key overrides, alerts, and the times that nothing could run.
- */
+/* What is stored as settings: pools, key overrides, alerts, secrets, tokens' grants, and the times
+ * that nothing could run. */
 #pragma once
 
 #include "scheduler/engine/command.h"
@@ -33,5 +33,6 @@ void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,
                         const dw_key_limits *limits);
 void dw_save_alert(dw_engine *engine, const char *name, const char *text);
 void dw_save_secret(dw_engine *engine, const char *name, const dw_secret *secret);
+void dw_save_grant(dw_engine *engine, const char *name, const dw_grant *grant);
 /* One that ends now. Only the latest few hundred are kept. */
 void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause);

@@ -24,7 +24,9 @@ struct dw_engine {
     dw_txn *txn;
     GPtrArray *alerts; /* dw_alert, by name. */
     GHashTable *folds;
-    GTree *secrets;  /* dw_secret, by name. */
+    GTree *secrets; /* dw_secret, by name. */
+    GTree *grants;  /* dw_grant, by name. */
+    bool is_keyring_stale;
     GArray *outages; /* dw_outage, oldest first. */
 
     dw_crews *crews;
@@ -35,6 +37,7 @@ struct dw_engine {
     GQueue commands; /* Not applied yet. */
     GQueue answered; /* Applied in this step, and done after its commit. */
     GQueue waiting;
+    dw_actor *actor;       /* Of the command that is being applied, or NULL. */
     int commands_end_work; /* The step's work at which commands have had their share. */
 
     GArray *cancelled_run_ids; /* What a pool's shutdown has yet to cancel. */

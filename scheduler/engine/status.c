@@ -1,4 +1,5 @@
 /* The reports on the server and on each pool. */
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/pools.h"
 #include "scheduler/engine/state.h"
 
@@ -12,15 +13,18 @@ dw_status_report dw_report_status(dw_engine *engine)
         .can_write = !engine->store.is_away && !engine->stop.is_stopping,
         .is_stopping = engine->stop.is_stopping,
         .is_disk_nearly_full = engine->reserve.is_low,
+        .grant = engine->actor ? engine->actor->grant : NULL,
     };
     for (unsigned i = 0; i < engine->index->pools->entries->len; i++) {
         const dw_pool_entry *pool = dw_pool_index_at(engine->index->pools, i);
+        if (!dw_scope_has(dw_engine_scope(engine), pool->name))
+            continue;
         for (size_t state = 0; state < G_N_ELEMENTS(report.jobs); state++)
             report.jobs[state] += pool->tally[DW_TALLY_JOBS][state];
         for (size_t state = 0; state < G_N_ELEMENTS(report.runs); state++)
             report.runs[state] += pool->tally[DW_TALLY_RUNS][state];
     }
-    dw_lateness_report(&engine->lateness, &report);
+    dw_lateness_report(&engine->lateness, dw_engine_scope(engine), &report);
     return report;
 }
 

@@ -41,6 +41,7 @@ struct dw_txn {
     GHashTable *jobs_by_id, *jobs_by_name, *runs_by_id, *receipts_by_key;
     GPtrArray *read_receipts;
     size_t bytes_handled;
+    uint64_t writes;
     bool has_begun, has_changes;
     dw_head landed_head; /* As of the last commit that is known to have landed. */
     dw_error doom;
@@ -122,6 +123,11 @@ dw_head *dw_txn_head(dw_txn *txn)
 void dw_txn_touch(dw_txn *txn)
 {
     txn->has_changes = true;
+}
+
+uint64_t dw_txn_writes(const dw_txn *txn)
+{
+    return txn->writes;
 }
 
 int dw_txn_work(const dw_txn *txn)
@@ -282,6 +288,7 @@ dw_job *dw_txn_add_job(dw_txn *txn, dw_job job)
 /* Brings the tallies and labels into line with the row. */
 static void account_for_job(dw_txn *txn, job_slot *slot)
 {
+    txn->writes++;
     txn->has_changes = slot->standing.is_changed = true;
     recount(txn, &slot->standing, DW_TALLY_JOBS, pool_that_counts(txn, slot), (int)slot->row.state);
 
@@ -369,6 +376,7 @@ void dw_txn_put_run(dw_txn *txn, dw_run *run)
 {
     run_slot *slot = DW_OWNER(run, run_slot, row);
     g_assert(!slot->standing.is_erased);
+    txn->writes++;
     txn->has_changes = slot->standing.is_changed = true;
     recount(txn, &slot->standing, DW_TALLY_RUNS, pool_named(txn, run->pool), (int)run->state);
     if (slot->held_spec_id != run->spec_id)
@@ -380,6 +388,7 @@ void dw_txn_put_run(dw_txn *txn, dw_run *run)
 void dw_txn_erase_run(dw_txn *txn, dw_run *run)
 {
     run_slot *slot = DW_OWNER(run, run_slot, row);
+    txn->writes++;
     txn->has_changes = slot->standing.is_erased = true;
     recount(txn, &slot->standing, DW_TALLY_RUNS, NULL, 0);
     g_array_append_val(txn->changes.erased_run_ids, run->id);
@@ -454,6 +463,20 @@ void dw_txn_put_setting(dw_txn *txn, const char *kind, const char *name, const c
 {
     dw_setting setting = { kind, g_strdup(name), g_strdup(body) };
     g_array_append_val(txn->changes.settings, setting);
+    txn->writes++;
+    txn->has_changes = true;
+}
+
+void dw_txn_add_audit_entry(dw_txn *txn, dw_audit_entry *entry)
+{
+    entry->id = txn->changes.head.next_audit_id++;
+    g_ptr_array_add(txn->changes.audit_entries, entry);
+    txn->has_changes = true;
+}
+
+void dw_txn_erase_audit_entry(dw_txn *txn, int64_t id)
+{
+    g_array_append_val(txn->changes.erased_audit_ids, id);
     txn->has_changes = true;
 }
 
@@ -488,6 +511,7 @@ dw_status dw_txn_commit(dw_txn *txn, const dw_changes **changes, dw_error *err)
     if (txn->has_changes && ASK_STORE(txn, dw_store_commit, own)) {
         txn->has_begun = false;
         txn->landed_head = own->head;
+        own->catalog = dw_pool_index_catalog(txn->index->pools);
         *changes = own;
     }
     if (dw_txn_is_doomed(txn))

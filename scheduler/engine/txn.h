@@ -52,6 +52,12 @@ void dw_txn_put_receipt(dw_txn *txn, const dw_receipt *receipt);
 /* Only stores it: see settings.h. */
 void dw_txn_put_setting(dw_txn *txn, const char *kind, const char *name, const char *body);
 
+/* Takes it over, and gives it its id. */
+void dw_txn_add_audit_entry(dw_txn *txn, dw_audit_entry *entry);
+void dw_txn_erase_audit_entry(dw_txn *txn, int64_t id);
+
+/* Rises whenever a job, a run or a setting is put or erased. */
+uint64_t dw_txn_writes(const dw_txn *txn);
 /* How many rows the step has handled, for sharing it out. */
 int dw_txn_work(const dw_txn *txn);
 bool dw_txn_is_doomed(const dw_txn *txn);

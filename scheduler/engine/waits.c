@@ -1,5 +1,6 @@
 #include "scheduler/engine/waits.h"
 
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/claim.h"
 #include "scheduler/engine/commands.h"
 #include "scheduler/engine/fire.h"
@@ -102,6 +103,13 @@ static dw_command_fn end_wait(dw_engine *engine, dw_command *command)
 
 static void resume_if_over(dw_engine *engine, dw_command *command, bool is_quiet)
 {
+    if (dw_check_actor(engine, command->actor, &command->error) != DW_OK) {
+        end_wait(engine, command);
+        /* What it did before the wait stands, so it is answered as if it had not waited. */
+        if (command->actor->has_changed)
+            command->error.status = DW_OK;
+        return;
+    }
     dw_wait *wait = command->wait;
     bool is_over = engine->stop.is_stopping || engine->mono_ms >= wait->deadline_mono_ms ||
                    (wait->is_over ? wait->is_over(engine, wait) : is_quiet);
@@ -115,7 +123,7 @@ static void resume_if_over(dw_engine *engine, dw_command *command, bool is_quiet
                      "the client closed its connection during the wait");
     } else if (is_over) {
         dw_command_fn then = end_wait(engine, command);
-        command->error.status = then ? then(engine, command) : DW_OK;
+        command->error.status = then ? dw_act(engine, command, then) : DW_OK;
         g_assert(!command->wait);
     }
 }

@@ -1,6 +1,7 @@
 /* What the engine says about itself. Reports are copies, which any thread may read and free. */
 #pragma once
 
+#include "scheduler/model/grant.h"
 #include "scheduler/model/job.h"
 #include "scheduler/model/pool.h"
 #include "scheduler/model/run.h"
@@ -61,6 +62,7 @@ typedef struct {
     struct {
         int64_t samples, p50_ms, p90_ms, p99_ms, max_ms;
     } lateness;
+    const dw_grant *grant; /* Borrowed from the actor, whose pools the figures are of. */
 } dw_status_report;
 
 /* An attempt given to an outside worker. */

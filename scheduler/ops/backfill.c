@@ -42,19 +42,19 @@ static dw_status fill(dw_engine *engine, size_t index, void *context, dw_error *
     return DW_OK;
 }
 
-dw_status dw_backfill_job(dw_loop *loop, const char *job_name, dw_json_span body,
+dw_status dw_backfill_job(dw_loop *loop, dw_actor *actor, const char *job_name, dw_json_span body,
                           dw_backfill_result *result, dw_faults *faults, dw_error *err)
 {
     g_autoptr(GArray) due_times = g_array_new(false, false, sizeof(int64_t));
-    backfill it = { .command = { .kind = DW_COMMAND_WRITE, .apply = plan },
+    backfill it = { .command = { .kind = DW_COMMAND_WRITE, .apply = plan, .actor = actor },
                     .job_name = job_name,
                     .body = body,
                     .faults = faults,
                     .due_times = due_times,
                     .result = result };
     DW_TRY(dw_loop_call(loop, &it.command, err));
-    dw_status status =
-        dw_slices_run((dw_slice_work){ loop, DW_COMMAND_WRITE, fill, &it, due_times->len }, err);
+    dw_status status = dw_slices_run(
+        (dw_slice_work){ loop, DW_COMMAND_WRITE, fill, &it, due_times->len, actor }, err);
     /* A refusal would promise that nothing has changed. */
     if (status != DW_OK && result->created + result->retried > 0)
         return dw_fail(err, DW_UNAVAILABLE, "the backfill broke off: %s", err->message);

@@ -11,5 +11,6 @@ typedef struct {
 
 /* `body` is {from, to}. It returns once the runs are stored, not when they have finished. A failure
  * past the first is DW_UNAVAILABLE; repeating it is safe. */
-DW_CHECKED dw_status dw_backfill_job(dw_loop *loop, const char *job_name, dw_json_span body,
-                                     dw_backfill_result *result, dw_faults *faults, dw_error *err);
+DW_CHECKED dw_status dw_backfill_job(dw_loop *loop, dw_actor *actor, const char *job_name,
+                                     dw_json_span body, dw_backfill_result *result,
+                                     dw_faults *faults, dw_error *err);

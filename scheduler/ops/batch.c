@@ -1,9 +1,11 @@
 #include "scheduler/ops/batch.h"
 
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/jobs.h"
 #include "scheduler/engine/pools.h"
 #include "scheduler/model/json/split.h"
 #include "scheduler/ops/chunks.h"
+#include "scheduler/ops/slices.h"
 
 void dw_batch_result_clear(dw_batch_result *result)
 {
@@ -29,18 +31,32 @@ static dw_status ask_for_catalog(dw_loop *loop, dw_catalog **catalog, dw_error *
     return status;
 }
 
-static dw_status check_job(dw_json_span text, const dw_job_context *context,
-                           const dw_catalog *catalog, dw_chunk *first, dw_faults *faults,
-                           dw_error *err)
+typedef struct {
+    const dw_chunk_work *work;
+    const dw_catalog *catalog;
+    dw_chunk *first;
+    GPtrArray *names; /* Under which the actor may not be free to replace a job. */
+} checking;
+
+static dw_status check_job(const checking *it, dw_json_span text, dw_faults *faults, dw_error *err)
 {
+    const dw_actor *actor = it->work->actor;
     g_auto(dw_submission) submission = { 0 };
-    DW_TRY(dw_parse_job(text, context, &submission, faults, err));
-    dw_status status = dw_catalog_check(catalog, submission.spec, err);
-    if (status != DW_OK)
+    DW_TRY(dw_parse_job(text, it->work->job_context, &submission, faults, err));
+    if (dw_actor_may_use(actor, submission.spec, it->catalog, err) != DW_OK ||
+        dw_catalog_check(it->catalog, submission.spec, err) != DW_OK) {
         dw_faults_add_error(faults, err, 0, 0);
-    else
-        dw_chunk_offer(first, &submission, text);
-    return status;
+        return err->status;
+    }
+    if (submission.name && dw_actor_is_limited(actor))
+        g_ptr_array_add(it->names, g_strdup(submission.name));
+    dw_chunk_offer(it->first, &submission, text);
+    return DW_OK;
+}
+
+static dw_status check_name(dw_engine *engine, size_t index, void *names, dw_error *err)
+{
+    return dw_may_change_name(engine, ((GPtrArray *)names)->pdata[index], err);
 }
 
 /* Faulty fields are collected, and any other refusal ends the check. The first jobs are kept, so
@@ -49,6 +65,8 @@ static dw_status check(const dw_chunk_work *work, dw_chunk *first, dw_faults *fa
 {
     g_autoptr(dw_catalog) catalog = NULL;
     DW_TRY(ask_for_catalog(work->loop, &catalog, err));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    checking it = { work, catalog, first, names };
     dw_status status = DW_OK;
     for (guint i = 0; i < work->jobs->len && faults->count < DW_FAULTS_MAX; i++) {
         dw_json_span text = g_array_index(work->jobs, dw_json_span, i);
@@ -56,12 +74,15 @@ static dw_status check(const dw_chunk_work *work, dw_chunk *first, dw_faults *fa
         g_snprintf(prefix, sizeof prefix, "/%u", i);
         faults->prefix = prefix;
         faults->line = text.line;
-        status = check_job(text, work->job_context, catalog, first, faults, err);
+        status = check_job(&it, text, faults, err);
         faults->prefix = NULL;
         if (status != DW_OK && status != DW_INVALID)
             break;
     }
-    return dw_faults_status_by_line(faults, status, err);
+    DW_TRY(dw_faults_status_by_line(faults, status, err));
+    return dw_slices_run(
+        (dw_slice_work){ work->loop, DW_COMMAND_WRITE, check_name, names, names->len, work->actor },
+        err);
 }
 
 static dw_status put_job(dw_engine *engine, size_t index G_GNUC_UNUSED,
@@ -77,12 +98,13 @@ static dw_status put_job(dw_engine *engine, size_t index G_GNUC_UNUSED,
     return DW_OK;
 }
 
-dw_status dw_batch_put(dw_loop *loop, dw_json_span body, const dw_job_context *context,
-                       dw_batch_result *result, dw_faults *faults, dw_error *err)
+dw_status dw_batch_put(dw_loop *loop, dw_actor *actor, dw_json_span body,
+                       const dw_job_context *context, dw_batch_result *result, dw_faults *faults,
+                       dw_error *err)
 {
     g_autoptr(GArray) spans = NULL;
     DW_TRY(dw_json_split_batch(body, &spans, faults, err));
-    dw_chunk_work work = { loop, spans, context, put_job, result };
+    dw_chunk_work work = { loop, spans, context, put_job, result, actor };
     g_autoptr(dw_chunk) first = dw_chunk_new();
     DW_TRY(check(&work, first, faults, err));
     result->names = g_ptr_array_new_full(spans->len, g_free);

@@ -1,6 +1,7 @@
 #include "scheduler/ops/bulk.h"
 
 #include "scheduler/base/log.h"
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/jobs.h"
 #include "scheduler/engine/runs.h"
 #include "scheduler/ops/slices.h"
@@ -8,12 +9,6 @@
 static dw_status cancel(dw_engine *engine, dw_job *job, dw_error *err)
 {
     return dw_cancel_job(engine, job, false, err);
-}
-
-static dw_status purge(dw_engine *engine, dw_job *job, dw_error *err G_GNUC_UNUSED)
-{
-    dw_purge_job(engine, job);
-    return DW_OK;
 }
 
 typedef struct {
@@ -26,7 +21,7 @@ static const job_verb verbs[] = {
     [DW_BULK_CANCEL] = { cancel, 1U << DW_JOB_ACTIVE | 1U << DW_JOB_PAUSED, DW_COMMAND_WIND_DOWN },
     [DW_BULK_PAUSE] = { dw_pause_job, 1U << DW_JOB_ACTIVE, DW_COMMAND_WRITE },
     [DW_BULK_RESUME] = { dw_resume_job, 1U << DW_JOB_PAUSED, DW_COMMAND_WRITE },
-    [DW_BULK_PURGE] = { purge, ~0U, DW_COMMAND_WRITE },
+    [DW_BULK_PURGE] = { dw_purge_job, ~0U, DW_COMMAND_WRITE },
 };
 
 static bool has_label(const dw_spec *spec, const char *pair)
@@ -69,13 +64,30 @@ static dw_status apply_to_job(dw_engine *engine, size_t index, void *context, dw
     if (dw_find_job_by_id(engine, g_array_index(list->ids, int64_t, index), &job, err) != DW_OK ||
         !still_matches(job, list->filter))
         return DW_OK;
-    return list->verb->apply(engine, job, err);
+    dw_status status = list->verb->apply(engine, job, err);
+    return status == DW_FORBIDDEN ? DW_OK : status;
 }
 
-dw_status dw_bulk_jobs(dw_loop *loop, dw_query *query, dw_bulk_verb verb,
+static dw_status check_job(dw_engine *engine, size_t index, void *context, dw_error *err)
+{
+    const job_list *list = context;
+    return dw_may_change_id(engine, g_array_index(list->ids, int64_t, index), err);
+}
+
+static dw_status check_then_run(dw_slice_work work, dw_slice_item_fn check, dw_error *err)
+{
+    dw_slice_work trial = work;
+    trial.apply = check;
+    if (dw_actor_is_limited(work.actor))
+        DW_TRY(dw_slices_run(trial, err));
+    return dw_slices_run(work, err);
+}
+
+dw_status dw_bulk_jobs(dw_loop *loop, dw_actor *actor, dw_query *query, dw_bulk_verb verb,
                        const dw_job_filter *filter, bool dry_run, int64_t *matched, dw_error *err)
 {
     dw_job_filter narrowed = *filter;
+    narrowed.scope = dw_actor_scope(actor);
     narrowed.states = verbs[verb].states & (filter->states ? filter->states : ~0U);
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     if (narrowed.states)
@@ -84,8 +96,9 @@ dw_status dw_bulk_jobs(dw_loop *loop, dw_query *query, dw_bulk_verb verb,
     if (dry_run)
         return DW_OK;
     job_list list = { &verbs[verb], &narrowed, ids };
-    return dw_slices_run((dw_slice_work){ loop, verbs[verb].kind, apply_to_job, &list, ids->len },
-                         err);
+    return check_then_run(
+        (dw_slice_work){ loop, verbs[verb].kind, apply_to_job, &list, ids->len, actor }, check_job,
+        err);
 }
 
 typedef struct {
@@ -94,15 +107,26 @@ typedef struct {
     dw_error refusal; /* The latest. */
 } letter_list;
 
+/* NULL if it no longer is one. */
+static dw_run *find_dead_letter(dw_engine *engine, const letter_list *list, size_t index,
+                                dw_job **job)
+{
+    dw_run *run = NULL;
+    dw_error gone;
+    if (dw_find_run_by_id(engine, g_array_index(list->ids, int64_t, index), &run, &gone) != DW_OK ||
+        dw_find_job_by_id(engine, run->job_id, job, &gone) != DW_OK)
+        return NULL;
+    return run->state == DW_RUN_FAILED && (*job)->state != DW_JOB_CANCELLED ? run : NULL;
+}
+
 /* One run whose pool is shut down or gone must not hold back the rest. */
-static dw_status retry_run(dw_engine *engine, size_t index, void *context, dw_error *err)
+static dw_status retry_run(dw_engine *engine, size_t index, void *context,
+                           dw_error *err G_GNUC_UNUSED)
 {
     letter_list *list = context;
-    dw_run *run = NULL;
     dw_job *job = NULL;
-    if (dw_find_run_by_id(engine, g_array_index(list->ids, int64_t, index), &run, err) != DW_OK ||
-        run->state != DW_RUN_FAILED || dw_find_job_by_id(engine, run->job_id, &job, err) != DW_OK ||
-        job->state == DW_JOB_CANCELLED)
+    dw_run *run = find_dead_letter(engine, list, index, &job);
+    if (!run)
         return DW_OK;
     if (dw_retry_run(engine, run, &list->refusal) == DW_OK)
         list->retried++;
@@ -111,11 +135,19 @@ static dw_status retry_run(dw_engine *engine, size_t index, void *context, dw_er
     return DW_OK;
 }
 
-static dw_status retry_runs(dw_loop *loop, const GArray *ids, dw_error *err)
+static dw_status check_run(dw_engine *engine, size_t index, void *context, dw_error *err)
+{
+    dw_job *job = NULL;
+    return find_dead_letter(engine, context, index, &job) ? dw_may_use(engine, job->spec, err)
+                                                          : DW_OK;
+}
+
+static dw_status retry_runs(dw_loop *loop, dw_actor *actor, const GArray *ids, dw_error *err)
 {
     letter_list list = { .ids = ids };
     DW_TRY(
-        dw_slices_run((dw_slice_work){ loop, DW_COMMAND_WRITE, retry_run, &list, ids->len }, err));
+        check_then_run((dw_slice_work){ loop, DW_COMMAND_WRITE, retry_run, &list, ids->len, actor },
+                       check_run, err));
     if (list.refused && !list.retried) {
         *err = list.refusal;
         return err->status;
@@ -126,13 +158,14 @@ static dw_status retry_runs(dw_loop *loop, const GArray *ids, dw_error *err)
     return DW_OK;
 }
 
-dw_status dw_bulk_retry(dw_loop *loop, dw_query *query, const dw_run_filter *filter, bool dry_run,
-                        int64_t *matched, dw_error *err)
+dw_status dw_bulk_retry(dw_loop *loop, dw_actor *actor, dw_query *query,
+                        const dw_run_filter *filter, bool dry_run, int64_t *matched, dw_error *err)
 {
     dw_run_filter narrowed = *filter;
+    narrowed.scope = dw_actor_scope(actor);
     narrowed.dead_letters_only = true;
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     DW_TRY(dw_query_run_ids(query, &narrowed, ids, err));
     *matched = ids->len;
-    return dry_run ? DW_OK : retry_runs(loop, ids, err);
+    return dry_run ? DW_OK : retry_runs(loop, actor, ids, err);
 }

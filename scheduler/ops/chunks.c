@@ -72,8 +72,8 @@ dw_status dw_chunks_run(dw_chunk_work work, dw_chunk *first, size_t *stored, dw_
         g_autoptr(dw_chunk) chunk = next;
         size_t count = chunk->submissions->len;
         dw_slices slices;
-        dw_slices_start(&slices,
-                        (dw_slice_work){ work.loop, DW_COMMAND_WRITE, apply_job, chunk, count });
+        dw_slices_start(&slices, (dw_slice_work){ work.loop, DW_COMMAND_WRITE, apply_job, chunk,
+                                                  count, work.actor });
         next = fill(dw_chunk_new(), &work, chunk->first + count);
         dw_status status = dw_slices_wait(&slices, err);
         *stored += slices.stored;

@@ -1,6 +1,7 @@
 #include "scheduler/ops/cleanup.h"
 
 #include "scheduler/base/log.h"
+#include "scheduler/engine/audit.h"
 #include "scheduler/engine/history.h"
 #include "scheduler/engine/jobs.h"
 #include "scheduler/engine/receipts.h"
@@ -58,6 +59,13 @@ static dw_status forget_receipt(dw_engine *engine, size_t index, void *keys,
     return DW_OK;
 }
 
+static dw_status forget_audit_entry(dw_engine *engine, size_t index, void *ids,
+                                    dw_error *err G_GNUC_UNUSED)
+{
+    dw_forget_audit_entry(engine, g_array_index((GArray *)ids, int64_t, index));
+    return DW_OK;
+}
+
 typedef struct {
     const dw_cleanup *owner;
     dw_slice_item_fn forget;
@@ -75,8 +83,9 @@ static dw_status offer(sweep *pass, dw_slice_item_fn forget, void *list, size_t 
                        dw_error *err)
 {
     offering offered = { pass->owner, forget, list };
-    dw_slice_work work = { pass->owner->options.loop, DW_COMMAND_WRITE, forget_unless_stopping,
-                           &offered, count };
+    dw_slice_work work = {
+        pass->owner->options.loop, DW_COMMAND_WRITE, forget_unless_stopping, &offered, count, NULL
+    };
     int64_t began_ms = mono_ms(pass->owner);
     dw_status status = dw_slices_run(work, err);
     pass->erasing_ms += mono_ms(pass->owner) - began_ms;
@@ -124,6 +133,19 @@ static dw_status sweep_receipts(sweep *pass, dw_error *err)
     return DW_OK;
 }
 
+static dw_status sweep_audit(sweep *pass, dw_error *err)
+{
+    int64_t made_by_ms = pass->retention.now_ms - MAX(DW_AUDIT_KEEP_MS, pass->retention.keep_ms);
+    int64_t after_id = 0;
+    do {
+        g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
+        DW_TRY(dw_query_spent_audit(pass->owner->options.query, made_by_ms, after_id, ids, err));
+        DW_TRY(offer(pass, forget_audit_entry, ids, ids->len, err));
+        after_id = ids->len ? g_array_index(ids, int64_t, ids->len - 1) : 0;
+    } while (after_id && !pass->owner->is_stopping);
+    return DW_OK;
+}
+
 static dw_status sweep_once(dw_cleanup *cleanup, int64_t *scanning_ms, dw_error *err)
 {
     dw_clock *clock = cleanup->options.clock;
@@ -135,6 +157,7 @@ static dw_status sweep_once(dw_cleanup *cleanup, int64_t *scanning_ms, dw_error 
     int64_t began_ms = mono_ms(cleanup);
     DW_TRY(sweep_jobs(&pass, err));
     DW_TRY(sweep_receipts(&pass, err));
+    DW_TRY(sweep_audit(&pass, err));
     *scanning_ms = mono_ms(cleanup) - began_ms - pass.erasing_ms;
     return DW_OK;
 }

@@ -1,5 +1,6 @@
 #include "scheduler/ops/sets.h"
 
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/jobs.h"
 #include "scheduler/model/view/difference.h"
 #include "scheduler/model/view/view.h"
@@ -43,6 +44,7 @@ static void start_result(dw_set_result *result)
 
 typedef struct {
     dw_sets *sets;
+    dw_actor *actor;
     const char *name;
     const dw_set *set; /* NULL to delete it. */
     bool dry_run;
@@ -55,13 +57,13 @@ static dw_status drop_if_gone(dw_engine *engine, size_t index, void *context, dw
 {
     const change *it = context;
     dw_job *job = NULL;
-    if (dw_find_job_by_id(engine, g_array_index(it->member_ids, int64_t, index), &job, err) ||
+    int64_t id = g_array_index(it->member_ids, int64_t, index);
+    DW_TRY(dw_may_change_id(engine, id, err));
+    if (dw_find_job_by_id(engine, id, &job, err) != DW_OK ||
         (it->set && g_hash_table_contains(it->set->lines, job->name)))
         return DW_OK;
     g_ptr_array_add(it->result->removed, g_strdup(job->name));
-    if (!it->dry_run)
-        dw_drop_from_set(engine, job);
-    return DW_OK;
+    return it->dry_run ? DW_OK : dw_drop_from_set(engine, job, err);
 }
 
 static dw_status drop_jobs(change *it, dw_error *err)
@@ -69,7 +71,8 @@ static dw_status drop_jobs(change *it, dw_error *err)
     g_autoptr(GArray) ids = it->member_ids = g_array_new(false, false, sizeof(int64_t));
     DW_TRY(dw_query_job_ids(it->sets->query, &(dw_job_filter){ .set_name = it->name }, ids, err));
     dw_command_kind kind = it->set ? DW_COMMAND_WRITE : DW_COMMAND_WIND_DOWN;
-    return dw_slices_run((dw_slice_work){ it->sets->loop, kind, drop_if_gone, it, ids->len }, err);
+    return dw_slices_run(
+        (dw_slice_work){ it->sets->loop, kind, drop_if_gone, it, ids->len, it->actor }, err);
 }
 
 /* A job that comes back after it was removed is new to the set. */
@@ -120,8 +123,9 @@ static dw_status try_job(dw_engine *engine, size_t index, const dw_submission *s
 static dw_status put_jobs(change *it, dw_error *err)
 {
     dw_job_context job_context = dw_set_context(it->set);
-    dw_chunk_work work = { it->sets->loop, it->set->jobs, &job_context,
-                           it->dry_run ? try_job : put_job, it };
+    dw_chunk_work work = {
+        it->sets->loop, it->set->jobs, &job_context, it->dry_run ? try_job : put_job, it, it->actor
+    };
     size_t stored = 0;
     dw_status status = dw_chunks_run(work, dw_chunk_new(), &stored, err);
     return it->faults->count > 0 ? dw_faults_status_by_line(it->faults, status, err) : status;
@@ -135,13 +139,11 @@ static dw_status carry_out(change *it, dw_error *err)
     return it->set ? put_jobs(it, err) : DW_OK;
 }
 
-dw_status dw_sets_apply(dw_sets *sets, const dw_set *set, bool dry_run, dw_set_result *result,
-                        dw_faults *faults, dw_error *err)
+static dw_status try_then_carry_out(change it, bool dry_run, dw_error *err)
 {
-    g_autoptr(turn) taken = take_turn(sets);
-    change it = { taken, set->name, set, .dry_run = true, .result = result, .faults = faults };
+    it.dry_run = true;
     DW_TRY(carry_out(&it, err));
-    if (dry_run || result->created->len + result->changed->len + result->removed->len == 0)
+    if (dry_run || it.result->created->len + it.result->changed->len + it.result->removed->len == 0)
         return DW_OK;
     it.dry_run = false;
     /* A refusal would promise that nothing has changed. */
@@ -151,16 +153,24 @@ dw_status dw_sets_apply(dw_sets *sets, const dw_set *set, bool dry_run, dw_set_r
     return DW_OK;
 }
 
+dw_status dw_sets_apply(dw_sets *sets, dw_actor *actor, const dw_set *set, bool dry_run,
+                        dw_set_result *result, dw_faults *faults, dw_error *err)
+{
+    g_autoptr(turn) taken = take_turn(sets);
+    change it = { taken, actor, set->name, set, .result = result, .faults = faults };
+    return try_then_carry_out(it, dry_run, err);
+}
+
 static dw_status refuse_unknown(const char *name, dw_error *err)
 {
     return dw_refuse(err, DW_NOT_FOUND, "set_not_found", "there is no set \"%s\"", name);
 }
 
-dw_status dw_sets_delete(dw_sets *sets, const char *name, bool dry_run, dw_set_result *result,
-                         dw_error *err)
+dw_status dw_sets_delete(dw_sets *sets, dw_actor *actor, const char *name, bool dry_run,
+                         dw_set_result *result, dw_error *err)
 {
     g_autoptr(turn) taken = take_turn(sets);
-    DW_TRY(carry_out(&(change){ taken, name, .dry_run = dry_run, .result = result }, err));
+    DW_TRY(try_then_carry_out((change){ taken, actor, name, .result = result }, dry_run, err));
     return result->removed->len > 0 ? DW_OK : refuse_unknown(name, err);
 }
 
@@ -170,7 +180,8 @@ static bool export_job(const dw_job_report *report, void *out)
     return true;
 }
 
-dw_status dw_sets_export(dw_sets *sets, const char *name, GString *out, dw_error *err)
+dw_status dw_sets_export(dw_sets *sets, dw_scope scope, const char *name, GString *out,
+                         dw_error *err)
 {
     g_autoptr(turn) taken = take_turn(sets);
     dw_json_open_object(out, NULL);
@@ -179,8 +190,8 @@ dw_status dw_sets_export(dw_sets *sets, const char *name, GString *out, dw_error
     g_autofree char *cursor = NULL;
     do {
         dw_page page = { .limit = EXPORT_PAGE_JOBS, .cursor = cursor };
-        DW_TRY(dw_query_jobs(taken->query, &(dw_job_filter){ .set_name = name }, DW_OLDEST_FIRST,
-                             &page, export_job, out, err));
+        DW_TRY(dw_query_jobs(taken->query, &(dw_job_filter){ .set_name = name, .scope = scope },
+                             DW_OLDEST_FIRST, &page, export_job, out, err));
         g_free(cursor);
         cursor = page.next;
     } while (cursor);

@@ -26,11 +26,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_set_result, dw_set_result_clear)
 
 /* Tries each job first: a refusal then lists each fault with its line, and has changed nothing. A
  * later failure is DW_UNAVAILABLE, and leaves a first part stored. */
-DW_CHECKED dw_status dw_sets_apply(dw_sets *sets, const dw_set *set, bool dry_run,
+DW_CHECKED dw_status dw_sets_apply(dw_sets *sets, dw_actor *actor, const dw_set *set, bool dry_run,
                                    dw_set_result *result, dw_faults *faults, dw_error *err);
 
 /* These two are DW_NOT_FOUND if no job is in the set. */
-DW_CHECKED dw_status dw_sets_delete(dw_sets *sets, const char *name, bool dry_run,
+DW_CHECKED dw_status dw_sets_delete(dw_sets *sets, dw_actor *actor, const char *name, bool dry_run,
                                     dw_set_result *result, dw_error *err);
 /* Appends {"jobs":[...]}, which dw_parse_set() reads. */
-DW_CHECKED dw_status dw_sets_export(dw_sets *sets, const char *name, GString *out, dw_error *err);
+DW_CHECKED dw_status dw_sets_export(dw_sets *sets, dw_scope scope, const char *name, GString *out,
+                                    dw_error *err);

@@ -39,8 +39,10 @@ static void end_slice(dw_command *command)
 
 static void submit_slice(dw_slices *slices)
 {
-    slices->command =
-        (dw_command){ .kind = slices->work.kind, .apply = apply_slice, .done = end_slice };
+    slices->command = (dw_command){ .kind = slices->work.kind,
+                                    .apply = apply_slice,
+                                    .done = end_slice,
+                                    .actor = slices->work.actor };
     dw_loop_submit(slices->work.loop, &slices->command);
 }
 

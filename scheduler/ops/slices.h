@@ -15,7 +15,8 @@ typedef struct {
     dw_command_kind kind;
     dw_slice_item_fn apply;
     void *context;
-    size_t count; /* At least 1. */
+    size_t count;    /* At least 1. */
+    dw_actor *actor; /* May be NULL. */
 } dw_slice_work;
 
 typedef struct {

@@ -152,16 +152,17 @@ static dw_status recall_once(dw_activity *activity, dw_error *err)
     return status;
 }
 
-static bucket sum_pools(dw_activity *activity, int span, int64_t number)
+static bucket sum_pools(dw_activity *activity, dw_scope scope, int span, int64_t number)
 {
     bucket sum = { .number = number };
     pthread_mutex_lock(&activity->lock);
     GHashTableIter each;
+    void *name = NULL;
     void *pool = NULL;
     g_hash_table_iter_init(&each, activity->pools);
-    while (g_hash_table_iter_next(&each, NULL, &pool)) {
+    while (g_hash_table_iter_next(&each, &name, &pool)) {
         const bucket *it = &((pool_activity *)pool)->rings[span][number % BUCKETS_MAX];
-        if (it->number != number)
+        if (it->number != number || !dw_scope_has(scope, name))
             continue;
         sum.started += it->started;
         for (int state = DW_RUN_SUCCEEDED; state <= DW_RUN_SKIPPED; state++)
@@ -187,7 +188,8 @@ static void write_bucket(GString *out, const bucket *it, int64_t bucket_ms)
     dw_json_close_object(out);
 }
 
-dw_status dw_activity_write(dw_activity *activity, int span, GString *out, dw_error *err)
+dw_status dw_activity_write(dw_activity *activity, int span, dw_scope scope, GString *out,
+                            dw_error *err)
 {
     DW_TRY(recall_once(activity, err));
     int64_t bucket_ms = spans[span].bucket_ms;
@@ -196,7 +198,7 @@ dw_status dw_activity_write(dw_activity *activity, int span, GString *out, dw_er
     dw_json_int(out, "bucket_ms", bucket_ms);
     dw_json_open_array(out, "items");
     for (int64_t number = MAX(last - spans[span].buckets + 1, 0); number <= last; number++) {
-        bucket sum = sum_pools(activity, span, number);
+        bucket sum = sum_pools(activity, scope, span, number);
         write_bucket(out, &sum, bucket_ms);
     }
     dw_json_close_array(out);

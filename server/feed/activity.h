@@ -19,5 +19,5 @@ extern const char *const dw_activity_span_words[];
 
 /* Appends {bucket_ms, items} for the span with that index. It is for a thread that may block, since
  * the first call reads from the store what happened before the server started. */
-DW_CHECKED dw_status dw_activity_write(dw_activity *activity, int span, GString *out,
-                                       dw_error *err);
+DW_CHECKED dw_status dw_activity_write(dw_activity *activity, int span, dw_scope scope,
+                                       GString *out, dw_error *err);

@@ -24,6 +24,7 @@ static const char *const kind_words[] = { "job", "job", "run", "pool" };
 typedef struct {
     event_kind kind;
     char *job_name, *pool;
+    char *other_pools; /* Those that its steps use, joined by commas; or NULL. */
     dw_job_state state;
     int64_t version, next_run_at_ms;
     dw_run *run;
@@ -47,6 +48,7 @@ static void event_clear(void *item)
     event *it = item;
     g_free(it->job_name);
     g_free(it->pool);
+    g_free(it->other_pools);
     dw_run_free(it->run);
     g_free(it->text);
     *it = (event){ 0 };
@@ -86,6 +88,7 @@ static void note_jobs(GArray *pending, const GPtrArray *jobs, event_kind kind)
         event it = { .kind = kind,
                      .job_name = g_strdup(job->name),
                      .pool = g_strdup(job->pool),
+                     .other_pools = g_strdup(job->later_pools),
                      .state = job->state,
                      .version = job->version,
                      .next_run_at_ms = dw_job_next_run_at_ms(job) };
@@ -93,13 +96,15 @@ static void note_jobs(GArray *pending, const GPtrArray *jobs, event_kind kind)
     }
 }
 
-static void note_runs(GArray *pending, const GPtrArray *runs)
+static void note_runs(GArray *pending, const GPtrArray *runs, const dw_catalog *catalog)
 {
     for (guint i = 0; i < runs->len; i++) {
         dw_run *run = dw_run_copy(runs->pdata[i]);
+        char *pools =
+            run->spec->step_count > 1 ? dw_catalog_join_places(catalog, run->spec, 0) : NULL;
         g_clear_pointer(&run->spec, dw_spec_unref); /* It may be large, and is not shown. */
         event it = { RUN_CHANGED, g_steal_pointer(&run->job_name), g_steal_pointer(&run->pool),
-                     .run = run };
+                     pools, .run = run };
         g_array_append_val(pending, it);
     }
 }
@@ -128,8 +133,8 @@ void dw_events_observe(dw_events *events, const dw_changes *changes)
         note_jobs(events->pending, changes->erased_jobs, JOB_ERASED);
         note_jobs(events->pending, changes->new_jobs, JOB_CHANGED);
         note_jobs(events->pending, changes->changed_jobs, JOB_CHANGED);
-        note_runs(events->pending, changes->changed_runs);
-        note_runs(events->pending, changes->new_runs);
+        note_runs(events->pending, changes->changed_runs, changes->catalog);
+        note_runs(events->pending, changes->new_runs, changes->catalog);
         note_settings(events, changes->settings);
     }
     pthread_mutex_unlock(&events->lock);
@@ -215,7 +220,9 @@ static const char *text_of(event *it)
 
 static bool is_wanted(const dw_event_reader *reader, const event *it)
 {
-    return !reader->job_name || g_strcmp0(reader->job_name, it->job_name) == 0;
+    return (!reader->job_name || g_strcmp0(reader->job_name, it->job_name) == 0) &&
+           dw_scope_has(reader->scope, it->pool) &&
+           dw_scope_has_all(reader->scope, it->other_pools);
 }
 
 void dw_event_reader_read(dw_event_reader *reader, GString *out)

@@ -2,6 +2,7 @@
  * somebody reads; the HTTP thread writes each event out once, for all readers. */
 #pragma once
 
+#include "scheduler/model/grant.h"
 #include "scheduler/store.h"
 
 typedef struct dw_events dw_events;
@@ -18,6 +19,7 @@ typedef struct {
     dw_events *events;
     const char *job_name; /* NULL for all events. */
     bool samples;         /* Each read gives one event, and passes over the others. */
+    dw_scope scope;
     uint64_t position;
 } dw_event_reader;
 

@@ -150,6 +150,7 @@ dw_status dw_daemon_new(const dw_daemon_options *options, dw_daemon **daemon, dw
     made->door.listen_fd = options->listen_fd;
     made->gate = (dw_gate){ .routes = options->routes,
                             .token = options->token,
+                            .owner = dw_owner_grant_new(),
                             .connections.seats = options->max_connections };
     DW_TRY(dw_flow_new(resume, &made->flow, err));
 
@@ -174,6 +175,7 @@ void dw_daemon_free(dw_daemon *daemon)
 {
     g_clear_pointer(&daemon->mhd, MHD_stop_daemon);
     g_clear_pointer(&daemon->flow, dw_flow_free);
+    dw_grant_unref(daemon->gate.owner);
     dw_linger_clear(&daemon->linger);
     g_free(daemon);
 }

@@ -1,5 +1,6 @@
 #include "server/http/flow.h"
 
+#include "server/http/auth.h"
 #include "server/http/connections.h"
 #include "server/http/crew.h"
 
@@ -117,10 +118,19 @@ static bool advance(dw_flow *flow, dw_request *request)
     return true;
 }
 
+/* A body, a stream or a nap may have outlasted the request's token. */
+static void check_token(dw_request *request)
+{
+    dw_error *err = &request->command.error;
+    if (err->status == DW_OK)
+        err->status = dw_reauthenticate(request, err);
+}
+
 bool dw_flow_start(dw_flow *flow, dw_request *request, dw_stage stage)
 {
     request->flow = flow;
     request->next = stage;
+    check_token(request);
     return advance(flow, request);
 }
 
@@ -157,8 +167,11 @@ int64_t dw_flow_wake_mono_ms(const dw_flow *flow)
 void dw_flow_end_naps(dw_flow *flow)
 {
     int64_t now_mono_ms = dw_mono_ms();
-    while (dw_flow_wake_mono_ms(flow) <= now_mono_ms)
-        welcome_back(flow, g_queue_pop_head_link(&flow->napping)->data);
+    while (dw_flow_wake_mono_ms(flow) <= now_mono_ms) {
+        dw_request *request = g_queue_pop_head_link(&flow->napping)->data;
+        check_token(request);
+        welcome_back(flow, request);
+    }
 }
 
 void dw_flow_wind_down(dw_flow *flow)

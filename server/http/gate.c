@@ -2,10 +2,10 @@
 
 #include "scheduler/model/json/fields.h"
 #include "scheduler/model/parse/job.h"
+#include "server/http/auth.h"
 
 #define BATCHES_MAX 2
 #define BATCH_TIME_MS (5 * DW_MINUTE_MS)
-#define BEARER "Bearer "
 
 static const struct {
     size_t size;
@@ -30,35 +30,6 @@ static dw_status take_seat(dw_request *request, dw_error *err)
     return dw_refuse(err, DW_UNAVAILABLE, "too_many_connections",
                      "all %d connections are in use; try again, or raise --max-connections",
                      gate->connections.seats);
-}
-
-static const char *bearer_token(const dw_request *request)
-{
-    const char *header = dw_request_header(request, "Authorization");
-    bool is_bearer = header && g_ascii_strncasecmp(header, BEARER, strlen(BEARER)) == 0;
-    return is_bearer ? header + strlen(BEARER) : NULL;
-}
-
-static bool is_admin_token(const dw_request *request, const char *offered)
-{
-    g_autofree char *bare = g_strdup(offered);
-    return bare && dw_token_matches(&request->gate->token, g_strstrip(bare));
-}
-
-/* Either header will do, since a proxy in front may have its own use for Authorization. */
-static dw_status authenticate(dw_request *request, dw_error *err)
-{
-    const char *bearer = bearer_token(request);
-    const char *key = dw_request_header(request, "X-Api-Key");
-    if (!bearer && !key)
-        return dw_fail(err, DW_UNAUTHORIZED,
-                       "no token was sent; send the header \"Authorization: Bearer TOKEN\" or "
-                       "\"X-Api-Key: TOKEN\"");
-    if (!is_admin_token(request, bearer) && !is_admin_token(request, key))
-        return dw_fail(err, DW_UNAUTHORIZED,
-                       "the token is not valid; the server's start-up lines show where its own is");
-    request->caller = "admin";
-    return DW_OK;
 }
 
 static dw_status refuse_method(dw_request *request, const char *method, dw_error *err)
@@ -88,7 +59,7 @@ static dw_status find_route(dw_request *request, const char *method, dw_error *e
     const dw_route *route = dw_route_find(routes, method, target, request->args);
     const dw_route *of_path = route ? route : dw_route_find(routes, NULL, target, request->args);
     if (!of_path || of_path->access != DW_ACCESS_PUBLIC)
-        DW_TRY(authenticate(request, err));
+        DW_TRY(dw_authenticate(request, err));
     if (!route)
         return of_path ? refuse_method(request, method, err) : refuse_path(target, err);
     request->route = route;
@@ -125,6 +96,7 @@ dw_status dw_gate_admit(dw_request *request, const char *method, dw_error *err)
     DW_TRY(dw_target_parse(request->target_text, &request->target, err));
     DW_TRY(find_route(request, method, err));
     DW_TRY(dw_route_check_params(request->route, &request->target, err));
+    DW_TRY(dw_authorize(request, err));
     DW_TRY(check_size(request, announced_size(request), err));
     if (request->route->body == DW_BATCH_BODY) {
         DW_TRY(take_batch_slot(request, err));
@@ -147,6 +119,21 @@ dw_status dw_gate_take_body(dw_request *request, const char *part, size_t size, 
     return DW_OK;
 }
 
+/* The target is the first name in the path, and the detail any second one, or else the query. */
+static void describe_for_audit(dw_request *request)
+{
+    const char *first = strchr(request->route->path, '{');
+    bool has_second = first != strrchr(request->route->path, '{');
+    GString *detail = g_string_new(has_second ? request->args[1] : NULL);
+    for (int i = 0; i < request->target.param_count; i++) {
+        dw_pair param = request->target.params[i];
+        g_string_append_printf(detail, "%s%s=%s", i ? "&" : "", param.name, param.value);
+    }
+    request->actor.action = request->route->audit;
+    request->actor.target = first ? g_strdup(request->args[0]) : NULL;
+    request->actor.detail = g_string_free(detail, detail->len == 0);
+}
+
 dw_status dw_gate_enter_route(dw_request *request, dw_error *err)
 {
     static const dw_field no_fields[] = { { 0 } };
@@ -155,6 +142,8 @@ dw_status dw_gate_enter_route(dw_request *request, dw_error *err)
         DW_TRY(
             dw_read_body(dw_request_body(request), no_fields, NULL, &tree, &request->faults, err));
     }
+    if (request->route->audit)
+        describe_for_audit(request);
     return request->route->handle(request, err);
 }
 

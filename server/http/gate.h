@@ -8,6 +8,7 @@
 typedef struct dw_gate {
     dw_routes routes;
     dw_token token;
+    dw_grant *owner; /* What `token` grants. */
     dw_connections connections;
     int batches, waits;
     bool is_closed;

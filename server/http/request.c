@@ -12,6 +12,9 @@ void dw_request_clear(dw_request *request)
     g_free(request->state);
     if (request->body)
         g_string_free(request->body, true);
+    dw_grant_unref(request->actor.grant);
+    g_free(request->actor.target);
+    g_free(request->actor.detail);
     dw_faults_clear(&request->faults);
     dw_reply_clear(&request->reply);
     g_free(request->target_text);
@@ -68,8 +71,10 @@ static dw_status send_as_it_is(dw_request *request G_GNUC_UNUSED, dw_error *err 
 dw_status dw_then_apply(dw_request *request, dw_command_kind kind, dw_engine_stage apply,
                         dw_stage then)
 {
-    request->command =
-        (dw_command){ .kind = kind, .apply = apply_stage, .is_abandoned = is_abandoned };
+    request->command = (dw_command){ .kind = kind,
+                                     .apply = apply_stage,
+                                     .is_abandoned = is_abandoned,
+                                     .actor = request->actor.grant ? &request->actor : NULL };
     request->apply = apply;
     return go_on(request, DW_AFTER_COMMIT, then ?: send_as_it_is);
 }

@@ -8,8 +8,10 @@
 typedef struct dw_request dw_request;
 typedef dw_status (*dw_stage)(dw_request *request, dw_error *err);
 
-/* The least role that may call a route. The admin token may call them all. */
+/* The least role that may call a route; for a dry run, that is `read`. An admin may call them all.
+ * A route under /v1/pools/{name} is only for tokens that have that pool. */
 typedef enum {
+    DW_ACCESS_OWNER, /* An admin that is not confined to pools. */
     DW_ACCESS_ADMIN,
     DW_ACCESS_WRITE,
     DW_ACCESS_WORKER,
@@ -31,6 +33,7 @@ typedef struct {
     dw_body_kind body;
     const char *const *params; /* The query parameters that it takes, ending in NULL; or NULL. */
     bool ignores_query;        /* A page's query is for its scripts. */
+    const char *audit;         /* Its action in the audit log, if it changes anything; or NULL. */
 } dw_route;
 
 typedef struct {

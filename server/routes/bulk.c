@@ -5,11 +5,10 @@
 #include "server/routes/handlers.h"
 
 /* So that a filter that a script forgot cannot mean "everything". */
-static dw_status read_scope(const dw_request *request, bool *dry_run, dw_error *err)
+static dw_status require_filter(const dw_request *request, dw_error *err)
 {
     bool all = false;
     DW_TRY(dw_param_bool(request, "all", &all, err));
-    DW_TRY(dw_param_bool(request, "dry_run", dry_run, err));
     int filters = request->target.param_count - (dw_param(request, "all") != NULL) -
                   (dw_param(request, "dry_run") != NULL);
     if (filters == 0 && !all)
@@ -32,11 +31,11 @@ static dw_status change_jobs(dw_request *request, dw_error *err)
     const dw_bulk_verb *verb = request->state;
     dw_label_room labels;
     dw_job_filter filter;
-    bool dry_run = false;
     int64_t matched = 0;
-    DW_TRY(read_scope(request, &dry_run, err));
+    DW_TRY(require_filter(request, err));
     DW_TRY(dw_read_job_filter(request, &labels, &filter, err));
-    DW_TRY(dw_bulk_jobs(services->loop, services->query, *verb, &filter, dry_run, &matched, err));
+    DW_TRY(dw_bulk_jobs(services->loop, &request->actor, services->query, *verb, &filter,
+                        request->actor.is_dry_run, &matched, err));
     reply_with_count(request, matched);
     return DW_OK;
 }
@@ -72,11 +71,11 @@ static dw_status retry_runs(dw_request *request, dw_error *err)
     const dw_services *services = request->services;
     dw_label_room labels;
     dw_run_filter filter;
-    bool dry_run = false;
     int64_t matched = 0;
-    DW_TRY(read_scope(request, &dry_run, err));
+    DW_TRY(require_filter(request, err));
     DW_TRY(dw_read_run_filter(request, &labels, &filter, err));
-    DW_TRY(dw_bulk_retry(services->loop, services->query, &filter, dry_run, &matched, err));
+    DW_TRY(dw_bulk_retry(services->loop, &request->actor, services->query, &filter,
+                         request->actor.is_dry_run, &matched, err));
     reply_with_count(request, matched);
     return DW_OK;
 }

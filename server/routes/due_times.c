@@ -48,8 +48,8 @@ dw_status dw_route_explain(dw_request *request, dw_error *err)
 static dw_status backfill(dw_request *request, dw_error *err)
 {
     dw_backfill_result result = { 0 };
-    DW_TRY(dw_backfill_job(request->services->loop, request->args[0], dw_request_body(request),
-                           &result, &request->faults, err));
+    DW_TRY(dw_backfill_job(request->services->loop, &request->actor, request->args[0],
+                           dw_request_body(request), &result, &request->faults, err));
     GString *out = dw_reply_json(&request->reply, 200);
     dw_json_open_object(out, NULL);
     dw_json_int(out, "created", result.created);

@@ -47,6 +47,7 @@ dw_status dw_route_events(dw_request *request, dw_error *err)
     stream *state = DW_STATE(request, stream, stream_clear);
     state->reader.job_name = dw_param_id(request, "job");
     state->reader.samples = samples;
+    state->reader.scope = request->actor.grant->pools;
     dw_event_reader_join(&state->reader, request->services->events);
     dw_reply_start(&request->reply, 200, "text/event-stream");
     request->reply.is_endless = true;
@@ -57,8 +58,8 @@ static dw_status read_activity(dw_request *request, dw_error *err)
 {
     int span = DW_ACTIVITY_USUAL_SPAN;
     DW_TRY(dw_param_word(request, "span", dw_activity_span_words, &span, err));
-    return dw_activity_write(request->services->activity, span, dw_reply_json(&request->reply, 200),
-                             err);
+    return dw_activity_write(request->services->activity, span, request->actor.grant->pools,
+                             dw_reply_json(&request->reply, 200), err);
 }
 
 dw_status dw_route_activity(dw_request *request, dw_error *err G_GNUC_UNUSED)

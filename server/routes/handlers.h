@@ -32,6 +32,10 @@ dw_handler dw_route_list_sets, dw_route_get_set, dw_route_put_set, dw_route_dele
 dw_handler dw_route_list_alerts, dw_route_get_alert, dw_route_put_alert, dw_route_delete_alert;
 /* secrets.c */
 dw_handler dw_route_list_secrets, dw_route_put_secret, dw_route_delete_secret;
+/* tokens.c */
+dw_handler dw_route_list_tokens, dw_route_post_token, dw_route_delete_token;
+/* audit.c */
+dw_handler dw_route_audit;
 /* due_times.c */
 dw_handler dw_route_preview, dw_route_explain, dw_route_backfill, dw_route_advance_clock;
 /* feeds.c */

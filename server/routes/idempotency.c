@@ -34,7 +34,7 @@ dw_status dw_idempotency_read(const dw_request *request, dw_idempotency *idempot
         return dw_fail(err, DW_INVALID,
                        "Idempotency-Key must be text of 1 to %d bytes, as a UUID is",
                        KEY_LENGTH_MAX);
-    idempotency->key = g_strconcat(request->caller, " ", key, NULL);
+    idempotency->key = g_strdup_printf("%.16s %s", request->actor.grant->hash.hex, key);
     take_fingerprint(request, idempotency);
     return DW_OK;
 }

@@ -65,10 +65,23 @@ dw_status dw_route_list_jobs(dw_request *request, dw_error *err G_GNUC_UNUSED)
     return dw_then_read(request, read_jobs);
 }
 
+dw_status dw_read_job_report(const dw_request *request, dw_job_report *report, dw_error *err)
+{
+    DW_TRY(dw_query_job(request->services->query, request->args[0], report, err));
+    if (!dw_scope_has_job(request->actor.grant->pools, report->job))
+        return dw_fail(err, DW_NOT_FOUND, "there is no job \"%s\"", request->args[0]);
+    return DW_OK;
+}
+
 static dw_status read_job(dw_request *request, dw_error *err)
 {
     g_auto(dw_job_report) report = { 0 };
-    DW_TRY(dw_query_job(request->services->query, request->args[0], &report, err));
+    DW_TRY(dw_read_job_report(request, &report, err));
+    const dw_grant *grant = request->actor.grant;
+    if (report.job->is_alert && (grant->role != DW_ROLE_ADMIN || grant->pools))
+        return dw_fail(err, DW_FORBIDDEN,
+                       "job \"%s\" holds an alert's action, which only an admin may read",
+                       report.job->name);
     dw_reply_job(request, 200, &report);
     return DW_OK;
 }
@@ -129,19 +142,13 @@ static dw_status cancel_and_interrupt(dw_engine *engine, dw_job *job, dw_error *
     return dw_cancel_job(engine, job, true, err);
 }
 
-static dw_status purge(dw_engine *engine, dw_job *job, dw_error *err G_GNUC_UNUSED)
-{
-    dw_purge_job(engine, job);
-    return DW_OK;
-}
-
 dw_status dw_route_delete_job(dw_request *request, dw_error *err)
 {
     bool interrupts = false, purges = false;
     DW_TRY(dw_param_bool(request, "interrupt", &interrupts, err));
     DW_TRY(dw_param_bool(request, "purge", &purges, err));
     job_operation operate = interrupts ? cancel_and_interrupt : cancel;
-    return change_job(request, DW_COMMAND_WIND_DOWN, purges ? purge : operate, err);
+    return change_job(request, DW_COMMAND_WIND_DOWN, purges ? dw_purge_job : operate, err);
 }
 
 dw_status dw_route_pause_job(dw_request *request, dw_error *err)

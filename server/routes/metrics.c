@@ -1,3 +1,4 @@
+#include "scheduler/engine/access.h"
 #include "scheduler/engine/pools.h"
 #include "server/feed/prometheus.h"
 #include "server/routes/handlers.h"
@@ -16,7 +17,7 @@ static dw_status gather(dw_engine *engine, dw_request *request, dw_error *err G_
 {
     scrape *it = request->state;
     it->status = dw_report_status(engine);
-    g_autoptr(GList) names = dw_catalog_pool_names(dw_engine_catalog(engine));
+    g_autoptr(GList) names = dw_visible_pool_names(engine);
     for (GList *name = names; name; name = name->next)
         g_ptr_array_add(it->pools, dw_report_pool_figures(engine, name->data));
     return DW_OK;

@@ -29,7 +29,7 @@ static bool note_run(const dw_run *run, const GPtrArray *attempts G_GNUC_UNUSED,
 static dw_status look_at_run(dw_request *request, dw_error *err)
 {
     reading *state = request->state;
-    return dw_query_run(request->services->query, state->ref, note_run, state, err);
+    return dw_visit_run(request, state->ref, note_run, state, err);
 }
 
 /* Its output is stored, or there will be none. */
@@ -132,7 +132,7 @@ dw_status dw_route_get_output(dw_request *request, dw_error *err)
 static dw_status read_last_output(dw_request *request, dw_error *err)
 {
     reading *state = request->state;
-    DW_TRY(dw_query_last_run(request->services->query, request->args[0], true, &state->ref, err));
+    DW_TRY(dw_read_last_run_ref(request, true, &state->ref, err));
     return read_output(request, err);
 }
 

@@ -1,4 +1,5 @@
 #include "scheduler/engine/pools.h"
+#include "scheduler/engine/access.h"
 #include "scheduler/model/parse/bodies.h"
 #include "scheduler/model/parse/pool.h"
 #include "scheduler/model/view/view.h"
@@ -16,7 +17,7 @@ static void write_pool(dw_request *request, const dw_pool_report *report)
 static dw_status report_pools(dw_engine *engine, dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
     GPtrArray *reports = *(GPtrArray **)request->state;
-    g_autoptr(GList) names = dw_catalog_pool_names(dw_engine_catalog(engine));
+    g_autoptr(GList) names = dw_visible_pool_names(engine);
     for (GList *name = names; name; name = name->next)
         g_ptr_array_add(reports, dw_report_pool(engine, name->data));
     return DW_OK;

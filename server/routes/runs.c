@@ -9,6 +9,7 @@
 #include "server/routes/filters.h"
 #include "server/routes/handlers.h"
 #include "server/routes/idempotency.h"
+#include "server/routes/jobs.h"
 #include "server/routes/list.h"
 
 dw_status dw_read_run_ref(const dw_request *request, dw_run_ref *ref, dw_error *err)
@@ -18,6 +19,32 @@ dw_status dw_read_run_ref(const dw_request *request, dw_run_ref *ref, dw_error *
     return dw_fail(err, DW_NOT_FOUND,
                    "there is no run \"%s\"; a job's runs are at /v1/jobs/ID/runs",
                    request->args[0]);
+}
+
+dw_status dw_visit_run(const dw_request *request, dw_run_ref ref, dw_run_visitor visit,
+                       void *context, dw_error *err)
+{
+    dw_query *query = request->services->query;
+    dw_run_filter filter = { .id = ref.id,
+                             .scope = request->actor.grant->pools,
+                             .since_ms = DW_UNSET_MS,
+                             .until_ms = DW_NEVER_MS };
+    if (filter.scope && ref.id) {
+        g_autoptr(GArray) seen = g_array_new(false, false, sizeof(int64_t));
+        DW_TRY(dw_query_run_ids(query, &filter, seen, err));
+        /* No run has the id 0, so one that is hidden is refused as one that is missing. */
+        ref.id = seen->len ? ref.id : 0;
+    }
+    return dw_query_run(query, ref, visit, context, err);
+}
+
+dw_status dw_read_last_run_ref(const dw_request *request, bool started_only, dw_run_ref *ref,
+                               dw_error *err)
+{
+    g_auto(dw_job_report) seen = { 0 };
+    if (request->actor.grant->pools)
+        DW_TRY(dw_read_job_report(request, &seen, err));
+    return dw_query_last_run(request->services->query, request->args[0], started_only, ref, err);
 }
 
 static bool add_run(const dw_run *run, const GPtrArray *attempts, void *context)
@@ -73,7 +100,7 @@ dw_status dw_route_list_runs(dw_request *request, dw_error *err G_GNUC_UNUSED)
 static dw_status read_job_runs(dw_request *request, dw_error *err)
 {
     g_auto(dw_job_report) existing = { 0 };
-    DW_TRY(dw_query_job(request->services->query, request->args[0], &existing, err));
+    DW_TRY(dw_read_job_report(request, &existing, err));
     return list_runs(request, request->args[0], err);
 }
 
@@ -114,7 +141,7 @@ static bool reply_with_run(const dw_run *run, const GPtrArray *attempts, void *c
 static dw_status read_run(dw_request *request, dw_error *err)
 {
     const run_call *call = request->state;
-    return dw_query_run(request->services->query, call->ref, reply_with_run, request, err);
+    return dw_visit_run(request, call->ref, reply_with_run, request, err);
 }
 
 static dw_status show_run(dw_request *request, dw_error *err G_GNUC_UNUSED)
@@ -159,7 +186,7 @@ dw_status dw_route_get_run(dw_request *request, dw_error *err)
 static dw_status find_last_run(dw_request *request, dw_error *err)
 {
     run_call *call = request->state;
-    DW_TRY(dw_query_last_run(request->services->query, request->args[0], false, &call->ref, err));
+    DW_TRY(dw_read_last_run_ref(request, false, &call->ref, err));
     return wait_and_show(request, err);
 }
 

@@ -67,16 +67,15 @@ static dw_status read_set(dw_request *request, dw_set **set, dw_error *err)
 
 static dw_status put_set(dw_request *request, dw_error *err)
 {
-    bool dry_run = false;
     g_autoptr(dw_set) set = NULL;
-    DW_TRY(dw_param_bool(request, "dry_run", &dry_run, err));
     DW_TRY(read_set(request, &set, err));
     if (set->jobs->len == 0)
         return dw_refuse(err, DW_INVALID, "empty_set",
                          "the set has no jobs; to cancel all of its jobs, DELETE /v1/sets/%s",
                          set->name);
     g_auto(dw_set_result) result = { 0 };
-    DW_TRY(dw_sets_apply(request->services->sets, set, dry_run, &result, &request->faults, err));
+    DW_TRY(dw_sets_apply(request->services->sets, &request->actor, set, request->actor.is_dry_run,
+                         &result, &request->faults, err));
     reply_with_result(request, &result, set->warnings);
     return DW_OK;
 }
@@ -88,10 +87,9 @@ dw_status dw_route_put_set(dw_request *request, dw_error *err G_GNUC_UNUSED)
 
 static dw_status delete_set(dw_request *request, dw_error *err)
 {
-    bool dry_run = false;
     g_auto(dw_set_result) result = { 0 };
-    DW_TRY(dw_param_bool(request, "dry_run", &dry_run, err));
-    DW_TRY(dw_sets_delete(request->services->sets, request->args[0], dry_run, &result, err));
+    DW_TRY(dw_sets_delete(request->services->sets, &request->actor, request->args[0],
+                          request->actor.is_dry_run, &result, err));
     reply_with_result(request, &result, NULL);
     return DW_OK;
 }
@@ -103,7 +101,7 @@ dw_status dw_route_delete_set(dw_request *request, dw_error *err G_GNUC_UNUSED)
 
 static dw_status export_set(dw_request *request, dw_error *err)
 {
-    return dw_sets_export(request->services->sets, request->args[0],
+    return dw_sets_export(request->services->sets, request->actor.grant->pools, request->args[0],
                           dw_reply_json(&request->reply, 200), err);
 }
 
@@ -129,7 +127,8 @@ static dw_status read_sets(dw_request *request, dw_error *err)
 {
     dw_named_list list;
     DW_TRY(dw_named_list_open(request, &list, err));
-    DW_TRY(dw_query_sets(request->services->query, add_set, &list, err));
+    DW_TRY(
+        dw_query_sets(request->services->query, request->actor.grant->pools, add_set, &list, err));
     dw_named_list_close(&list);
     return DW_OK;
 }

@@ -148,8 +148,8 @@ static dw_status store_batch(dw_request *request, dw_error *err)
 {
     dw_job_context context = job_context(request, NULL);
     g_auto(dw_batch_result) result = { 0 };
-    DW_TRY(dw_batch_put(request->services->loop, dw_request_body(request), &context, &result,
-                        &request->faults, err));
+    DW_TRY(dw_batch_put(request->services->loop, &request->actor, dw_request_body(request),
+                        &context, &result, &request->faults, err));
 
     GString *out = dw_reply_json(&request->reply, 200);
     dw_json_open_object(out, NULL);

@@ -9,6 +9,7 @@
 #define WORKER DW_ACCESS_WORKER
 #define WRITE DW_ACCESS_WRITE
 #define ADMIN DW_ACCESS_ADMIN
+#define OWNER DW_ACCESS_OWNER
 
 #define BODY .body = DW_SMALL_BODY
 #define BARE .body = DW_NO_BODY
@@ -31,14 +32,14 @@ static const dw_route api[] = {
     { "GET",    "/v1/jobs/{id}/runs/last",        READ,   dw_route_get_last_run,    BARE, PARAMS("wait") },
     { "GET",    "/v1/jobs/{id}/runs/last/output", READ,   dw_route_get_last_output, BARE, PARAMS("attempt", "follow") },
     { "GET",    "/v1/jobs/{id}/explain",          READ,   dw_route_explain,         BARE, PARAMS("at") },
-    { "POST",   "/v1/jobs/{id}/backfill",         WRITE,  dw_route_backfill,        BODY },
+    { "POST",   "/v1/jobs/{id}/backfill",         WRITE,  dw_route_backfill,        BODY, .audit = "job.backfill" },
     { "POST",   "/v1/preview",                    READ,   dw_route_preview,         BODY },
-    { "POST",   "/v1/batch",                      WRITE,  dw_route_post_batch,      .body = DW_BATCH_BODY },
+    { "POST",   "/v1/batch",                      WRITE,  dw_route_post_batch,      .body = DW_BATCH_BODY, .audit = "batch.put" },
 
     { "GET",    "/v1/sets",                       READ,   dw_route_list_sets,       BARE, PARAMS(PAGING) },
     { "GET",    "/v1/sets/{name}",                READ,   dw_route_get_set,         BARE },
-    { "PUT",    "/v1/sets/{name}",                WRITE,  dw_route_put_set,         .body = DW_BATCH_BODY, PARAMS("format", "timezone", "paused", "dry_run") },
-    { "DELETE", "/v1/sets/{name}",                WRITE,  dw_route_delete_set,      BARE, PARAMS("dry_run") },
+    { "PUT",    "/v1/sets/{name}",                WRITE,  dw_route_put_set,         .body = DW_BATCH_BODY, PARAMS("format", "timezone", "paused", "dry_run"), .audit = "set.put" },
+    { "DELETE", "/v1/sets/{name}",                WRITE,  dw_route_delete_set,      BARE, PARAMS("dry_run"), .audit = "set.delete" },
 
     { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, "sort", PAGING) },
     { "GET",    "/v1/runs/{id}",                  READ,   dw_route_get_run,         BARE, PARAMS("wait") },
@@ -46,22 +47,22 @@ static const dw_route api[] = {
     { "POST",   "/v1/runs/{id}/cancel",           WRITE,  dw_route_cancel_run,      BARE },
     { "POST",   "/v1/runs/{id}/retry",            WRITE,  dw_route_retry_run,       BARE },
 
-    { "POST",   "/v1/bulk/cancel",                WRITE,  dw_route_bulk_cancel,     BARE, PARAMS(DW_JOB_FILTERS, BULK) },
-    { "POST",   "/v1/bulk/pause",                 WRITE,  dw_route_bulk_pause,      BARE, PARAMS(DW_JOB_FILTERS, BULK) },
-    { "POST",   "/v1/bulk/resume",                WRITE,  dw_route_bulk_resume,     BARE, PARAMS(DW_JOB_FILTERS, BULK) },
-    { "POST",   "/v1/bulk/purge",                 WRITE,  dw_route_bulk_purge,      BARE, PARAMS(DW_JOB_FILTERS, BULK) },
-    { "POST",   "/v1/bulk/retry",                 WRITE,  dw_route_bulk_retry,      BARE, PARAMS("job", DW_RUN_FILTERS, BULK) },
+    { "POST",   "/v1/bulk/cancel",                WRITE,  dw_route_bulk_cancel,     BARE, PARAMS(DW_JOB_FILTERS, BULK), .audit = "bulk.cancel" },
+    { "POST",   "/v1/bulk/pause",                 WRITE,  dw_route_bulk_pause,      BARE, PARAMS(DW_JOB_FILTERS, BULK), .audit = "bulk.pause" },
+    { "POST",   "/v1/bulk/resume",                WRITE,  dw_route_bulk_resume,     BARE, PARAMS(DW_JOB_FILTERS, BULK), .audit = "bulk.resume" },
+    { "POST",   "/v1/bulk/purge",                 WRITE,  dw_route_bulk_purge,      BARE, PARAMS(DW_JOB_FILTERS, BULK), .audit = "bulk.purge" },
+    { "POST",   "/v1/bulk/retry",                 WRITE,  dw_route_bulk_retry,      BARE, PARAMS("job", DW_RUN_FILTERS, BULK), .audit = "bulk.retry" },
 
     { "GET",    "/v1/pools",                      READ,   dw_route_list_pools,      BARE, PARAMS(PAGING) },
     { "GET",    "/v1/pools/{name}",               READ,   dw_route_get_pool,        BARE },
-    { "PUT",    "/v1/pools/{name}",               ADMIN,  dw_route_put_pool,        BODY },
-    { "PATCH",  "/v1/pools/{name}",               ADMIN,  dw_route_patch_pool,      BODY },
-    { "DELETE", "/v1/pools/{name}",               ADMIN,  dw_route_delete_pool,     BARE },
-    { "POST",   "/v1/pools/{name}/pause",         ADMIN,  dw_route_pause_pool,      BARE },
-    { "POST",   "/v1/pools/{name}/resume",        ADMIN,  dw_route_resume_pool,     BARE },
-    { "POST",   "/v1/pools/{name}/shutdown",      ADMIN,  dw_route_shut_pool,       BODY, PARAMS("wait") },
-    { "PUT",    "/v1/pools/{name}/keys/{key}",    ADMIN,  dw_route_put_key,         BODY },
-    { "DELETE", "/v1/pools/{name}/keys/{key}",    ADMIN,  dw_route_delete_key,      BARE },
+    { "PUT",    "/v1/pools/{name}",               ADMIN,  dw_route_put_pool,        BODY, .audit = "pool.put" },
+    { "PATCH",  "/v1/pools/{name}",               ADMIN,  dw_route_patch_pool,      BODY, .audit = "pool.patch" },
+    { "DELETE", "/v1/pools/{name}",               ADMIN,  dw_route_delete_pool,     BARE, .audit = "pool.delete" },
+    { "POST",   "/v1/pools/{name}/pause",         ADMIN,  dw_route_pause_pool,      BARE, .audit = "pool.pause" },
+    { "POST",   "/v1/pools/{name}/resume",        ADMIN,  dw_route_resume_pool,     BARE, .audit = "pool.resume" },
+    { "POST",   "/v1/pools/{name}/shutdown",      ADMIN,  dw_route_shut_pool,       BODY, PARAMS("wait"), .audit = "pool.shutdown" },
+    { "PUT",    "/v1/pools/{name}/keys/{key}",    ADMIN,  dw_route_put_key,         BODY, .audit = "key.put" },
+    { "DELETE", "/v1/pools/{name}/keys/{key}",    ADMIN,  dw_route_delete_key,      BARE, .audit = "key.delete" },
 
     { "POST",   "/v1/pools/{name}/lease",         WORKER, dw_route_lease,           BODY },
     { "POST",   "/v1/leases/{lease}/complete",    WORKER, dw_route_complete_lease,  BODY },
@@ -69,19 +70,24 @@ static const dw_route api[] = {
     { "POST",   "/v1/leases/{lease}/release",     WORKER, dw_route_release_lease,   BODY },
     { "POST",   "/v1/leases/{lease}/extend",      WORKER, dw_route_extend_lease,    BODY },
 
-    { "GET",    "/v1/alerts",                     ADMIN,  dw_route_list_alerts,     BARE, PARAMS(PAGING) },
-    { "GET",    "/v1/alerts/{name}",              ADMIN,  dw_route_get_alert,       BARE },
-    { "PUT",    "/v1/alerts/{name}",              ADMIN,  dw_route_put_alert,       BODY },
-    { "DELETE", "/v1/alerts/{name}",              ADMIN,  dw_route_delete_alert,    BARE },
+    { "GET",    "/v1/alerts",                     OWNER,  dw_route_list_alerts,     BARE, PARAMS(PAGING) },
+    { "GET",    "/v1/alerts/{name}",              OWNER,  dw_route_get_alert,       BARE },
+    { "PUT",    "/v1/alerts/{name}",              OWNER,  dw_route_put_alert,       BODY, .audit = "alert.put" },
+    { "DELETE", "/v1/alerts/{name}",              OWNER,  dw_route_delete_alert,    BARE, .audit = "alert.delete" },
 
-    { "GET",    "/v1/secrets",                    ADMIN,  dw_route_list_secrets,    BARE, PARAMS(PAGING) },
-    { "PUT",    "/v1/secrets/{name}",             ADMIN,  dw_route_put_secret,      BODY },
-    { "DELETE", "/v1/secrets/{name}",             ADMIN,  dw_route_delete_secret,   BARE },
+    { "GET",    "/v1/secrets",                    OWNER,  dw_route_list_secrets,    BARE, PARAMS(PAGING) },
+    { "PUT",    "/v1/secrets/{name}",             OWNER,  dw_route_put_secret,      BODY, .audit = "secret.put" },
+    { "DELETE", "/v1/secrets/{name}",             OWNER,  dw_route_delete_secret,   BARE, .audit = "secret.delete" },
 
-    { "POST",   "/v1/clock",                      ADMIN,  dw_route_advance_clock,   BODY },
+    { "GET",    "/v1/tokens",                     OWNER,  dw_route_list_tokens,     BARE, PARAMS(PAGING) },
+    { "POST",   "/v1/tokens",                     OWNER,  dw_route_post_token,      BODY, .audit = "token.create" },
+    { "DELETE", "/v1/tokens/{name}",              OWNER,  dw_route_delete_token,    BARE, .audit = "token.revoke" },
+    { "GET",    "/v1/audit",                      OWNER,  dw_route_audit,           BARE, PARAMS("token", "action", "target", PAGING) },
+
+    { "POST",   "/v1/clock",                      OWNER,  dw_route_advance_clock,   BODY },
     { "GET",    "/v1/events",                     READ,   dw_route_events,          BARE, PARAMS("job", "sample") },
     { "GET",    "/v1/activity",                   READ,   dw_route_activity,        BARE, PARAMS("span") },
-    { "GET",    "/v1/backup",                     ADMIN,  dw_route_backup,          BARE },
+    { "GET",    "/v1/backup",                     OWNER,  dw_route_backup,          BARE },
     { "GET",    "/v1/status",                     READ,   dw_route_status,          BARE },
     { "GET",    "/metrics",                       READ,   dw_route_metrics,         BARE },
     { "GET",    "/healthz",                       PUBLIC, dw_route_healthz,         BARE },

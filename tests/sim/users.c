@@ -161,9 +161,9 @@ static dw_status change_job(dw_engine *engine, void *context, dw_error *err)
     else if ((sent->cancels = choice < 15))
         DW_TRY(dw_cancel_job(engine, job, choice == 13, err));
     else if ((sent->erases = choice == 15))
-        dw_purge_job(engine, job);
+        DW_TRY(dw_purge_job(engine, job, err));
     else if (job->set_name && choice == 16)
-        dw_drop_from_set(engine, job);
+        DW_TRY(dw_drop_from_set(engine, job, err));
     else
         DW_TRY(run_once(engine, job, sent->sim, &run, err));
     if (sent->erases)

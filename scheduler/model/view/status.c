@@ -42,5 +42,10 @@ void dw_view_status(GString *out, const char *name, const dw_status_report *repo
     write_counts(out, "jobs", dw_job_state_words, report->jobs);
     write_counts(out, "runs", dw_run_state_words, report->runs);
     write_lateness(out, report);
+    if (report->grant) {
+        dw_json_open_object(out, "token");
+        dw_view_grant_members(out, report->grant);
+        dw_json_close_object(out);
+    }
     dw_json_close_object(out);
 }

@@ -1,5 +1,7 @@
 """The calls that many tests make, in the service's own words."""
 
+import uuid
+
 from .client import Client
 from .timing import PATIENCE, eventually
 
@@ -12,6 +14,11 @@ def fields(**named):
 
 
 class Api(Client):
+    def with_token(self, role, **grant):
+        """Makes a token, and returns a client that uses it."""
+        body = {"name": uuid.uuid4().hex, "role": role, **grant}
+        return self.using(self.request("POST", "/v1/tokens", body).expect(201).json["token"])
+
     def submit(self, **job):
         return self.request("POST", "/v1/jobs", fields(**job)).expect(201).json
 

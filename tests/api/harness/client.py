@@ -1,5 +1,6 @@
 """A thin keep-alive HTTP client. Each thread gets a connection of its own."""
 
+import copy
 import http.client
 import json
 import select
@@ -50,7 +51,14 @@ class Client:
 
     def __init__(self, server):
         self.server = server
+        self.token = None
         self._connections = {}
+
+    def using(self, token):
+        """The same client, with another token than the server's own."""
+        other = copy.copy(self)
+        other.token = token
+        return other
 
     def connect(self):
         return http.client.HTTPConnection(self.server.address, timeout=2 * PATIENCE)
@@ -65,13 +73,22 @@ class Client:
             body = (body if isinstance(body, str) else json.dumps(body)).encode()
         if query:
             path += "?" + urlencode(query, doseq=True)
-        headers = {"Authorization": f"Bearer {self.server.token}", **(headers or {})}
+        headers = {"Authorization": f"Bearer {self.token or self.server.token}", **(headers or {})}
         connection = connection or self._kept_connection()
         connection.request(method, path, body, {k: v for k, v in headers.items() if v is not None})
         return connection.getresponse()
 
     def request(self, method, path, body=None, **options):
         return Reply.read(self.open(method, path, body, **options))
+
+    def glance(self, method, path, body=None, **options):
+        """As request(), but hangs up on a stream, whose body is then empty."""
+        response = self.open(method, path, body, **options)
+        if not response.chunked:
+            return Reply.read(response)
+        response.close()
+        self._kept_connection().close()
+        return Reply(response.status, response.headers, b"")
 
     def refused(self, status, method, path, body=None, **options):
         return self.request(method, path, body, **options).expect(status)

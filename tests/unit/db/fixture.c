@@ -86,6 +86,8 @@ static dw_changes new_changes(dw_head head)
         .tallies = g_array_new(false, false, sizeof(dw_tally)),
         .settings = g_array_new(false, false, sizeof(dw_setting)),
         .receipts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_receipt_free),
+        .audit_entries = g_ptr_array_new(),
+        .erased_audit_ids = new_ids(),
     };
 }
 
@@ -93,11 +95,11 @@ static void free_changes(dw_changes *c)
 {
     GArray *arrays[] = {
         c->erased_job_ids, c->inputs,  c->erased_run_ids, c->spec_releases,
-        c->labels,         c->tallies, c->settings,
+        c->labels,         c->tallies, c->settings,       c->erased_audit_ids,
     };
     GPtrArray *lists[] = {
         c->new_specs,    c->new_jobs, c->changed_jobs, c->new_runs,
-        c->changed_runs, c->attempts, c->receipts,
+        c->changed_runs, c->attempts, c->receipts,     c->audit_entries,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);

@@ -32,12 +32,12 @@ TEST_EACH(each_verb_counts_and_changes_what_it_applies_to, G_N_ELEMENTS(cases))
                 "{\"id\":\"theirs\",\"in\":\"1d\"," HOOK "}");
     dw_job_filter filter = { .states = cases[_i].states, .labels = our_label };
     int64_t matched = -1;
-    OK(dw_bulk_jobs(r->loop, r->query, cases[_i].verb, &filter, true, &matched, &r->err));
+    OK(dw_bulk_jobs(r->loop, NULL, r->query, cases[_i].verb, &filter, true, &matched, &r->err));
     ck_assert_int_eq(matched, cases[_i].matched);
     ASSERT_JOBS("a:active p:paused done:succeeded theirs:active");
 
     matched = -1;
-    OK(dw_bulk_jobs(r->loop, r->query, cases[_i].verb, &filter, false, &matched, &r->err));
+    OK(dw_bulk_jobs(r->loop, NULL, r->query, cases[_i].verb, &filter, false, &matched, &r->err));
     ck_assert_int_eq(matched, cases[_i].matched);
     ASSERT_JOBS(cases[_i].after);
 }
@@ -61,7 +61,7 @@ static dw_status change_the_last_jobs(dw_engine *engine, dw_command *command)
     DW_TRY(replace(engine, "{\"id\":\"job1496\",\"in\":\"1d\",\"paused\":true," OURS "}", err));
     dw_job *job = NULL;
     DW_TRY(dw_find_job(engine, "job1495", &job, err));
-    dw_purge_job(engine, job);
+    dw_erase_job(engine, job);
     return DW_OK;
 }
 
@@ -80,7 +80,7 @@ TEST(jobs_that_have_left_the_filter_meanwhile_are_passed_over)
         .states = 1 << DW_JOB_ACTIVE, .pool = "http", .labels = our_label, .kind = DW_ONCE_KIND
     };
     int64_t matched = 0;
-    OK(dw_bulk_jobs(r->loop, r->query, DW_BULK_CANCEL, &filter, false, &matched, &r->err));
+    OK(dw_bulk_jobs(r->loop, NULL, r->query, DW_BULK_CANCEL, &filter, false, &matched, &r->err));
     ck_assert_int_eq(matched, 1500);
     ck_assert_uint_eq(count_jobs(r, 1 << DW_JOB_CANCELLED), 1495);
     ck_assert_uint_eq(count_jobs(r, 0), 1499);
@@ -95,14 +95,14 @@ TEST(dead_letters_are_retried_but_not_those_of_cancelled_jobs)
     put_jobs(r, "{\"id\":\"good\"," HOOK "}"
                 "{\"id\":\"bad-series\",\"in\":\"0s\",\"every\":\"1d\"," HOOK "}");
     int64_t matched = 0;
-    OK(dw_bulk_jobs(r->loop, r->query, DW_BULK_CANCEL, &(dw_job_filter){ 0 }, false, &matched,
+    OK(dw_bulk_jobs(r->loop, NULL, r->query, DW_BULK_CANCEL, &(dw_job_filter){ 0 }, false, &matched,
                     &r->err));
     r->is_mended = true;
 
-    OK(dw_bulk_retry(r->loop, r->query, ALL_RUNS, true, &matched, &r->err));
+    OK(dw_bulk_retry(r->loop, NULL, r->query, ALL_RUNS, true, &matched, &r->err));
     ck_assert_int_eq(matched, 700);
     ck_assert_uint_eq(count_runs(r, NULL, 1 << DW_RUN_FAILED), 701);
-    OK(dw_bulk_retry(r->loop, r->query, ALL_RUNS, false, &matched, &r->err));
+    OK(dw_bulk_retry(r->loop, NULL, r->query, ALL_RUNS, false, &matched, &r->err));
     ck_assert_int_eq(matched, 700);
     advance(r, 0);
     ck_assert_uint_eq(count_jobs(r, 1 << DW_JOB_SUCCEEDED), 701);
@@ -122,10 +122,10 @@ TEST(a_dead_letter_that_cannot_be_retried_holds_back_no_other)
     command_and_settle(r, shut_single_down);
     r->is_mended = true;
     int64_t matched = 0;
-    OK(dw_bulk_retry(r->loop, r->query, ALL_RUNS, false, &matched, &r->err));
+    OK(dw_bulk_retry(r->loop, NULL, r->query, ALL_RUNS, false, &matched, &r->err));
     advance(r, 0);
     ASSERT_JOBS("bad-stuck:failed bad:succeeded");
-    ck_assert_int_eq(dw_bulk_retry(r->loop, r->query, ALL_RUNS, false, &matched, &r->err),
+    ck_assert_int_eq(dw_bulk_retry(r->loop, NULL, r->query, ALL_RUNS, false, &matched, &r->err),
                      DW_CONFLICT);
     ASSERT_SAYS("\"single\" is shut down");
 }

@@ -79,7 +79,7 @@ void rig_free(rig *r)
 dw_status try_batch(rig *r, const char *body, dw_batch_result *result, dw_faults *faults)
 {
     dw_job_context context = { .zone = dw_zone_utc(), .now_ms = r->clock.now_ms };
-    return dw_batch_put(r->loop, dw_json_body(body, strlen(body)), &context, result, faults,
+    return dw_batch_put(r->loop, NULL, dw_json_body(body, strlen(body)), &context, result, faults,
                         &r->err);
 }
 

@@ -1,0 +1,29 @@
+/* What the actor of the present command may see and touch. The engine's operations ask here, in
+ * the step that writes, so nothing can change between the check and the write. */
+#pragma once
+
+#include "scheduler/engine/command.h"
+
+/* DW_UNAUTHORIZED once the command's token has been revoked or has expired. */
+DW_CHECKED dw_status dw_check_actor(const dw_engine *engine, const dw_actor *actor, dw_error *err);
+/* Calls one of the command's functions on behalf of its actor. */
+dw_status dw_act(dw_engine *engine, dw_command *command, dw_command_fn function);
+
+/* A DW_COMMAND_LOOK may call these two. */
+dw_scope dw_engine_scope(const dw_engine *engine);
+/* Sorted. The caller frees the list, and borrows the names. */
+GList *dw_visible_pool_names(dw_engine *engine);
+
+/* Whether these checks can refuse the actor anything. */
+bool dw_actor_is_limited(const dw_actor *actor);
+
+/* Each is DW_FORBIDDEN for a command, unless the actor is an admin, and for a pool that is not
+ * its own. This one is for any thread. */
+DW_CHECKED dw_status dw_actor_may_use(const dw_actor *actor, const dw_spec *spec,
+                                      const dw_catalog *catalog, dw_error *err);
+DW_CHECKED dw_status dw_may_use(dw_engine *engine, const dw_spec *spec, dw_error *err);
+/* Judges the job with its open runs, which may have an earlier action. NULL passes. */
+DW_CHECKED dw_status dw_may_change(dw_engine *engine, const dw_job *job, dw_error *err);
+/* The same for work that checks all its jobs before it changes any. A missing one passes. */
+DW_CHECKED dw_status dw_may_change_id(dw_engine *engine, int64_t id, dw_error *err);
+DW_CHECKED dw_status dw_may_change_name(dw_engine *engine, const char *name, dw_error *err);

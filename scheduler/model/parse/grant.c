@@ -1,0 +1,130 @@
+#include "scheduler/model/grant.h"
+
+#include "scheduler/model/parse/parts.h"
+#include "scheduler/time/instant.h"
+
+#include <string.h>
+
+typedef struct {
+    const char *name, *hash;
+    dw_role role;
+    json_t *pools;
+    int64_t created_at_ms, expires_at_ms;
+} grant_draft;
+
+static const char *expect_name(const dw_place *at, const json_t *value, const char *noun)
+{
+    const char *name = dw_expect_text(at, value);
+    dw_error err;
+    if (name && dw_check_name(noun, name, &err) != DW_OK)
+        dw_fault_at(at, "%s", err.message);
+    return name;
+}
+
+static void read_name(const dw_place *at, json_t *value, const dw_field *field G_GNUC_UNUSED,
+                      void *out)
+{
+    const char *name = *(const char **)out = expect_name(at, value, "a token's name");
+    if (name && g_ascii_strcasecmp(name, DW_OWNER_NAME) == 0)
+        dw_fault_at(at, "\"" DW_OWNER_NAME "\" is the server's own token; pick another name");
+}
+
+static void read_pools(const dw_place *at, json_t *list, const dw_field *field G_GNUC_UNUSED,
+                       void *out)
+{
+    if (!dw_expect_type(at, list, JSON_ARRAY))
+        return;
+    if (json_array_size(list) == 0 || json_array_size(list) > DW_GRANT_POOLS_MAX) {
+        dw_fault_at(at, "must name 1 to %d pools; for all pools, leave it out", DW_GRANT_POOLS_MAX);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(list); i++)
+        expect_name(DW_ITEM(at, i), json_array_get(list, i), "a pool's name");
+    *(json_t **)out = list;
+}
+
+/* A date has a dash past its start, and a duration has none. */
+static void read_expiry(const dw_place *at, json_t *value, const dw_field *field, void *out)
+{
+    grant_draft *draft = out;
+    const char *text = json_string_value(value);
+    int64_t lifetime_ms = DW_UNSET_MS;
+    if (text && !(*text && strchr(text + 1, '-')))
+        dw_read_duration(at, value, field, &lifetime_ms);
+    else
+        dw_read_instant(at, value, field, &draft->expires_at_ms);
+    if (lifetime_ms != DW_UNSET_MS)
+        draft->expires_at_ms = draft->created_at_ms + lifetime_ms;
+
+    if (draft->expires_at_ms <= draft->created_at_ms)
+        dw_fault_at(at, "must be a duration such as \"90d\", or a time after %s",
+                    dw_instant_format(draft->created_at_ms).text);
+    else if (draft->expires_at_ms != DW_NEVER_MS && draft->expires_at_ms >= DW_END_OF_TIME_MS)
+        dw_fault_at(at, "must be before the year 3000; for no expiry, leave it out");
+}
+
+static const dw_field common_fields[] = {
+    { "name", read_name, DW_INTO(grant_draft, name), .required = true },
+    { "role", dw_read_word, DW_INTO(grant_draft, role), .words = dw_role_words, .required = true },
+    { "pools", read_pools, DW_INTO(grant_draft, pools) },
+    { 0 },
+};
+
+static const dw_field request_fields[] = {
+    { .fields = common_fields },
+    { "expires", .read = read_expiry },
+    { 0 },
+};
+
+static const dw_field stored_fields[] = {
+    { .fields = common_fields },
+    { "created_at", dw_read_instant, DW_INTO(grant_draft, created_at_ms), .required = true },
+    { "expires_at", dw_read_instant, DW_INTO(grant_draft, expires_at_ms) },
+    { "hash", dw_read_text, DW_INTO(grant_draft, hash), .min = 64, .max = 64, .required = true },
+    { 0 },
+};
+
+static dw_scope copy_without_repeats(const json_t *list)
+{
+    char **pools = g_new0(char *, json_array_size(list) + 1);
+    for (size_t i = 0, count = 0; i < json_array_size(list); i++) {
+        const char *name = json_string_value(json_array_get(list, i));
+        if (!dw_scope_has((dw_scope)pools, name))
+            pools[count++] = g_strdup(name);
+    }
+    return (dw_scope)pools;
+}
+
+static dw_status read_grant(dw_json_span body, const dw_field *fields, int64_t now_ms,
+                            dw_grant **grant, dw_faults *faults, dw_error *err)
+{
+    grant_draft draft = { .hash = "", .created_at_ms = now_ms, .expires_at_ms = DW_NEVER_MS };
+    json_auto_t *tree = NULL;
+    DW_TRY(dw_read_body(body, fields, &draft, &tree, faults, err));
+    dw_grant read = {
+        .name = g_strdup(draft.name),
+        .role = draft.role,
+        .pools = draft.pools ? copy_without_repeats(draft.pools) : NULL,
+        .created_at_ms = draft.created_at_ms,
+        .expires_at_ms = draft.expires_at_ms,
+        .references = 1,
+    };
+    g_strlcpy(read.hash.hex, draft.hash, sizeof read.hash.hex);
+    *grant = g_memdup2(&read, sizeof read);
+    return DW_OK;
+}
+
+dw_status dw_parse_grant(dw_json_span body, int64_t now_ms, dw_grant **grant, dw_faults *faults,
+                         dw_error *err)
+{
+    return read_grant(body, request_fields, now_ms, grant, faults, err);
+}
+
+dw_grant *dw_grant_load(const char *text)
+{
+    dw_grant *grant = NULL;
+    g_auto(dw_faults) faults = { 0 };
+    dw_error err;
+    dw_json_span body = dw_json_body(text, strlen(text));
+    return read_grant(body, stored_fields, 0, &grant, &faults, &err) == DW_OK ? grant : NULL;
+}

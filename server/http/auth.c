@@ -1,0 +1,100 @@
+#include "server/http/auth.h"
+
+#include "server/http/gate.h"
+#include "server/http/params.h"
+
+#define BEARER "Bearer "
+#define POOL_PATH "/v1/pools/{"
+
+static const struct {
+    unsigned roles;
+    const char *needs;
+} levels[] = {
+    [DW_ACCESS_OWNER] = { 0, "admin" },
+    [DW_ACCESS_ADMIN] = { 0, "admin" },
+    [DW_ACCESS_WRITE] = { 1U << DW_ROLE_WRITE, "write or admin" },
+    [DW_ACCESS_WORKER] = { 1U << DW_ROLE_WORKER, "worker or admin" },
+    [DW_ACCESS_READ] = { 1U << DW_ROLE_READ | 1U << DW_ROLE_WRITE, "read, write or admin" },
+};
+
+static const char *bearer_token(const dw_request *request)
+{
+    const char *header = dw_request_header(request, "Authorization");
+    bool is_bearer = header && g_ascii_strncasecmp(header, BEARER, strlen(BEARER)) == 0;
+    return is_bearer ? header + strlen(BEARER) : NULL;
+}
+
+static dw_grant *find_grant(const dw_request *request, const char *offered)
+{
+    if (!offered)
+        return NULL;
+    g_autofree char *bare = g_strstrip(g_strdup(offered));
+    if (dw_token_matches(&request->gate->token, bare))
+        return dw_grant_ref(request->gate->owner);
+    dw_token_hash hash = dw_hash_token(bare);
+    return dw_keyring_find(request->services->keyring, &hash);
+}
+
+/* Either header will do, since a proxy in front may have its own use for Authorization. */
+dw_status dw_authenticate(dw_request *request, dw_error *err)
+{
+    const char *bearer = bearer_token(request);
+    const char *key = dw_request_header(request, "X-Api-Key");
+    if (!bearer && !key)
+        return dw_fail(err, DW_UNAUTHORIZED,
+                       "no token was sent; send the header \"Authorization: Bearer TOKEN\" or "
+                       "\"X-Api-Key: TOKEN\"");
+    request->actor.grant = find_grant(request, bearer) ?: find_grant(request, key);
+    if (!request->actor.grant)
+        return dw_fail(err, DW_UNAUTHORIZED,
+                       "the token is not valid, or has been revoked; the server's start-up lines "
+                       "show where its own is");
+    return dw_reauthenticate(request, err);
+}
+
+dw_status dw_reauthenticate(const dw_request *request, dw_error *err)
+{
+    const dw_grant *grant = request->actor.grant;
+    if (!grant || !dw_grant_is_stored(grant))
+        return DW_OK;
+    const dw_services *services = request->services;
+    g_autoptr(dw_grant) stored = dw_keyring_find(services->keyring, &grant->hash);
+    return dw_grant_check(grant, !stored, services->clock->now_ms(services->clock), err);
+}
+
+static dw_status check_role(const dw_request *request, dw_error *err)
+{
+    const dw_route *route = request->route;
+    const dw_grant *grant = request->actor.grant;
+    dw_access access = request->actor.is_dry_run ? DW_ACCESS_READ : route->access;
+    if (grant->role == DW_ROLE_ADMIN || levels[access].roles & 1U << grant->role)
+        return DW_OK;
+    return dw_fail(err, DW_FORBIDDEN, "%s %s needs the role %s, and the token \"%s\" has %s",
+                   route->method, route->path, levels[access].needs, grant->name,
+                   dw_role_words[grant->role]);
+}
+
+static dw_status check_pools(const dw_request *request, dw_error *err)
+{
+    const dw_route *route = request->route;
+    dw_scope scope = request->actor.grant->pools;
+    if (scope && route->access == DW_ACCESS_OWNER)
+        return dw_refuse(err, DW_FORBIDDEN, DW_OUTSIDE_POOLS,
+                         "%s %s concerns the whole server, so it needs a token without `pools`",
+                         route->method, route->path);
+    if (scope && g_str_has_prefix(route->path, POOL_PATH) && !dw_scope_has(scope, request->args[0]))
+        return dw_refuse(err, DW_FORBIDDEN, DW_OUTSIDE_POOLS,
+                         "the pool \"%s\" is not among this token's pools", request->args[0]);
+    return DW_OK;
+}
+
+dw_status dw_authorize(dw_request *request, dw_error *err)
+{
+    const dw_route *route = request->route;
+    if (route->access == DW_ACCESS_PUBLIC)
+        return DW_OK;
+    if (route->params && g_strv_contains(route->params, "dry_run"))
+        DW_TRY(dw_param_bool(request, "dry_run", &request->actor.is_dry_run, err));
+    DW_TRY(check_role(request, err));
+    return check_pools(request, err);
+}
