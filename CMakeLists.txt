@@ -53,14 +53,21 @@ add_room(loop scheduler/loop dw_engine)
 add_room(ops scheduler/ops dw_loop)
 add_room(server server dw_ops dw_executor PkgConfig::libmicrohttpd)
 
-file(GLOB_RECURSE web_files CONFIGURE_DEPENDS web/*.html web/*.js web/*.css web/*.svg)
-add_custom_command(
-    OUTPUT web_files.c
-    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/web "-DFILES=${web_files}"
-            -DOUTPUT=web_files.c -P ${PROJECT_SOURCE_DIR}/cmake/embed_web.cmake
-    DEPENDS ${web_files} cmake/embed_web.cmake
-    VERBATIM)
-target_sources(dw_server PRIVATE web_files.c)
+# Compiles the folder's files that match the patterns into the list of that name.
+function(embed name folder)
+    list(TRANSFORM ARGN PREPEND ${folder}/)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
+    add_custom_command(
+        OUTPUT ${name}.c
+        COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DROOT=${PROJECT_SOURCE_DIR}/${folder}
+                "-DFILES=${files}" -DOUTPUT=${name}.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+        DEPENDS ${files} cmake/embed.cmake
+        VERBATIM)
+    target_sources(dw_server PRIVATE ${name}.c)
+endfunction()
+
+embed(dw_web_files web *.html *.js *.css *.svg)
+embed(dw_openapi_files server/openapi *.json)
 
 add_executable(duewheel server/main.c)
 target_link_libraries(duewheel PRIVATE dw_server)

@@ -46,5 +46,7 @@ dw_handler dw_route_backup;
 dw_handler dw_route_status, dw_route_healthz, dw_route_readyz;
 /* metrics.c */
 dw_handler dw_route_metrics;
+/* openapi.c */
+dw_handler dw_route_openapi;
 /* web.c */
 dw_handler dw_route_web_file;

@@ -1,8 +1,8 @@
 #include "server/routes/table.h"
 
+#include "server/embedded.h"
 #include "server/routes/filters.h"
 #include "server/routes/handlers.h"
-#include "server/routes/web.h"
 
 #define PUBLIC DW_ACCESS_PUBLIC
 #define READ DW_ACCESS_READ
@@ -92,6 +92,7 @@ static const dw_route api[] = {
     { "GET",    "/metrics",                       READ,   dw_route_metrics,         BARE },
     { "GET",    "/healthz",                       PUBLIC, dw_route_healthz,         BARE },
     { "GET",    "/readyz",                        PUBLIC, dw_route_readyz,          BARE },
+    { "GET",    "/openapi.json",                  PUBLIC, dw_route_openapi,         BARE },
 };
 // clang-format on
 
@@ -101,7 +102,7 @@ dw_routes dw_route_table(void)
     if (!rows) {
         rows = g_array_new(false, false, sizeof(dw_route));
         g_array_append_vals(rows, api, G_N_ELEMENTS(api));
-        for (const dw_web_file *file = dw_web_files; file->path; file++) {
+        for (const dw_embedded_file *file = dw_web_files; file->path; file++) {
             dw_route row = { "GET", file->path, PUBLIC, dw_route_web_file, .ignores_query = true };
             g_array_append_val(rows, row);
         }

@@ -1,4 +1,4 @@
-#include "server/routes/web.h"
+#include "server/embedded.h"
 
 #include "server/routes/handlers.h"
 
@@ -9,7 +9,7 @@
 
 dw_status dw_route_web_file(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
-    const dw_web_file *file = dw_web_files;
+    const dw_embedded_file *file = dw_web_files;
     while (!g_str_equal(file->path, request->route->path))
         file++;
     const char *known = dw_request_header(request, "If-None-Match");

@@ -9,6 +9,8 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Gate, Receivers, Server, postgres  # noqa: E402
+from harness.client import Client  # noqa: E402
+from harness.openapi import Description  # noqa: E402
 from harness.shim import build_shim, plug_in  # noqa: E402
 
 
@@ -23,6 +25,14 @@ def pytest_configure():
 def pytest_runtest_setup(item):
     if postgres.is_default() and item.get_closest_marker("sqlite_only"):
         pytest.skip("it is about SQLite's file")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def description(tmp_path_factory):
+    """The program's OpenAPI document, which every reply in every test has to fit."""
+    with Server(tmp_path_factory.mktemp("described")) as described:
+        Client.description = Description(described.start().api.get("/openapi.json"))
+    return Client.description
 
 
 @pytest.fixture

@@ -49,6 +49,8 @@ class Client:
     A header set to None is left out.
     """
 
+    description = None  # Once conftest.py sets it, each whole reply is checked against it.
+
     def __init__(self, server):
         self.server = server
         self.token = None
@@ -79,7 +81,10 @@ class Client:
         return connection.getresponse()
 
     def request(self, method, path, body=None, **options):
-        return Reply.read(self.open(method, path, body, **options))
+        reply = Reply.read(self.open(method, path, body, **options))
+        if self.description:
+            self.description.check_reply(method, path, reply)
+        return reply
 
     def glance(self, method, path, body=None, **options):
         """As request(), but hangs up on a stream, whose body is then empty."""

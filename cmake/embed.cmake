@@ -1,10 +1,11 @@
-# Writes the C file OUTPUT, which defines dw_web_files for the FILES below the folder ROOT.
+# Writes the C file OUTPUT, which defines the list NAME of the FILES below the folder ROOT.
 set(type.html "text/html; charset=utf-8")
 set(type.js "text/javascript; charset=utf-8")
 set(type.css "text/css; charset=utf-8")
+set(type.json "application/json")
 set(type.svg "image/svg+xml")
 
-set(source "#include \"server/routes/web.h\"\n\nconst dw_web_file dw_web_files[] = {\n")
+set(source "#include \"server/embedded.h\"\n\nconst dw_embedded_file ${NAME}[] = {\n")
 foreach(file ${FILES})
     get_filename_component(extension ${file} LAST_EXT)
     file(RELATIVE_PATH path ${ROOT} ${file})
