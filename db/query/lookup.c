@@ -6,7 +6,7 @@ dw_status dw_require_job(dw_connection *reader, const char *name, dw_job **job, 
 {
     DW_TRY(dw_fetch_job_named(reader, name, job, err));
     if (!*job)
-        return dw_fail(err, DW_NOT_FOUND, "there is no job \"%s\"", name);
+        return dw_refuse(err, DW_NOT_FOUND, "job_not_found", "there is no job \"%s\"", name);
     return DW_OK;
 }
 

@@ -151,7 +151,8 @@ dw_status dw_query_run(dw_query *query, dw_run_ref ref, dw_run_visitor visit, vo
     g_autoptr(dw_run) run = NULL;
     DW_TRY(dw_fetch_run(snapshot.reader, ref.id, &run, err));
     if (!run || run->nonce != ref.nonce || !run->job_name)
-        return dw_fail(err, DW_NOT_FOUND, "there is no such run, or clean-up has erased it");
+        return dw_refuse(err, DW_NOT_FOUND, "run_not_found",
+                         "there is no such run, or clean-up has erased it");
     g_auto(listing) list = { .reader = snapshot.reader, .visit = visit, .context = context };
     bool wants_more = false;
     return visit_run(&list, run, &wants_more, err);
@@ -176,7 +177,8 @@ dw_status dw_query_last_run(dw_query *query, const char *job_name, bool started_
     DW_TRY(dw_sql_each(snapshot.reader, DW_SQL(sql, dw_integer(job->id), dw_integer(started_only)),
                        take_ref, ref, err));
     if (!ref->id)
-        return dw_fail(err, DW_NOT_FOUND, "job \"%s\" has not run yet", job_name);
+        return dw_refuse(err, DW_NOT_FOUND, "run_not_found", "job \"%s\" has not run yet",
+                         job_name);
     return DW_OK;
 }
 

@@ -76,7 +76,7 @@ static dw_status add_parameter(const builder *b, const json_t *part, const char 
     json_t *about = json_object_get(json_object_get(part, "parameters"), name)
                         ?: json_object_get(json_object_get(common_part(b), "parameters"), name);
     if (!about)
-        return dw_fail(err, DW_FAILED, "the parameter %s is not described", name);
+        return dw_fail(err, DW_FAILED, "the parameter %s is missing from server/openapi", name);
     json_t *parameter = json_pack("{ss ss}", "name", name, "in", "query");
     json_object_update(parameter, about);
     json_array_append_new(parameters, parameter);
@@ -132,7 +132,7 @@ static dw_status add_route(const builder *b, const dw_route *route, dw_error *er
         if (json_object_del(operations, name) == 0)
             return add_operation(b, part, about, route, err);
     }
-    return dw_fail(err, DW_FAILED, "the route %s is not described", name);
+    return dw_fail(err, DW_FAILED, "the route %s is missing from server/openapi", name);
 }
 
 static dw_status add_part(const builder *b, const json_t *part, dw_error *err)

@@ -96,8 +96,9 @@ static dw_status choose_attempt(reading *state, dw_error *err)
     if (state->attempt == 0)
         state->attempt = MAX(state->latest_attempt, 1);
     else if (state->attempt > state->latest_attempt && !(state->follows && state->run_is_open))
-        return dw_fail(err, DW_NOT_FOUND, "the run has no attempt %d; it has made %d",
-                       state->attempt, state->latest_attempt);
+        return dw_refuse(err, DW_NOT_FOUND, "attempt_not_found",
+                         "the run has no attempt %d; it has made %d", state->attempt,
+                         state->latest_attempt);
     return DW_OK;
 }
 

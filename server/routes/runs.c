@@ -16,9 +16,9 @@ dw_status dw_read_run_ref(const dw_request *request, dw_run_ref *ref, dw_error *
 {
     if (dw_run_name_parse(request->args[0], ref))
         return DW_OK;
-    return dw_fail(err, DW_NOT_FOUND,
-                   "there is no run \"%s\"; a job's runs are at /v1/jobs/ID/runs",
-                   request->args[0]);
+    return dw_refuse(err, DW_NOT_FOUND, "run_not_found",
+                     "there is no run \"%s\"; a job's runs are at /v1/jobs/ID/runs",
+                     request->args[0]);
 }
 
 dw_status dw_visit_run(const dw_request *request, dw_run_ref ref, dw_run_visitor visit,

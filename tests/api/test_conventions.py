@@ -225,3 +225,16 @@ def test_users_text_comes_back_unchanged(shared_api):
     job = shared_api.submit(description=text, labels={"note": text}, key=text[:18], **LATER)
     (listed,) = shared_api.items("/v1/jobs", label=f"note={text}")
     assert listed == job and job["description"] == text
+
+
+@pytest.mark.parametrize("method, path, code", [
+    ("GET", "/v1/jobs/absent", "job_not_found"),
+    ("DELETE", "/v1/jobs/absent", "job_not_found"),
+    ("GET", "/v1/jobs/absent/runs", "job_not_found"),
+    ("GET", "/v1/jobs/absent/runs/last", "job_not_found"),
+    ("GET", "/v1/runs/absent", "run_not_found"),
+    ("GET", "/v1/runs/run_00000zzz0c1mmg6wv8", "run_not_found"),
+    ("POST", "/v1/runs/run_00000zzz0c1mmg6wv8/cancel", "run_not_found"),
+])
+def test_reads_and_writes_name_what_is_missing_alike(shared_api, method, path, code):
+    assert shared_api.refused(404, method, path).json["code"] == code
