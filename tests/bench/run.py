@@ -2,106 +2,130 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
-from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+import time
+from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from duewheel import Duewheel
-from rows import ROWS, Figures, Row, Trial
-from system import BenchError, System
+from report.goals import GOALS, compare
+from report.pages import CHART, PAGES, publish
+from report.results import Result, Results, rounded
+from report.setting import describe_setting
+from rows import PEERS, ROWS
+from rows.row import Row, Trial
 from tools import Tools
+from work import BenchError
 
-SystemMaker = Callable[[Tools, Path], System]
-# For each figure and each contender, one value from each round.
-Samples = dict[str, dict[str, list[float]]]
-
-# The others are compared with the first.
-SYSTEMS: dict[str, SystemMaker] = {"duewheel": Duewheel}
-TINY_COUNT = 300
+ROOT = Path(__file__).parents[2]
+DEFAULT_ROWS = [name for name, row in ROWS.items() if row.is_default]
+SMALLEST_COUNT = 200
 
 
-def measure_system(row: Row, make: SystemMaker, trial: Trial) -> Figures:
-    system = make(trial.tools, trial.folder)
-    try:
-        system.start()
-        return row.measure(system, trial)
-    finally:
-        system.stop()
-
-
-def measure_row(row: Row, count: int, options: argparse.Namespace) -> Samples:
+def measure_row(row: Row, setting: dict[str, str], options: argparse.Namespace) -> Result:
     """Contenders take turns within each round, so that a noisy minute falls on all of them."""
-    contenders: dict[str, Callable[[Trial], Figures]] = {
-        name: partial(measure_system, row, make) for name, make in SYSTEMS.items()}
-    if row.floor:
-        contenders["floor"] = row.floor
-    samples: Samples = defaultdict(lambda: defaultdict(list))
-    for _ in range(options.rounds):
-        for name, measure in contenders.items():
-            with TemporaryDirectory(prefix="bench-", dir=options.dir or options.build) as folder:
-                figures = measure(Trial(Tools(options.build), Path(folder), count))
-            for figure, value in figures.items():
-                samples[figure][name].append(value)
-    return samples
+    count = max(int(row.count * options.scale), SMALLEST_COUNT)
+    result = Result(f"{count:,} {row.title}", options.rounds or row.rounds, setting)
+    print(result.heading, flush=True)
+    with ExitStack() as stack:
+        contenders = {}
+        for name, contender in row.contenders.items():
+            if options.has_peers or name not in PEERS:
+                folder = stack.enter_context(TemporaryDirectory(prefix="bench-", dir=options.dir))
+                trial = Trial(Tools(options.build), Path(folder), count)
+                contenders[name] = stack.enter_context(closing(contender(trial)))
+        for _ in range(result.rounds):
+            for name, rounds in contenders.items():
+                result.add(name, next(rounds))
+    return result
 
 
-def rounded(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
+def result_file(name: str, options: argparse.Namespace) -> Path:
+    return Path(options.build, "results", f"{name}.json")
 
 
-def print_samples(samples: Samples) -> None:
-    for figure, contenders in samples.items():
-        ours = next(iter(contenders))
-        for name, values in contenders.items():
-            median = statistics.median(values)
-            line = (f"  {figure:<30} {name:<10} {rounded(median):>9}"
-                    f"  ({rounded(min(values))} to {rounded(max(values))})")
-            if name != ours:
-                line += f"  {ours} is at {statistics.median(contenders[ours]) / median:.2f} x this"
-            print(line, flush=True)
+def measure(options: argparse.Namespace) -> Results:
+    setting = describe_setting(options.build, options.dir, options.has_peers)
+    print(*setting.values(), f"Load before the run: {os.getloadavg()[0]:.1f}",
+          "Figures are medians (lowest to highest).", sep="\n")
+    results = {}
+    for name in options.rows:
+        print(f"\n{name}: ", end="")
+        started = time.monotonic()
+        try:
+            results[name] = measure_row(ROWS[name], setting, options)
+        except (BenchError, OSError, subprocess.SubprocessError) as error:
+            sys.exit(f"The row {name} failed: {error}")
+        results[name].print()
+        print(f"  (rounds: {results[name].rounds}, in {time.monotonic() - started:.0f} s)")
+        if options.scale == 1 and options.has_peers:
+            results[name].save(result_file(name, options))
+    return results
+
+
+def print_goals(results: Results) -> None:
+    print()
+    for each in compare(GOALS, results):
+        print(f"{each.verdict:<7} {each.goal.title:<42} {rounded(each.advantage):>6} times as good "
+              f"as {each.goal.rival}; the goal is {each.goal.least:g}")
+
+
+def publish_saved(options: argparse.Namespace) -> None:
+    results = {name: Result.load(file) for name in ROWS
+               if (file := result_file(name, options)).exists()}
+    if missing := [name for name in DEFAULT_ROWS if name not in results]:
+        sys.exit(f"Some rows have no result yet. First run: scripts/bench {' '.join(missing)}")
+    publish(results, ROOT, ROOT)
+    print("Wrote", *PAGES, CHART)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench", formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False, epilog="rows:\n" + "\n".join(
+            f"  {name:<10} {row.count:,} {row.title}{'' if row.is_default else ' (only if named)'}"
+            for name, row in ROWS.items()))
+    add = parser.add_argument
+    add("rows", nargs="*", metavar="ROW", default=DEFAULT_ROWS, help="the rows to run")
+    add("--rounds", type=int, help="how often to run each (default: 3 for most)")
+    add("--scale", type=float, default=1, help="multiplies the number of jobs, as in 0.1")
+    add("--no-peers", dest="has_peers", action="store_false", help="needs no Redis and no Node")
+    add("--tiny", action="store_true",
+        help=f"one round of {SMALLEST_COUNT} jobs and no peers, to check that it all works")
+    add("--dir", type=Path, help="a folder on the disk to measure (default: the build's)")
+    add("--publish", action="store_true",
+        help="runs nothing, and writes each row's last full result into the manual")
+    add("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    return parser
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="scripts/bench", formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="rows:\n" + "\n".join(
-            f"  {name:<10} {row.count:,} {row.title}" for name, row in ROWS.items()))
-    parser.add_argument("rows", nargs="*", metavar="ROW", help="the rows to run (default: all)")
-    parser.add_argument("--rounds", type=int, help="how often to run each (default: 3)")
-    parser.add_argument("--tiny", action="store_true",
-                        help=f"one round of {TINY_COUNT} jobs, to check that it all works")
-    parser.add_argument("--dir", type=Path,
-                        help="a folder on the disk to measure (default: the build's)")
-    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser = make_parser()
     options = parser.parse_args()
-    if options.rounds is None:
-        options.rounds = 1 if options.tiny else 3
-    if options.rounds < 1:
+    if options.rounds is not None and options.rounds < 1:
         parser.error("--rounds must be at least 1")
-    if options.dir and not options.dir.is_dir():
+    if not 0 < options.scale <= 100:
+        parser.error("--scale must be above 0, and at most 100")
+    options.dir = options.dir or options.build
+    if not options.dir.is_dir():
         parser.error(f"--dir must be a folder that exists, and {options.dir} is not")
     if unknown := [name for name in options.rows if name not in ROWS]:
         parser.error(f"there is no row {unknown[0]!r}; choose from {', '.join(ROWS)}")
+    if options.tiny:
+        options.rounds, options.scale, options.has_peers = 1, 0, False
     return options
 
 
 def main() -> None:
     options = parse_options()
-    print(f"Median (lowest to highest); rounds: {options.rounds}; "
-          f"cores: {len(os.sched_getaffinity(0))}; load before: {os.getloadavg()[0]:.1f}")
-    for name in options.rows or ROWS:
-        row = ROWS[name]
-        count = TINY_COUNT if options.tiny else row.count
-        print(f"\n{name}: {count:,} {row.title}", flush=True)
-        try:
-            print_samples(measure_row(row, count, options))
-        except (BenchError, subprocess.SubprocessError) as error:
-            sys.exit(f"The row {name} failed: {error}")
+    if options.publish:
+        publish_saved(options)
+    elif not options.tiny:
+        print_goals(measure(options))
+    elif (results := measure(options)).keys() >= set(DEFAULT_ROWS):
+        with TemporaryDirectory() as scratch:
+            publish(results, ROOT, Path(scratch))
 
 
 if __name__ == "__main__":

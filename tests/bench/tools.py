@@ -1,6 +1,5 @@
-"""Drives the benchmark's C programs, and the processes around them."""
+"""Drives the benchmark's C programs."""
 
-import os
 import select
 import subprocess
 from collections.abc import Iterable, Iterator
@@ -9,21 +8,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from system import CLIENTS, PATIENCE_SECONDS, PAYLOAD, BenchError
+from work import CLIENTS, PATIENCE_SECONDS, BenchError
+
+Process = subprocess.Popen[bytes]
 
 
-def read_line(process: subprocess.Popen[bytes]) -> str:
+def read_line(process: Process) -> str:
     """The next line of an unbuffered stdout; empty if the process ends or stays silent."""
     assert process.stdout
     ready, _, _ = select.select([process.stdout], [], [], PATIENCE_SECONDS)
     return process.stdout.readline().decode().strip() if ready else ""
 
 
-def resident_bytes(pid: int) -> int:
-    """Of a process and its descendants."""
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return pages * os.sysconf("SC_PAGE_SIZE") + sum(resident_bytes(int(each)) for each in children)
+def make_certificate(folder: Path) -> Path:
+    """One file with a self-signed certificate and its key."""
+    file = folder / "receiver.pem"
+    file.write_bytes(subprocess.check_output(
+        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+         "-nodes", "-subj", "/CN=127.0.0.1", "-keyout", "-"], stderr=subprocess.DEVNULL))
+    return file
 
 
 class Delivery(NamedTuple):
@@ -32,9 +35,9 @@ class Delivery(NamedTuple):
 
 
 class Receiver:
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+    def __init__(self, process: Process, scheme: str) -> None:
         self.process = process
-        self.url = f"http://127.0.0.1:{int(read_line(process))}/hook"
+        self.url = f"{scheme}://127.0.0.1:{int(read_line(process))}/hook"
 
     def wait_for_all(self) -> None:
         """Returns early if they do not come; verified_deliveries() then says how many did."""
@@ -43,29 +46,34 @@ class Receiver:
     def verified_deliveries(self) -> list[Delivery]:
         output, _ = self.process.communicate()
         if self.process.returncode != 0:
-            raise BenchError("the receiver did not get each job once and on time")
-        return [Delivery(*map(int, line.split())) for line in output.splitlines()]
+            raise BenchError("the receiver did not get each job once and none early")
+        return [Delivery(*map(int, line.split())) for line in output.splitlines()
+                if line != b"complete"]
 
 
 @dataclass(frozen=True)
 class Tools:
     build: Path
 
-    def program(self, name: str) -> Path:
-        return self.build / "tests" / "bench" / f"bench_{name}"
+    def command(self, name: str, *arguments: object) -> list[str]:
+        return [str(self.build / "tests" / "bench" / f"bench_{name}"), *map(str, arguments)]
+
+    def run(self, name: str, *arguments: object) -> list[float]:
+        """The numbers that the program prints."""
+        return [*map(float, subprocess.check_output(self.command(name, *arguments)).split())]
+
+    def serve(self, name: str, *arguments: object) -> Process:
+        """For a program that prints its port, and ends when its stdin does."""
+        return subprocess.Popen(self.command(name, *arguments), bufsize=0,
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def send_requests(self, port: int, token: str, requests: Iterable[str]) -> float:
         """Each request is `METHOD PATH BODY`. Returns the seconds that all took."""
         return float(subprocess.check_output(
-            [self.program("load"), str(port), str(CLIENTS)],
-            input="\n".join(requests).encode(), env={"DUEWHEEL_TOKEN": token}))
-
-    def commit_rows(self, file: Path, count: int) -> float:
-        """Returns the seconds that all took."""
-        return float(subprocess.check_output([self.program("floor"), file, str(count), PAYLOAD]))
+            self.command("load", port, CLIENTS), input="\n".join(requests).encode() + b"\n",
+            env={"DUEWHEEL_TOKEN": token}))
 
     @contextmanager
-    def receiver(self, count: int) -> Iterator[Receiver]:
-        with subprocess.Popen([self.program("receiver"), str(count)], bufsize=0,
-                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-            yield Receiver(process)
+    def receiver(self, count: int, certificate: Path | None = None) -> Iterator[Receiver]:
+        with self.serve("receiver", count, *filter(None, [certificate])) as process:
+            yield Receiver(process, "https" if certificate else "http")

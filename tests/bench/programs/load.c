@@ -1,8 +1,8 @@
 /* Sends each line of stdin, `METHOD PATH BODY`, as a request to a loopback port, with the token in
  * DUEWHEEL_TOKEN. Each client waits for its reply before it sends again. Prints the seconds that
  * all took; fails on any reply but 2xx. */
-#include "tests/bench/connection.h"
-#include "tests/bench/tool.h"
+#include "tests/bench/programs/connection.h"
+#include "tests/bench/programs/tool.h"
 
 #include <err.h>
 #include <stdio.h>

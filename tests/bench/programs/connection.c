@@ -1,20 +1,11 @@
-#include "tests/bench/connection.h"
+#include "tests/bench/programs/connection.h"
 
-#include "tests/bench/tool.h"
+#include "tests/bench/programs/tool.h"
 
 #include <err.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <unistd.h>
-
-struct sockaddr_in bench_loopback(int port)
-{
-    return (struct sockaddr_in){
-        .sin_family = AF_INET,
-        .sin_port = htons(port),
-        .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
-    };
-}
 
 void bench_watch(int epoll_fd, int fd, void *data)
 {
@@ -32,8 +23,21 @@ bench_connection *bench_connection_new(int epoll_fd, int fd)
     return connection;
 }
 
+void bench_connection_accept_tls(bench_connection *connection,
+                                 gnutls_certificate_credentials_t identity)
+{
+    bench_must(gnutls_init(&connection->tls, GNUTLS_SERVER | GNUTLS_NO_SIGNAL), "start TLS");
+    gnutls_set_default_priority(connection->tls);
+    gnutls_credentials_set(connection->tls, GNUTLS_CRD_CERTIFICATE, identity);
+    gnutls_transport_set_int(connection->tls, connection->fd);
+    int result = gnutls_handshake(connection->tls);
+    if (result < 0)
+        errx(1, "a TLS handshake failed: %s", gnutls_strerror(result));
+}
+
 void bench_connection_free(bench_connection *connection)
 {
+    g_clear_pointer(&connection->tls, gnutls_deinit);
     close(connection->fd);
     g_free(connection);
 }
@@ -53,7 +57,9 @@ bench_progress bench_connection_read(bench_connection *connection)
     size_t room = sizeof connection->message - 1 - connection->length;
     if (room == 0)
         errx(1, "a message is longer than %zu bytes", connection->length);
-    ssize_t count = read(connection->fd, connection->message + connection->length, room);
+    char *end = connection->message + connection->length;
+    ssize_t count = connection->tls ? gnutls_record_recv(connection->tls, end, room)
+                                    : read(connection->fd, end, room);
     if (count <= 0)
         return BENCH_CLOSED;
     connection->length += count;
@@ -67,7 +73,9 @@ bench_progress bench_connection_read(bench_connection *connection)
 /* The socket blocks, so a send is whole or fails. */
 void bench_connection_send(const bench_connection *connection, const char *text)
 {
-    bench_must(send(connection->fd, text, strlen(text), MSG_NOSIGNAL), "send");
+    bench_must(connection->tls ? gnutls_record_send(connection->tls, text, strlen(text))
+                               : send(connection->fd, text, strlen(text), MSG_NOSIGNAL),
+               "send");
 }
 
 const char *bench_connection_header(const bench_connection *connection, const char *name)

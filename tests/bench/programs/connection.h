@@ -2,12 +2,13 @@
  * connection with one small message under way at a time, framed by Content-Length. */
 #pragma once
 
-#include <netinet/in.h>
+#include <gnutls/gnutls.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
     int fd;
+    gnutls_session_t tls; /* NULL for plain HTTP. */
     size_t length;
     char message[16384]; /* Ends with a NUL. */
 } bench_connection;
@@ -18,12 +19,14 @@ typedef enum {
     BENCH_CLOSED,
 } bench_progress;
 
-struct sockaddr_in bench_loopback(int port);
 /* Has epoll report `data` whenever the descriptor can be read. */
 void bench_watch(int epoll_fd, int fd, void *data);
 
 /* Takes over the socket, and has epoll report the connection. */
 bench_connection *bench_connection_new(int epoll_fd, int fd);
+/* Answers the handshake of a client that has just connected; it blocks. */
+void bench_connection_accept_tls(bench_connection *connection,
+                                 gnutls_certificate_credentials_t identity);
 void bench_connection_free(bench_connection *connection);
 /* Reads once. */
 bench_progress bench_connection_read(bench_connection *connection);

@@ -1,8 +1,9 @@
-/* Answers webhooks on a free loopback port. It prints the port, and then `complete` once COUNT
- * have arrived. When stdin ends it checks that COUNT jobs came once each and none early, and prints
- * each one's due time and arrival, in microseconds since the epoch. */
-#include "tests/bench/connection.h"
-#include "tests/bench/tool.h"
+/* Answers webhooks on a free loopback port, over TLS if it is given a certificate. It prints the
+ * port, and then `complete` once COUNT have arrived. When stdin ends it checks that COUNT came, no
+ * job twice for one due time and none early, and prints each one's due time and arrival, in
+ * microseconds since the epoch. */
+#include "tests/bench/programs/connection.h"
+#include "tests/bench/programs/tool.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -22,23 +23,20 @@ typedef struct {
 
 typedef struct {
     int epoll_fd, listener_fd;
+    gnutls_certificate_credentials_t identity; /* NULL for plain HTTP. */
     unsigned expected;
     GPtrArray *senders;
     GArray *deliveries;
     GStringChunk *texts;
 } receiver;
 
-static void listen_on_free_port(receiver *self)
+static gnutls_certificate_credentials_t load_identity(const char *file)
 {
-    struct sockaddr_in address = bench_loopback(0);
-    socklen_t size = sizeof address;
-    int fd = bench_must(socket(AF_INET, SOCK_STREAM, 0), "open a socket");
-    bench_must(bind(fd, (struct sockaddr *)&address, size), "bind");
-    bench_must(listen(fd, SOMAXCONN), "listen");
-    bench_must(getsockname(fd, (struct sockaddr *)&address, &size), "learn the port");
-    self->listener_fd = fd;
-    bench_watch(self->epoll_fd, fd, self);
-    dprintf(STDOUT_FILENO, "%d\n", ntohs(address.sin_port));
+    gnutls_certificate_credentials_t identity = NULL;
+    gnutls_certificate_allocate_credentials(&identity);
+    if (gnutls_certificate_set_x509_key_file(identity, file, file, GNUTLS_X509_FMT_PEM) < 0)
+        errx(1, "%s does not hold a certificate and its key", file);
+    return identity;
 }
 
 static const char *keep_header(receiver *self, const bench_connection *sender, const char *name)
@@ -68,11 +66,15 @@ static void read_request(receiver *self, bench_connection *sender)
 static void accept_sender(const receiver *self)
 {
     int fd = bench_must(accept(self->listener_fd, NULL, NULL), "accept");
-    g_ptr_array_add(self->senders, bench_connection_new(self->epoll_fd, fd));
+    bench_connection *sender = bench_connection_new(self->epoll_fd, fd);
+    if (self->identity)
+        bench_connection_accept_tls(sender, self->identity);
+    g_ptr_array_add(self->senders, sender);
 }
 
 static void serve_until_stdin_ends(receiver *self)
 {
+    bench_watch(self->epoll_fd, self->listener_fd, self);
     bench_watch(self->epoll_fd, STDIN_FILENO, NULL);
     for (;;) {
         struct epoll_event events[EVENTS_MAX];
@@ -99,11 +101,11 @@ static int64_t due_us_of(const delivery *arrival)
 
 static void verify_and_print(const receiver *self)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < self->deliveries->len; i++) {
         const delivery *arrival = &g_array_index(self->deliveries, delivery, i);
         int64_t due_us = due_us_of(arrival);
-        if (!g_hash_table_add(seen, (char *)arrival->job))
+        if (!g_hash_table_add(seen, g_strconcat(arrival->job, " ", arrival->due, NULL)))
             errx(1, "job %s came twice", arrival->job);
         if (arrival->arrived_us < due_us)
             errx(1, "job %s came %" PRId64 " us early", arrival->job, due_us - arrival->arrived_us);
@@ -115,8 +117,8 @@ static void verify_and_print(const receiver *self)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2)
-        errx(1, "usage: bench_receiver COUNT");
+    if (argc != 2 && argc != 3)
+        errx(1, "usage: bench_receiver COUNT [CERTIFICATE_AND_KEY]");
     unsigned expected = bench_number(argv[1], INT_MAX);
     g_autoptr(GPtrArray) senders =
         g_ptr_array_new_with_free_func((GDestroyNotify)bench_connection_free);
@@ -124,13 +126,15 @@ int main(int argc, char **argv)
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 20);
     receiver self = {
         .epoll_fd = bench_must(epoll_create1(0), "make an epoll"),
+        .identity = argv[2] ? load_identity(argv[2]) : NULL,
+        .listener_fd = bench_listen(),
         .expected = expected,
         .senders = senders,
         .deliveries = deliveries,
         .texts = texts,
     };
-    listen_on_free_port(&self);
     serve_until_stdin_ends(&self);
     verify_and_print(&self);
+    g_clear_pointer(&self.identity, gnutls_certificate_free_credentials);
     return 0;
 }

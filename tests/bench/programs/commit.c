@@ -1,6 +1,6 @@
 /* Stores ROW COUNT times in a new SQLite file, each in a synced commit of its own, and prints the
  * seconds that took: what the disk gives a service that does not group its commits. */
-#include "tests/bench/tool.h"
+#include "tests/bench/programs/tool.h"
 
 #include <err.h>
 #include <sqlite3.h>
@@ -14,7 +14,7 @@ static void expect(sqlite3 *db, int result, int expected)
 int main(int argc, char **argv)
 {
     if (argc != 4)
-        errx(1, "usage: bench_floor FILE COUNT ROW");
+        errx(1, "usage: bench_commit FILE COUNT ROW");
     int count = bench_number(argv[2], INT_MAX);
     const char *setup = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                         "CREATE TABLE job(id INTEGER PRIMARY KEY, body TEXT)";

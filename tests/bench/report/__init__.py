@@ -1,0 +1,1 @@
+"""Turns what was measured into text, tables and a chart."""

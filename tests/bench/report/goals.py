@@ -1,0 +1,72 @@
+"""The ratios that duewheel is held to, and the figures in which a peer is ahead."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from report.results import Results
+from rows import OURS, SCHEDULERS
+from rows.delivery import COMMANDS, DELIVERIES
+from rows.intake import LOADED, SUBMISSIONS
+from rows.storage import CANCELS, LOADED_MB, RESCHEDULES, RESTART
+from rows.timing import P99
+
+
+def advantage(figure: str, ours: float, theirs: float) -> float:
+    """Above 1 where ours is the better: higher for a rate, else lower."""
+    high, low = (ours, theirs) if figure.endswith("/s") else (theirs, ours)
+    return high / low if low else float("inf")
+
+
+class Goal(NamedTuple):
+    title: str
+    row: str
+    figure: str
+    rival: str
+    least: float  # Of the advantage.
+
+
+class Comparison(NamedTuple):
+    goal: Goal
+    ours: float
+    theirs: float
+
+    @property
+    def advantage(self) -> float:
+        return advantage(self.goal.figure, self.ours, self.theirs)
+
+    @property
+    def verdict(self) -> str:
+        return "met" if self.advantage >= self.goal.least else "missed"
+
+
+GOALS = [
+    Goal("Durable submissions/s", "submit", SUBMISSIONS, "BullMQ", 1.5),
+    Goal("Jobs loaded/s, by batch", "batch", LOADED, "BullMQ", 3),
+    Goal("Deliveries/s, of a burst", "burst", DELIVERIES, "BullMQ", 2.5),
+    Goal("p99 lateness in ms, at 1,000 webhooks/s", "lateness", P99, "BullMQ", 3),
+    Goal("Resident MB, with a million jobs", "stored", LOADED_MB, "BullMQ", 10),
+    Goal("Seconds to restart, with a million jobs", "stored", RESTART, "BullMQ", 4),
+    Goal("Submissions/s, with a million jobs", "stored", SUBMISSIONS, "when empty", 0.8),
+    Goal("Reschedules/s, with a million jobs", "stored", RESCHEDULES, "when empty", 0.8),
+    Goal("Cancels/s, with a million jobs", "stored", CANCELS, "when empty", 0.8),
+    Goal("p99 lateness in ms, while busy", "busy", P99, "when quiet", 0.2),
+    Goal("Commands/s", "commands", COMMANDS, "bare posix_spawn", 0.7),
+    Goal("Durable submissions/s", "submit", SUBMISSIONS, "a commit for each", 2),
+    Goal("Resident MB, with ten million jobs", "huge", LOADED_MB, "a tenth as many", 0.1),
+    Goal("Seconds to restart, with ten million jobs", "huge", RESTART, "a tenth as many", 0.1),
+]
+
+
+def compare(goals: list[Goal], results: Results) -> Iterator[Comparison]:
+    """Passes over a goal whose row or rival did not run."""
+    for goal in goals:
+        if result := results.get(goal.row):
+            ours, theirs = (result.median(goal.figure, name) for name in (OURS, goal.rival))
+            if ours is not None and theirs is not None:
+                yield Comparison(goal, ours, theirs)
+
+
+def losses(results: Results) -> list[Comparison]:
+    every = [Goal(figure, row, figure, peer, 1) for row, result in results.items()
+             for figure in result.samples for peer in SCHEDULERS if peer != OURS]
+    return [each for each in compare(every, results) if each.verdict == "missed"]

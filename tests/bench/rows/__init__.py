@@ -1,0 +1,76 @@
+"""The rows. Each contender of each checks its own work, and returns figures."""
+
+from functools import partial
+
+from rows import delivery, intake, storage, timing
+from rows.row import Row, afresh, on
+from rows.timers import timers
+from systems.beanstalkd import Beanstalkd
+from systems.duewheel import Duewheel
+from systems.redis import BullMQ, RawRedis
+from systems.system import System
+
+OURS = "duewheel"
+SCHEDULERS: dict[str, type[System]] = {OURS: Duewheel, "BullMQ": BullMQ, "beanstalkd": Beanstalkd}
+# The contenders that need other programs to be installed.
+PEERS = {"BullMQ", "beanstalkd", "raw Redis"}
+
+ROWS = {
+    "submit": Row("jobs sent singly by 64 clients", 30_000, {
+        **{name: on(kind, intake.submit) for name, kind in SCHEDULERS.items()},
+        "raw Redis": on(RawRedis, intake.submit),
+        "no-op server": afresh(intake.answer_only),
+        "a commit for each": afresh(intake.commit_singly),
+    }),
+    "batch": Row("jobs with random ids of the caller's, sent in batches", 200_000, {
+        OURS: on(Duewheel, intake.batch),
+        "BullMQ": on(BullMQ, intake.batch),
+        "raw Redis": on(RawRedis, intake.batch),
+    }),
+    "burst": Row("webhooks due at one instant", 30_000, {
+        **{name: on(kind, delivery.burst) for name, kind in SCHEDULERS.items()},
+        "bare libcurl": afresh(delivery.bare_curl),
+    }),
+    "lateness": Row("webhooks due at 1,000 a second", 5_000, {
+        **{name: on(kind, timing.steady) for name, kind in SCHEDULERS.items()},
+        "bare timerfd": afresh(timing.bare_timerfd),
+    }, rounds=7),
+    "busy": Row("webhooks due at 1,000 a second, beside batches, clean-up and a dashboard", 5_000, {
+        OURS: on(Duewheel, timing.steady_while_busy),
+        "when quiet": on(Duewheel, timing.steady),
+    }),
+    "stored": Row("waiting jobs", 1_000_000, {
+        OURS: storage.holding_and_working,
+        "when empty": on(Duewheel, storage.write_to_empty),
+        "BullMQ": storage.holding(BullMQ),
+        "beanstalkd": storage.holding(Beanstalkd),
+        "raw Redis": storage.holding(RawRedis),
+    }),
+    "commands": Row("commands due at one instant", 4_000, {
+        OURS: on(Duewheel, delivery.commands),
+        "bare posix_spawn": afresh(delivery.bare_spawn),
+    }),
+    "https": Row("webhooks over HTTPS, due at one instant", 20_000, {
+        OURS: on(Duewheel, delivery.burst_over_tls),
+        "BullMQ": on(BullMQ, delivery.burst_over_tls),
+        "bare libcurl": afresh(delivery.bare_curl_over_tls),
+    }),
+    "hanging": Row("webhooks due at one instant, while a tenth as many hang", 10_000, {
+        OURS: on(Duewheel, delivery.burst_beside_hanging),
+        "when none hangs": on(Duewheel, delivery.burst),
+    }),
+    "periodic": Row("periodic jobs, which make 6,600 webhooks a second", 100_000, {
+        OURS: on(Duewheel, timing.periodic),
+    }, rounds=1),
+    "flood": Row("webhooks due at one instant, and the lateness of another pool", 1_000_000, {
+        OURS: on(Duewheel, timing.flood),
+    }, rounds=1),
+    "wheel": Row("timers, in the wheel alone", 1_000_000, {
+        OURS: afresh(partial(timers, "wheel")),
+        "binary heap": afresh(partial(timers, "heap")),
+    }),
+    "huge": Row("waiting jobs", 10_000_000, {
+        OURS: storage.holding(Duewheel),
+        "a tenth as many": storage.holding(Duewheel, share=0.1),
+    }, is_default=False),
+}
