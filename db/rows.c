@@ -86,6 +86,7 @@ static const dw_column run_columns[] = {
     { RUN(count) },
     { RUN(through_ms) },
     { RUN(overlapped_run_id) },
+    { RUN(step_pools) },
 };
 
 static const dw_column outline_columns[] = {

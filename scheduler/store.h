@@ -3,7 +3,6 @@
 #pragma once
 
 #include "scheduler/model/audit.h"
-#include "scheduler/model/catalog.h"
 #include "scheduler/model/job.h"
 #include "scheduler/model/run.h"
 
@@ -93,7 +92,6 @@ typedef struct {
     /* For the engine's observer. The store passes over these. */
     GPtrArray *erased_jobs; /* dw_job */
     GArray *progress;       /* dw_run_progress */
-    const dw_catalog *catalog;
 } dw_changes;
 
 /* Rows are borrowed for the call. They come in this order. */

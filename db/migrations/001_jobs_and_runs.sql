@@ -91,7 +91,8 @@ CREATE TABLE run (
     lease_ttl_ms          INTEGER NOT NULL,
     stop                  INTEGER NOT NULL,
     count                 INTEGER NOT NULL,
-    overlapped_run_id     INTEGER NOT NULL
+    overlapped_run_id     INTEGER NOT NULL,
+    step_pools            TEXT
 );
 CREATE INDEX run_by_job ON run (job_id, due_at_ms);
 CREATE INDEX run_open ON run (id) WHERE state <= 2;

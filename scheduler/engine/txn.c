@@ -511,7 +511,6 @@ dw_status dw_txn_commit(dw_txn *txn, const dw_changes **changes, dw_error *err)
     if (txn->has_changes && ASK_STORE(txn, dw_store_commit, own)) {
         txn->has_begun = false;
         txn->landed_head = own->head;
-        own->catalog = dw_pool_index_catalog(txn->index->pools);
         *changes = own;
     }
     if (dw_txn_is_doomed(txn))

@@ -57,14 +57,6 @@ const dw_pool *dw_catalog_place(const dw_catalog *catalog, const dw_step *step)
     return g_hash_table_lookup(catalog->pools, by_action[step->action.kind].default_pool);
 }
 
-char *dw_catalog_join_places(const dw_catalog *catalog, const dw_spec *spec, int skipped)
-{
-    const char *names[DW_STEPS_MAX + 1] = { 0 };
-    for (int i = skipped; i < spec->step_count; i++)
-        names[i - skipped] = dw_catalog_place(catalog, &spec->steps[i])->name;
-    return names[0] ? g_strjoinv(",", (char **)names) : NULL;
-}
-
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -22,10 +22,6 @@ GList *dw_catalog_pool_names(const dw_catalog *catalog);
 /* The pool that the step names or inherits, if that can run it; else its action's default. */
 const dw_pool *dw_catalog_place(const dw_catalog *catalog, const dw_step *step);
 
-/* The pools of the steps after the first `skipped`, joined by commas; NULL if there are none. The
- * caller frees it. */
-char *dw_catalog_join_places(const dw_catalog *catalog, const dw_spec *spec, int skipped);
-
 /* Whether work with this spec may be submitted: DW_FORBIDDEN for a command that is not allowed,
  * DW_INVALID for a pool that is unknown or unfit, DW_CONFLICT for one that is shut down. */
 DW_CHECKED dw_status dw_catalog_check(const dw_catalog *catalog, const dw_spec *spec,

@@ -5,6 +5,7 @@ dw_run *dw_run_copy(const dw_run *run)
     dw_run *copy = g_memdup2(run, sizeof *run);
     copy->job_name = g_strdup(run->job_name);
     copy->spec = run->spec ? dw_spec_ref(run->spec) : NULL;
+    copy->step_pools = g_strdup(run->step_pools);
     copy->pool = g_strdup(run->pool);
     copy->key = g_strdup(run->key);
     copy->worker = g_strdup(run->worker);
@@ -16,6 +17,7 @@ void dw_run_clear(dw_run *run)
 {
     g_free(run->job_name);
     g_clear_pointer(&run->spec, dw_spec_unref);
+    g_free(run->step_pools);
     g_free(run->pool);
     g_free(run->key);
     g_free(run->worker);

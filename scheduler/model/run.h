@@ -39,6 +39,7 @@ typedef struct {
     char *job_name; /* Read from the job's row. */
     int64_t spec_id;
     dw_spec *spec;
+    char *step_pools; /* Joined by commas; NULL if it has one step. */
     dw_run_state state;
     dw_reason reason;
     dw_trigger trigger;

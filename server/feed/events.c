@@ -96,15 +96,13 @@ static void note_jobs(GArray *pending, const GPtrArray *jobs, event_kind kind)
     }
 }
 
-static void note_runs(GArray *pending, const GPtrArray *runs, const dw_catalog *catalog)
+static void note_runs(GArray *pending, const GPtrArray *runs)
 {
     for (guint i = 0; i < runs->len; i++) {
         dw_run *run = dw_run_copy(runs->pdata[i]);
-        char *pools =
-            run->spec->step_count > 1 ? dw_catalog_join_places(catalog, run->spec, 0) : NULL;
         g_clear_pointer(&run->spec, dw_spec_unref); /* It may be large, and is not shown. */
         event it = { RUN_CHANGED, g_steal_pointer(&run->job_name), g_steal_pointer(&run->pool),
-                     pools, .run = run };
+                     g_steal_pointer(&run->step_pools), .run = run };
         g_array_append_val(pending, it);
     }
 }
@@ -133,8 +131,8 @@ void dw_events_observe(dw_events *events, const dw_changes *changes)
         note_jobs(events->pending, changes->erased_jobs, JOB_ERASED);
         note_jobs(events->pending, changes->new_jobs, JOB_CHANGED);
         note_jobs(events->pending, changes->changed_jobs, JOB_CHANGED);
-        note_runs(events->pending, changes->changed_runs, changes->catalog);
-        note_runs(events->pending, changes->new_runs, changes->catalog);
+        note_runs(events->pending, changes->changed_runs);
+        note_runs(events->pending, changes->new_runs);
         note_settings(events, changes->settings);
     }
     pthread_mutex_unlock(&events->lock);

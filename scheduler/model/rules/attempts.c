@@ -37,6 +37,11 @@ int64_t dw_result_hold_ms(const dw_result *result)
     return asks ? CLAMP(result->retry_after_ms, DW_SECOND_MS, DW_HOUR_MS) : 0;
 }
 
+static char *join_step_pools(const dw_job *job)
+{
+    return job->later_pools ? g_strconcat(job->pool, ",", job->later_pools, NULL) : NULL;
+}
+
 dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
 {
     const dw_spec *spec = job->spec;
@@ -47,6 +52,7 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
         .job_name = g_strdup(job->name),
         .spec_id = job->spec_id,
         .spec = dw_spec_ref(job->spec),
+        .step_pools = join_step_pools(job),
         .state = DW_RUN_QUEUED,
         .trigger = trigger,
         .due_at_ms = due_at_ms,
@@ -242,6 +248,8 @@ void dw_run_reopen(dw_run *run, const dw_job *job, const dw_catalog *catalog, in
     dw_spec_unref(run->spec);
     run->spec = dw_spec_ref(job->spec);
     run->spec_id = job->spec_id;
+    g_free(run->step_pools);
+    run->step_pools = join_step_pools(job);
     run->priority = job->spec->priority;
     run->reason = DW_REASON_NONE;
     run->finished_at_ms = DW_UNSET_MS;

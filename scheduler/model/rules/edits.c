@@ -84,6 +84,14 @@ static int64_t share_of_jitter(const char *name, int64_t jitter_ms)
     return (int64_t)(GUINT64_FROM_LE(hash) % (guint64)(jitter_ms + 1));
 }
 
+static char *join_later_pools(const dw_spec *spec, const dw_catalog *catalog)
+{
+    const char *names[DW_STEPS_MAX] = { 0 };
+    for (int i = 1; i < spec->step_count; i++)
+        names[i - 1] = dw_catalog_place(catalog, &spec->steps[i])->name;
+    return names[0] ? g_strjoinv(",", (char **)names) : NULL;
+}
+
 void dw_job_take_spec(dw_job *job, dw_spec *spec, const dw_catalog *catalog)
 {
     g_autoptr(dw_spec) earlier = job->spec;
@@ -95,7 +103,7 @@ void dw_job_take_spec(dw_job *job, dw_spec *spec, const dw_catalog *catalog)
     g_free(job->pool);
     job->pool = g_strdup(dw_catalog_place(catalog, &spec->steps[0])->name);
     g_free(job->later_pools);
-    job->later_pools = dw_catalog_join_places(catalog, spec, 1);
+    job->later_pools = join_later_pools(spec, catalog);
     g_free(job->key);
     job->key = g_strdup(spec->steps[0].key);
 }
