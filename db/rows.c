@@ -76,6 +76,7 @@ static const dw_column run_columns[] = {
     { RUN(edition) },
     { RUN(held) },
     { RUN(in_turn) },
+    { RUN(is_owed) },
     { RUN(holds_key) },
     { RUN(attempt) },
     { RUN(attempt_started_at_ms), .null_is = DW_UNSET_MS },

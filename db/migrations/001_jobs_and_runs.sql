@@ -83,6 +83,7 @@ CREATE TABLE run (
     edition               INTEGER NOT NULL,
     held                  INTEGER NOT NULL,
     in_turn               INTEGER NOT NULL,
+    is_owed               INTEGER NOT NULL,
     holds_key             INTEGER NOT NULL,
     attempt               INTEGER NOT NULL,
     attempt_started_at_ms INTEGER,

@@ -23,20 +23,33 @@ int64_t dw_clock_doubt_ms(const dw_engine *engine)
     return MAX(0, engine->clock_watch.doubt_until_mono_ms - engine->mono_ms);
 }
 
-static void note_gap(dw_engine *engine, int64_t from_ms, dw_outage_cause cause)
+static void doubt_if_long(dw_engine *engine, int64_t from_ms, int64_t to_ms)
 {
-    dw_save_outage(engine, from_ms, cause);
-    if (engine->now_ms - from_ms <= DOUBTFUL_JUMP_MS || engine->options.clock->is_test)
+    int64_t left_ms = to_ms + DOUBT_MS - engine->now_ms;
+    if (to_ms - from_ms <= DOUBTFUL_JUMP_MS || left_ms <= 0 || left_ms > DOUBT_MS ||
+        engine->options.clock->is_test)
         return;
-    engine->clock_watch.doubt_until_mono_ms = engine->mono_ms + DOUBT_MS;
+    engine->clock_watch.doubt_until_mono_ms = engine->mono_ms + left_ms;
     dw_log(DW_LOG_WARNING,
            "the clock is %s past the time last seen; in case it is wrong, clean-up and `until` "
            "wait an hour",
-           dw_duration_format(engine->now_ms - from_ms).text);
+           dw_duration_format(to_ms - from_ms).text);
+}
+
+static void note_gap(dw_engine *engine, int64_t from_ms, dw_outage_cause cause)
+{
+    dw_save_outage(engine, from_ms, cause);
+    doubt_if_long(engine, from_ms, engine->now_ms);
 }
 
 void dw_watch_clock_at_start(dw_engine *engine)
 {
+    /* A restart does not cut the hour of doubt short. */
+    for (unsigned i = 0; i < engine->outages->len; i++) {
+        const dw_outage *outage = &g_array_index(engine->outages, dw_outage, i);
+        if (outage->cause != DW_OUTAGE_STORE)
+            doubt_if_long(engine, outage->from_ms, outage->to_ms);
+    }
     int64_t seen_at_ms = dw_txn_head(engine->txn)->seen_at_ms;
     engine->clock_watch.offset_ms = engine->now_ms - engine->mono_ms;
     if (seen_at_ms != DW_UNSET_MS && seen_at_ms < engine->now_ms)

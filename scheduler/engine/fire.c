@@ -74,7 +74,9 @@ static void replace(dw_engine *engine, const dw_job *job)
     g_autoptr(GArray) ids = dw_index_open_runs(engine->index, job->id);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
-        if (run && run->trigger != DW_TRIGGER_BACKFILL)
+        bool is_spared = !run || run->trigger == DW_TRIGGER_BACKFILL ||
+                         (run->is_owed && run->state != DW_RUN_RUNNING);
+        if (!is_spared)
             dw_stop_run(engine, run, DW_STOP_NOW);
     }
 }
@@ -113,6 +115,7 @@ static void handle_span(dw_engine *engine, dw_job *job, dw_span span, bool catch
     if (makes_run) {
         dw_run run = dw_run_new(job, DW_TRIGGER_SCHEDULE, span.due_at_ms);
         run.in_turn |= catches_up;
+        run.is_owed = catches_up;
         record = dw_add_record(engine, job, run);
     } else if (!record) {
         record = record_skip(engine, job, &span);
@@ -126,11 +129,16 @@ static bool is_due(const dw_engine *engine, const dw_job *job)
     return dw_job_wake_at_ms(job) <= engine->now_ms;
 }
 
-static void fire(dw_engine *engine, dw_job *job)
+static bool is_full(const dw_pool_entry *pool)
+{
+    return pool->unstarted >= pool->settings->queue_capacity;
+}
+
+static void fire(dw_engine *engine, dw_job *job, const dw_pool_entry *pool)
 {
     dw_arrears arrears = dw_job_arrears(job, engine->now_ms);
     int64_t keep_ms = dw_engine_keep_ms(engine, job);
-    for (int i = 0; i < SPANS_IN_ONE_GO && is_due(engine, job); i++)
+    for (int i = 0; i < SPANS_IN_ONE_GO && is_due(engine, job) && !is_full(pool); i++)
         handle_span(engine, job, dw_job_next_span(job, &arrears, keep_ms), arrears.catches_up);
 }
 
@@ -138,18 +146,46 @@ void dw_bring_up_to_date(dw_engine *engine, dw_job *job)
 {
     if (!dw_schedule_kind_is_series(job->kind) || !is_due(engine, job))
         return;
-    fire(engine, job);
-    if (is_due(engine, job)) {
-        dw_arrears arrears = dw_job_arrears(job, engine->now_ms);
-        handle_span(engine, job, dw_job_whole_span(job, &arrears, DW_REASON_MISSED), false);
+    dw_arrears arrears = dw_job_arrears(job, engine->now_ms);
+    int64_t keep_ms = dw_engine_keep_ms(engine, job);
+    for (int i = 0; is_due(engine, job); i++) {
+        dw_span span = i < SPANS_IN_ONE_GO ? dw_job_next_span(job, &arrears, keep_ms)
+                                           : dw_job_next_broad_span(job, &arrears, keep_ms);
+        handle_span(engine, job, span, arrears.catches_up);
     }
+}
+
+static void skip_through(dw_engine *engine, dw_job *job, int64_t through_ms)
+{
+    dw_reason skip = job->state == DW_JOB_PAUSED ? DW_REASON_PAUSED : DW_REASON_MISSED;
+    handle_span(engine, job, dw_job_span_through(job, through_ms, skip), false);
+}
+
+void dw_forestall_jitter(dw_engine *engine, dw_job *job)
+{
+    if (!dw_schedule_kind_is_series(job->kind))
+        return;
+    int64_t keep_ms = dw_engine_keep_ms(engine, job);
+    for (int i = 0; i < SPANS_IN_ONE_GO && job->next_due_ms <= engine->now_ms; i++) {
+        dw_arrears on_time = dw_job_arrears(job, dw_job_wake_at_ms(job));
+        handle_span(engine, job, dw_job_next_span(job, &on_time, keep_ms), false);
+    }
+    if (job->next_due_ms <= engine->now_ms)
+        skip_through(engine, job, engine->now_ms);
+}
+
+void dw_write_off_arrears(dw_engine *engine, dw_job *job)
+{
+    bool is_behind = dw_job_wake_at_ms(job) < engine->now_ms - DW_CATCH_UP_AGE_MS;
+    if (dw_schedule_kind_is_series(job->kind) && is_behind)
+        skip_through(engine, job, engine->now_ms - job->jitter_ms);
 }
 
 bool dw_can_admit(const dw_engine *engine, const dw_pool_entry *pool)
 {
     const dw_job_entry *first = dw_index_first_due(pool);
-    if (!first || !pool->settings || !dw_engine_starts_work(engine) ||
-        pool->unstarted >= pool->settings->queue_capacity || !dw_reserve_covers(engine, pool))
+    if (!first || !pool->settings || !dw_engine_starts_work(engine) || is_full(pool) ||
+        !dw_reserve_covers(engine, pool))
         return false;
     return dw_pool_takes_work(pool->settings) ||
            (pool->settings->state != DW_POOL_STOPPED && first->timer.due_at_ms <= pool->shut_at_ms);
@@ -167,5 +203,5 @@ void dw_admit_next(dw_engine *engine, dw_pool_entry *pool)
     else if (doubt_ms > 0 && job->spec->schedule.until_ms < engine->now_ms)
         dw_index_defer_job(engine->index, id, engine->now_ms + doubt_ms);
     else
-        fire(engine, job);
+        fire(engine, job, pool);
 }

@@ -12,6 +12,11 @@ void dw_admit_next(dw_engine *engine, dw_pool_entry *pool);
 
 /* Accounts for all of a series' due times that have come, before a write changes their meaning. */
 void dw_bring_up_to_date(dw_engine *engine, dw_job *job);
+/* For a series that is up to date, and is about to get another schedule: handles the due times that
+ * have come, but that its jitter still puts off. Their runs start when they would have. */
+void dw_forestall_jitter(dw_engine *engine, dw_job *job);
+/* For a series that is about to be cancelled: skips the due times that it has fallen behind by. */
+void dw_write_off_arrears(dw_engine *engine, dw_job *job);
 
 /* The run that a due time has made, or NULL. */
 dw_run *dw_run_of_due_time(dw_engine *engine, const dw_job *job, int64_t due_at_ms);

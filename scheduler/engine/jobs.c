@@ -34,7 +34,11 @@ dw_status dw_find_job_by_id(dw_engine *engine, int64_t id, dw_job **job, dw_erro
 
 dw_job_report dw_report_job(dw_engine *engine, const dw_job *job)
 {
-    const dw_run *last_run = job->last_run_id ? dw_txn_run(engine->txn, job->last_run_id) : NULL;
+    /* A cancel's reply shows the attempt that goes on, though newer records may follow its run. */
+    const dw_line *line =
+        job->state == DW_JOB_CANCELLED ? dw_index_line(engine->index, job->id) : NULL;
+    int64_t run_id = line ? dw_line_leader(line)->id : job->last_run_id;
+    const dw_run *last_run = run_id ? dw_txn_run(engine->txn, run_id) : NULL;
     return (dw_job_report){ dw_job_copy(job), .last_run = last_run ? dw_run_copy(last_run) : NULL };
 }
 
@@ -101,11 +105,10 @@ static void restore_cancelled_run(dw_engine *engine, dw_job *job)
     if (job->kind != DW_SCHEDULE_ONCE || job->next_due_ms > job->high_water_ms)
         return;
     dw_run *run = dw_run_of_due_time(engine, job, job->next_due_ms);
-    if (run && run->state == DW_RUN_CANCELLED)
-        dw_run_reopen(run, job, dw_engine_catalog(engine), engine->now_ms);
-    else if (run && run->stop == DW_STOP_AFTER_ATTEMPT)
+    if (run && run->stop == DW_STOP_AFTER_ATTEMPT)
         run->stop = DW_STOP_NONE;
-    else
+    else if (!run || run->state != DW_RUN_CANCELLED ||
+             !dw_run_restore(run, job, dw_engine_catalog(engine), engine->now_ms))
         return;
     job->next_due_ms = DW_NEVER_MS;
     job->last_run_id = run->id;
@@ -128,8 +131,12 @@ static void apply_edit(dw_engine *engine, dw_job *job, const dw_submission *subm
                        const dw_edit *edit, bool keeps_cancelled)
 {
     bool was_once = job->spec && job->kind == DW_SCHEDULE_ONCE;
+    bool is_paused = submission->paused == DW_PAUSED_UNSTATED ? job->state == DW_JOB_PAUSED
+                                                              : submission->paused == DW_PAUSED_YES;
     if (job->spec)
         dw_bring_up_to_date(engine, job);
+    if (job->spec && edit->rearms)
+        dw_forestall_jitter(engine, job);
     if (edit->changes_spec) {
         dw_txn_add_spec(engine->txn, submission->spec);
         dw_job_take_spec(job, submission->spec, dw_engine_catalog(engine));
@@ -144,8 +151,8 @@ static void apply_edit(dw_engine *engine, dw_job *job, const dw_submission *subm
         if (job->next_due_ms != DW_NEVER_MS)
             dw_job_revive(job);
     }
-    if (submission->paused != DW_PAUSED_UNSTATED && dw_job_is_live(job))
-        dw_set_job_paused(engine, job, submission->paused == DW_PAUSED_YES);
+    if (dw_job_is_live(job) && is_paused != (job->state == DW_JOB_PAUSED))
+        dw_set_job_paused(engine, job, is_paused);
     dw_end_job_if_done(engine, job, NULL);
 }
 
@@ -201,6 +208,7 @@ dw_status dw_cancel_job(dw_engine *engine, dw_job *job, bool interrupt, dw_error
     DW_TRY(dw_may_change(engine, job, err));
     if (dw_job_is_live(job)) {
         dw_audit_job(engine, "job.cancel", job->name, job->kind);
+        dw_write_off_arrears(engine, job);
         job->state = DW_JOB_CANCELLED;
         job->next_due_ms = DW_NEVER_MS;
         job->ended_at_ms = engine->now_ms;
@@ -220,8 +228,7 @@ static dw_status pause_or_resume(dw_engine *engine, dw_job *job, bool paused, dw
     if (paused == (job->state == DW_JOB_PAUSED))
         return DW_OK;
     dw_audit_job(engine, paused ? "job.pause" : "job.resume", job->name, job->kind);
-    if (!paused)
-        dw_bring_up_to_date(engine, job);
+    dw_bring_up_to_date(engine, job);
     if (dw_job_is_live(job))
         dw_set_job_paused(engine, job, paused);
     count_write(engine, job);

@@ -59,6 +59,12 @@ static char *turn_obstacle(dw_engine *engine, const dw_line *line)
                            ahead ? dw_run_name(ahead).text : "an earlier run");
 }
 
+static char *jitter_obstacle(int64_t until_ms)
+{
+    return g_strdup_printf("its jitter puts the start off until %s",
+                           dw_instant_format(until_ms).text);
+}
+
 char *dw_run_obstacle(dw_engine *engine, const dw_run *run)
 {
     const dw_run_entry *entry = dw_index_run(engine->index, run->id);
@@ -67,6 +73,8 @@ char *dw_run_obstacle(dw_engine *engine, const dw_run *run)
         return g_strdup("the job is paused");
     if (dw_run_step(run)->action.kind == DW_ACTION_COMMAND && !engine->options.allow_commands)
         return g_strdup("the server runs no commands without --allow-commands");
+    if (run->wake_at_ms > engine->now_ms && run->attempt == 0)
+        return jitter_obstacle(run->wake_at_ms);
     if (run->wake_at_ms > engine->now_ms)
         return g_strdup_printf("it has made %s, and the next is due at %s%s",
                                dw_tell_count(run->attempt, "attempt").text,
@@ -87,8 +95,7 @@ char *dw_job_obstacle(dw_engine *engine, const dw_job *job, int64_t due_at_ms)
     if (job->state == DW_JOB_PAUSED)
         return g_strdup("the job is paused");
     if (due_at_ms + job->jitter_ms > engine->now_ms)
-        return g_strdup_printf("its jitter puts the start off until %s",
-                               dw_instant_format(due_at_ms + job->jitter_ms).text);
+        return jitter_obstacle(due_at_ms + job->jitter_ms);
     if (pool->settings && pool->unstarted >= pool->settings->queue_capacity)
         return g_strdup_printf("the queue of pool \"%s\" is full, with %" PRId64 " runs",
                                pool->name, pool->unstarted);

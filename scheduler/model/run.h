@@ -62,6 +62,7 @@ typedef struct {
     int edition;    /* How often a manual retry has given it another action. */
     bool held;      /* By its job's pause. */
     bool in_turn;   /* It starts only when its job's earlier runs have finished. */
+    bool is_owed;   /* Caught up or asked for, and yet to be tried: `replace` lets it wait. */
     bool holds_key; /* Until wake_at_ms, as a Retry-After asked. */
 
     /* The latest attempt. Its row is written when it finishes; till then this is its record. */

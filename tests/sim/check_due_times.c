@@ -1,4 +1,6 @@
 /* Every due time is accounted for, once. */
+#include "db/handles.h"
+#include "db/sql.h"
 #include "scheduler/engine/explain.h"
 #include "scheduler/engine/jobs.h"
 #include "scheduler/time/instant.h"
@@ -7,8 +9,6 @@
 
 #include <inttypes.h>
 
-/* Of a long stretch, this many due times at each end are looked up; all are counted. */
-#define ENDS_CHECKED 12
 #define EXPLAINED_MAX 6
 
 #define COVERS "job_id = ?1 AND trigger IN (0, 2) AND due_at_ms <= ?2 AND through_ms >= ?2"
@@ -18,35 +18,69 @@ static bool has_grid(const dw_job *job)
     return job->kind == DW_SCHEDULE_FIXED_RATE || job->kind == DW_SCHEDULE_CRON;
 }
 
-static void check_covered(dw_sim *sim, const dw_job *job, int64_t due_at_ms)
+/* Walks a job's records in due order, beside the due times that they have to cover. */
+typedef struct {
+    dw_sim *sim;
+    const dw_job *job; /* Under the terms that the due times came by. */
+    dw_schedule schedule;
+    int64_t owed_ms; /* The first due time that no record has covered so far. */
+    int64_t covered_ms, end_ms;
+} walk;
+
+static void remember(dw_sim *sim, const dw_job *job, int64_t due_at_ms)
 {
-    if (due_at_ms <= job->forgotten_ms)
-        return;
-    int64_t records = dw_sim_ask(sim, "SELECT count(*) FROM run WHERE " COVERS, job->id, due_at_ms);
-    int64_t backfills = dw_sim_ask(sim, "SELECT count(*) FROM run WHERE trigger = 2 AND " COVERS,
-                                   job->id, due_at_ms);
-    bool may_be_twice =
-        sim->ledger->has_stepped_back || backfills > 0 || job->kind == DW_SCHEDULE_ONCE;
-    dw_sim_expect(sim, may_be_twice ? records >= 1 : records == 1,
-                  "due time %s of job %s has %" PRId64 " records",
-                  dw_instant_format(due_at_ms).text, job->name, records);
-    dw_handled handled = { job->id, due_at_ms };
-    g_array_append_val(sim->ledger->handled, handled);
+    g_array_append_vals(sim->ledger->handled, &(dw_handled){ job->id, due_at_ms }, 1);
 }
 
-static void check_stretch(dw_sim *sim, const dw_job *job, dw_schedule schedule, int64_t from_ms,
-                          int64_t through_ms)
+static bool pass_record(const dw_value *row, void *context)
 {
-    int64_t first_ms = from_ms - 1;
-    int64_t last_ms = through_ms + 1;
-    for (int i = 0; i < ENDS_CHECKED; i++) {
-        first_ms = dw_schedule_next(&schedule, first_ms);
-        if (first_ms >= last_ms)
-            return;
-        check_covered(sim, job, first_ms);
-        last_ms = dw_schedule_previous(&schedule, last_ms);
-        check_covered(sim, job, last_ms);
+    walk *at = context;
+    int64_t due_at_ms = row[0].integer, through_ms = row[1].integer;
+    if (due_at_ms > at->owed_ms)
+        return false;
+    /* A backfill, and a one-shot that follows a series, may lie within a skip record. */
+    if (row[2].integer && !at->sim->ledger->has_stepped_back) {
+        dw_sim_expect(at->sim, due_at_ms > at->covered_ms, "due time %s of job %s has two records",
+                      dw_instant_format(due_at_ms).text, at->job->name);
+        at->covered_ms = through_ms;
     }
+    if (through_ms >= at->owed_ms && at->owed_ms <= at->end_ms) {
+        int64_t middle_ms = at->owed_ms + (MIN(through_ms, at->end_ms) - at->owed_ms) / 2;
+        remember(at->sim, at->job, dw_schedule_next(&at->schedule, middle_ms - 1));
+        at->owed_ms = dw_schedule_next(&at->schedule, through_ms);
+    }
+    return true;
+}
+
+static void check_stretch(dw_sim *sim, const dw_job *job, int64_t from_ms, int64_t through_ms)
+{
+    walk at = { sim, job, dw_job_schedule(job), .covered_ms = DW_UNSET_MS, .end_ms = through_ms };
+    at.owed_ms = dw_schedule_next(&at.schedule, from_ms - 1);
+    if (at.owed_ms > through_ms)
+        return;
+    const char *sql = "SELECT due_at_ms, through_ms, trigger = 0 AND spec_id = ?4 FROM run WHERE "
+                      "job_id = ?1 AND trigger IN (0, 2) AND through_ms >= ?2 AND due_at_ms <= ?3 "
+                      "ORDER BY due_at_ms";
+    dw_statement records = DW_SQL(sql, dw_integer(job->id), dw_integer(from_ms),
+                                  dw_integer(through_ms), dw_integer(job->spec_id));
+    g_auto(dw_snapshot) snapshot = { 0 };
+    dw_error err;
+    dw_sim_expect(sim,
+                  dw_snapshot_take(sim->database->query, &snapshot, &err) == DW_OK &&
+                      dw_sql_each(snapshot.reader, records, pass_record, &at, &err) == DW_OK,
+                  "%s", err.message);
+    dw_sim_expect(sim, at.owed_ms > through_ms, "due time %s of job %s has no record",
+                  dw_instant_format(at.owed_ms).text, job->name);
+}
+
+static void check_latest(dw_sim *sim, const dw_job *job)
+{
+    dw_sim_expect(sim,
+                  job->handled_ms <= job->forgotten_ms ||
+                      dw_sim_ask(sim, "SELECT 1 FROM run WHERE " COVERS " ORDER BY due_at_ms DESC",
+                                 job->id, job->handled_ms),
+                  "the latest due time of job %s has no record", job->name);
+    remember(sim, job, job->handled_ms);
 }
 
 /* The records since the job was armed stand for as many due times as its schedule has had. */
@@ -96,22 +130,30 @@ static void check_delay(dw_sim *sim, const dw_job *before, const dw_job *job)
                   "job %s does not count its delay from the end of its run", job->name);
 }
 
-void dw_check_due_times(dw_sim *sim, const dw_job *before, const dw_job *job)
+/* The last instant whose due time, under the job's earlier terms, must have its record by now. */
+static int64_t owed_through_ms(dw_sim *sim, const dw_job *before, const dw_job *job)
 {
-    bool is_rearmed = !before || before->armed_at_ms != job->armed_at_ms ||
+    bool is_rearmed = before->armed_at_ms != job->armed_at_ms ||
                       before->anchor_ms != job->anchor_ms ||
                       !dw_spec_same_timing(before->spec, job->spec);
-    if (before && before->next_due_ms != DW_NEVER_MS && has_grid(before)) {
-        /* An edit may not drop due times that had come. */
-        bool owes_all = is_rearmed && dw_job_is_live(job) && !sim->ledger->has_stepped_back;
-        int64_t through_ms = sim->now_ms - before->jitter_ms;
-        if (!is_rearmed || (owes_all && !before->spec->schedule.times))
-            check_stretch(sim, job, dw_job_schedule(before), before->next_due_ms,
-                          owes_all ? through_ms : job->handled_ms);
-    }
+    /* What its `times` cut off is not owed. */
+    bool owes_all = !sim->ledger->has_stepped_back && !before->spec->schedule.times;
+    if (is_rearmed)
+        return owes_all ? sim->now_ms : DW_UNSET_MS;
+    /* A cancel comes before a due time that is only just there. */
+    if (job->state == DW_JOB_CANCELLED && owes_all)
+        return sim->now_ms - before->jitter_ms - DW_SECOND_MS - 1;
+    return job->handled_ms;
+}
+
+void dw_check_due_times(dw_sim *sim, const dw_job *before, const dw_job *job)
+{
+    if (before && before->next_due_ms != DW_NEVER_MS && has_grid(before))
+        check_stretch(sim, before, MAX(before->next_due_ms, job->forgotten_ms + 1),
+                      owed_through_ms(sim, before, job));
     bool has_moved = !before || before->handled_ms < job->handled_ms;
     if (has_moved && job->handled_ms != DW_UNSET_MS && !sim->ledger->has_stepped_back)
-        check_covered(sim, job, job->handled_ms);
+        check_latest(sim, job);
     if (has_grid(job) && has_moved && job->handled_ms >= job->armed_at_ms)
         check_total(sim, job);
     if (has_grid(job) && dw_job_is_live(job))
@@ -132,6 +174,32 @@ static dw_status ask_why(dw_engine *engine, void *context, dw_error *err)
     DW_TRY(dw_find_job_by_id(engine, asked->handled.job_id, &job, err));
     asked->explanation = dw_explain(engine, job, asked->handled.due_at_ms);
     return DW_OK;
+}
+
+static bool was_down_at(const dw_sim *sim, int64_t at_ms)
+{
+    return sim->ledger->down.from_ms < at_ms && at_ms < sim->ledger->down.to_ms;
+}
+
+static void check_cause(dw_sim *sim, dw_handled handled, const dw_explanation *explanation)
+{
+    const dw_run *record = explanation->run;
+    dw_sim_expect(sim,
+                  record && dw_sim_ask(sim, "SELECT 1 FROM run WHERE " COVERS " AND id = ?3",
+                                       handled.job_id, handled.due_at_ms, record->id),
+                  "this names the wrong record: %s", explanation->detail);
+    const char *cause = "";
+    if (record->reason == DW_REASON_PAUSED)
+        cause = "paused";
+    else if (record->reason == DW_REASON_EXCEPTED)
+        cause = "`except`";
+    else if (dw_sim_ask(sim, "SELECT 1 FROM run WHERE id = ?1", record->overlapped_run_id))
+        cause = ": run_";
+    else if (record->reason == DW_REASON_MISSED && !sim->ledger->has_stepped_back &&
+             was_down_at(sim, handled.due_at_ms + record->jitter_ms))
+        cause = "the server was down from";
+    dw_sim_expect(sim, strstr(explanation->detail, cause), "this does not say \"%s\": %s", cause,
+                  explanation->detail);
 }
 
 static void check_explanation(dw_sim *sim, dw_handled handled)
@@ -159,6 +227,8 @@ static void check_explanation(dw_sim *sim, dw_handled handled)
     dw_sim_expect(sim, agrees, "job %" PRId64 " at %s is stored in state %" PRId64 ", but: %s",
                   handled.job_id, dw_instant_format(handled.due_at_ms).text, code - 1,
                   explanation.detail);
+    if (code > 0)
+        check_cause(sim, handled, &explanation);
 }
 
 static void check_outlook(dw_sim *sim, int subject)

@@ -10,14 +10,27 @@ static bool was_purged(const dw_sim *sim, int64_t job_id)
     return g_hash_table_contains(sim->ledger->purged, GSIZE_TO_POINTER(job_id));
 }
 
+static void check_state(dw_sim *sim, const dw_job *before, const dw_job *job)
+{
+    int limit = job->spec->pause_after_failures;
+    bool has_failed_too_often = limit > 0 && job->failures_in_row >= limit &&
+                                job->failures_in_row > before->failures_in_row;
+    dw_sim_expect(sim, !has_failed_too_often || job->state != DW_JOB_ACTIVE,
+                  "job %s goes on after too many failures", job->name);
+    dw_sim_expect(sim,
+                  job->state != DW_JOB_PAUSED || before->state == DW_JOB_PAUSED ||
+                      (limit > 0 && job->last_failure_ms == sim->now_ms),
+                  "job %s has paused for no reason", job->name);
+    dw_sim_expect(sim, before->state != DW_JOB_CANCELLED || job->state == DW_JOB_CANCELLED,
+                  "job %s has come back from its cancel", job->name);
+}
+
 void dw_check_job_survives(dw_sim *sim, const dw_job *before, const dw_job *job)
 {
     if (job && job->id == before->id) {
         dw_sim_expect(sim, job->version >= before->version, "job %s has lost a write", job->name);
-        dw_sim_expect(sim,
-                      before->state != DW_JOB_CANCELLED || job->state == DW_JOB_CANCELLED ||
-                          job->version > before->version,
-                      "job %s has come back from its cancel", job->name);
+        if (job->version == before->version)
+            check_state(sim, before, job);
         return;
     }
     int64_t keep_ms = before->keep_ms == DW_UNSET_MS ? DW_SIM_KEEP_MS : before->keep_ms;
@@ -29,8 +42,32 @@ void dw_check_job_survives(dw_sim *sim, const dw_job *before, const dw_job *job)
 
 static bool note_open_run(const dw_value *row, void *open_runs)
 {
-    g_array_append_vals(open_runs, &(dw_open_run){ row[0].integer, row[1].integer }, 1);
+    dw_open_run run = { row[0].integer, row[1].integer, (int)row[2].integer };
+    g_array_append_val(open_runs, run);
     return true;
+}
+
+static bool was_reported(const dw_sim *sim, dw_open_run run, dw_reason outcome)
+{
+    for (unsigned i = 0; i < sim->ledger->results->len; i++) {
+        dw_reported result = g_array_index(sim->ledger->results, dw_reported, i);
+        if (result.run_id == run.id && result.attempt == run.attempt && result.outcome == outcome)
+            return true;
+    }
+    return false;
+}
+
+/* The engine ends an attempt by itself only as interrupted, or when it gives up a worker. */
+static void check_outcome(dw_sim *sim, dw_open_run run)
+{
+    dw_reason outcome =
+        dw_sim_ask(sim,
+                   "SELECT outcome FROM attempt WHERE run_id = ?1 AND number = ?2 AND "
+                   "outcome NOT IN (?3, ?4) AND coalesce(error, '') NOT LIKE '%was replaced'",
+                   run.id, run.attempt, DW_REASON_INTERRUPTED, DW_REASON_CANCELLED);
+    dw_sim_expect(sim, outcome == DW_REASON_NONE || was_reported(sim, run, outcome),
+                  "attempt %d of run %" PRId64 " has ended with a result that is not its own",
+                  run.attempt, run.id);
 }
 
 static void check_open_runs_survive(dw_sim *sim, dw_connection *reader)
@@ -43,9 +80,12 @@ static void check_open_runs_survive(dw_sim *sim, dw_connection *reader)
                       was_purged(sim, run.job_id) ||
                           dw_sim_ask(sim, "SELECT 1 FROM run WHERE id = ?1", run.id),
                       "run %" PRId64 " was open, and is gone", run.id);
+        if (run.attempt > 0)
+            check_outcome(sim, run);
     }
     g_array_set_size(open_runs, 0);
-    const char *sql = "SELECT id, job_id FROM run WHERE state <= 2 AND trigger <> 4";
+    const char *sql = "SELECT id, job_id, iif(state = 1 AND lease_ttl_ms = 0, attempt, 0) FROM run "
+                      "WHERE state <= 2 AND trigger <> 4";
     dw_sim_expect(sim,
                   dw_sql_each(reader, DW_PLAIN_SQL(sql), note_open_run, open_runs, &err) == DW_OK,
                   "%s", err.message);
@@ -91,10 +131,24 @@ static void check_overlap(dw_sim *sim, const dw_job *job, const dw_run *run)
     int64_t in_the_way =
         dw_sim_ask(sim,
                    "SELECT count(*) FROM run WHERE job_id = ?1 AND id < ?2 AND state <= 2 AND "
-                   "NOT (?3 AND (stop = 2 OR trigger = 2))",
+                   "NOT (?3 AND (stop = 2 OR trigger = 2 OR is_owed))",
                    job->id, run->id, spec->overlap == DW_OVERLAP_REPLACE);
     dw_sim_expect(sim, in_the_way <= (spec->overlap == DW_OVERLAP_QUEUE_ONE),
                   "run %" PRId64 " of job %s ignores its `overlap`", run->id, job->name);
+}
+
+static void check_queue_room(dw_sim *sim, const dw_job *job, const dw_run *run)
+{
+    const dw_pool_entry *pool = dw_pool_index_find(sim->engine->index->pools, job->pool);
+    /* After a failed commit, the index is out of date. */
+    if (sim->engine->store.is_away || sim->ledger->open_runs->len <= pool->settings->queue_capacity)
+        return;
+    dw_sim_expect(sim,
+                  dw_sim_ask(sim,
+                             "SELECT count(*) FROM run WHERE state <= 2 AND attempt = 0 AND NOT "
+                             "held AND id < ?1 AND pool = (SELECT pool FROM job WHERE id = ?2)",
+                             run->id, job->id) < pool->settings->queue_capacity,
+                  "run %" PRId64 " has entered a full queue", run->id);
 }
 
 static void check_run(dw_sim *sim, const dw_job *job, const dw_run *run)
@@ -114,14 +168,22 @@ static void check_run(dw_sim *sim, const dw_job *job, const dw_run *run)
                                  job->id, job->armed_at_ms) <= schedule.times,
                   "job %s runs more often than its `times`", job->name);
     check_overlap(sim, job, run);
+    check_queue_room(sim, job, run);
 }
 
 static void check_record(dw_sim *sim, const dw_run *record, GHashTable *jobs)
 {
     const dw_job *job = g_hash_table_lookup(jobs, record->job_name);
     const dw_job *before = g_hash_table_lookup(sim->ledger->jobs, record->job_name);
+    dw_sim_expect(sim,
+                  dw_sim_ask(sim,
+                             "SELECT count(*) FROM run WHERE job_id = ?1 AND due_at_ms = ?2 AND "
+                             "trigger IN (0, 2) AND state <> 6",
+                             job->id, record->due_at_ms) <= 1,
+                  "a due time of job %s has two runs", job->name);
     /* In the step of an edit, it is not known which terms the record was made under. */
-    if (!before || before->id != job->id || before->version != job->version)
+    if (record->trigger == DW_TRIGGER_BACKFILL || !before || before->id != job->id ||
+        before->version != job->version)
         return;
     dw_sim_expect(sim,
                   record->through_ms + record->jitter_ms <= sim->now_ms &&
@@ -141,7 +203,7 @@ void dw_check_records(dw_sim *sim, GHashTable *jobs)
     dw_sim_expect(sim,
                   dw_snapshot_take(sim->database->query, &snapshot, &err) == DW_OK &&
                       dw_sql_ids(snapshot.reader,
-                                 DW_SQL("SELECT id FROM run WHERE id > ?1 AND trigger = 0 "
+                                 DW_SQL("SELECT id FROM run WHERE id > ?1 AND trigger IN (0, 2) "
                                         "ORDER BY id",
                                         dw_integer(sim->ledger->last_record_id)),
                                  ids, &err) == DW_OK,

@@ -4,6 +4,11 @@
 
 #include <inttypes.h>
 
+static int compare_names(const void *a, const void *b, void *context G_GNUC_UNUSED)
+{
+    return g_strcmp0(a, b);
+}
+
 /* The loader works on an engine of its own, which has nothing but an index. */
 static void load_setting(const dw_setting *setting, void *fresh)
 {
@@ -117,12 +122,15 @@ void dw_check_index(dw_sim *sim)
     g_autoptr(dw_index) loaded = dw_index_new(index->now_ms, sim->engine->options.cpus, true);
     g_autoptr(GArray) outages = g_array_new(false, false, sizeof(dw_outage));
     g_autoptr(GPtrArray) alerts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_alert_free);
+    g_autoptr(GTree) secrets =
+        g_tree_new_full(compare_names, NULL, NULL, (GDestroyNotify)dw_secret_free);
     g_autofree dw_engine *fresh = g_new0(dw_engine, 1);
     fresh->options = sim->engine->options;
     fresh->now_ms = index->now_ms;
     fresh->index = loaded;
     fresh->outages = outages;
     fresh->alerts = alerts;
+    fresh->secrets = secrets;
     dw_loader loader = { load_setting, load_tally, load_job, load_run, fresh };
     dw_head head;
     dw_error err;
@@ -133,8 +141,9 @@ void dw_check_index(dw_sim *sim)
     dw_sim_expect(sim,
                   g_hash_table_size(index->runs) == g_hash_table_size(loaded->runs) &&
                       g_hash_table_size(index->lines) == g_hash_table_size(loaded->lines) &&
-                      alerts->len == sim->engine->alerts->len,
-                  "the index has the wrong number of runs or alerts");
+                      alerts->len == sim->engine->alerts->len &&
+                      g_tree_nnodes(secrets) == g_tree_nnodes(sim->engine->secrets),
+                  "the index has the wrong number of runs, alerts or secrets");
     g_autoptr(GArray) ids = dw_index_find_runs(loaded, NULL, NULL);
     for (unsigned i = 0; i < ids->len; i++)
         compare_run(sim, dw_index_run(index, dw_ids_at(ids, i)),

@@ -259,20 +259,22 @@ static bool has_free_worker(dw_sim *sim, const dw_run_entry *entry)
         const dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
         busy += !flight->is_abandoned && g_str_equal(flight->launch->pool, pool->name);
     }
+    if (pool->kind == DW_POOL_EXTERNAL)
+        busy = sim->ledger->polling_workers > 0 ? (int)entry->pool->running : pool->max;
     int reserve = pool->kind == DW_POOL_IMMEDIATE ? pool->max / 4 : 0;
     bool is_held_back = pool->kind == DW_POOL_SINGLE
                             ? entry->pool->retrying > 0
                             : dw_fair_queue_key_status(entry->pool->queue, entry->key).block;
-    return dw_pool_entry_starts_runs(entry->pool) && pool->kind != DW_POOL_EXTERNAL &&
-           busy < pool->max - reserve && crew->stalled_until_mono_ms <= sim->mono_ms &&
+    return dw_pool_entry_starts_runs(entry->pool) && busy < pool->max - reserve &&
+           crew->stalled_until_mono_ms <= sim->mono_ms &&
            !dw_fair_queue_is_at_rate(entry->pool->queue) && !is_held_back;
 }
 
 void dw_check_nothing_overslept(dw_sim *sim)
 {
-    /* Each attempt in flight, and the next one, may need a MiB for its result. */
+    /* Each attempt in flight, those that have just ended and the next one may need a MiB each. */
     bool is_cramped =
-        sim->disk.room_bytes < ROOM_FOR_STARTS + (int64_t)((sim->flights->len + 1) * DW_MIB);
+        sim->disk.room_bytes < ROOM_FOR_STARTS + (int64_t)((sim->flights->len + 12) * DW_MIB);
     if (sim->engine->store.is_away || sim->engine->stop.is_stopping || is_cramped)
         return;
     check_no_job_waits(sim);

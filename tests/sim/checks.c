@@ -1,11 +1,14 @@
 #include "tests/sim/checks.h"
 
 #include "db/handles.h"
+#include "db/invariants.h"
 #include "db/rows.h"
+#include "tests/sim/waiters.h"
 
 #include <inttypes.h>
 
-#define STORE_CHECK_EVERY 16
+/* These faults stay once they are made, and the queries read whole tables. */
+#define STORE_CHECK_EVERY 32
 
 static GHashTable *new_job_table(void)
 {
@@ -19,6 +22,7 @@ dw_ledger *dw_ledger_new(void)
     ledger->open_runs = g_array_new(false, false, sizeof(dw_open_run));
     ledger->results = g_array_new(false, false, sizeof(dw_reported));
     ledger->leases = g_array_new(false, false, sizeof(dw_held_lease));
+    ledger->waiters = g_ptr_array_new();
     ledger->purged = g_hash_table_new(NULL, NULL);
     ledger->launched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     ledger->starts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -35,6 +39,7 @@ void dw_ledger_free(dw_ledger *ledger)
     g_array_unref(ledger->open_runs);
     g_array_unref(ledger->results);
     g_array_unref(ledger->leases);
+    g_ptr_array_unref(ledger->waiters);
     g_hash_table_unref(ledger->purged);
     g_free(ledger);
 }
@@ -54,17 +59,11 @@ void dw_ledger_note_step_back(dw_sim *sim)
 static const struct {
     const char *fault, *sql;
 } store_faults[] = {
-    { "a due time has two runs", "SELECT job_id FROM run WHERE trigger IN (0, 2) AND state <> 6 "
-                                 "GROUP BY job_id, due_at_ms HAVING count(*) > 1" },
     { "a stale result was stored",
       "SELECT run_id FROM attempt WHERE error = '" DW_STALE_RESULT "'" },
     { "a run's attempts are not all on record",
       "SELECT id FROM run WHERE attempt - (state = 1) <> "
       "(SELECT count(*) FROM attempt WHERE run_id = run.id)" },
-    { "a run has no job", "SELECT id FROM run WHERE job_id NOT IN (SELECT id FROM job)" },
-    { "a spec is missing",
-      "SELECT spec_id FROM (SELECT spec_id FROM job UNION SELECT spec_id FROM run) "
-      "WHERE spec_id NOT IN (SELECT id FROM spec)" },
     { "a spec is left over", "SELECT id FROM spec WHERE id NOT IN (SELECT spec_id FROM job UNION "
                              "SELECT spec_id FROM run)" },
     { "an attempt or input is left over",
@@ -74,8 +73,6 @@ static const struct {
       "SELECT job_id FROM (SELECT job.id AS job_id, e.key || '=' || e.value AS pair FROM job "
       "JOIN spec ON spec.id = spec_id, json_each(spec.text, '$.labels') AS e "
       "UNION ALL SELECT job_id, pair FROM label) GROUP BY job_id, pair HAVING count(*) <> 2" },
-    { "a job miscounts its records",
-      "SELECT id FROM job WHERE record_count <> (SELECT count(*) FROM run WHERE job_id = job.id)" },
     { "a job's last run is gone",
       "SELECT id FROM job WHERE last_run_id <> 0 AND last_run_id NOT IN (SELECT id FROM run)" },
     { "a job that has ended has work ahead",
@@ -87,18 +84,27 @@ static const struct {
     { "a pause and its runs disagree",
       "SELECT run.id FROM run JOIN job ON job.id = job_id WHERE run.state <= 2 AND job.state <= 1 "
       "AND stop = 0 AND held <> job.state AND NOT (trigger = 1 AND job.state = 1)" },
-    { "a tally is wrong",
-      "SELECT 1 FROM (SELECT pool, subject, state, count FROM tally WHERE subject < 2 "
-      "UNION ALL SELECT pool, 0, state, -1 FROM job WHERE NOT is_alert "
-      "UNION ALL SELECT pool, 1, state, -1 FROM run "
-      "UNION ALL SELECT '', 2, 0, count FROM tally WHERE subject = 2 "
-      "UNION ALL SELECT '', 2, 0, length(replace(later_pools, ',', '')) - length(later_pools) - 1 "
-      "FROM job WHERE state <= 1 AND later_pools NOT NULL) "
-      "GROUP BY pool, subject, state HAVING sum(count) <> 0" },
+    { "the count of later steps is wrong",
+      "SELECT (SELECT total(count) FROM tally WHERE subject = 2) <> total(length(later_pools) - "
+      "length(replace(later_pools, ',', '')) + 1) FROM job WHERE state <= 1" },
 };
+
+/* What `duewheel check` looks for. */
+static void check_invariants(dw_sim *sim)
+{
+    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
+    g_auto(dw_snapshot) snapshot = { 0 };
+    dw_error err;
+    dw_sim_expect(sim,
+                  dw_snapshot_take(sim->database->query, &snapshot, &err) == DW_OK &&
+                      dw_check_invariants(snapshot.reader, faults, &err) == DW_OK,
+                  "%s", err.message);
+    dw_sim_expect(sim, faults->len == 0, "%s", (char *)faults->pdata[0]);
+}
 
 void dw_check_store(dw_sim *sim)
 {
+    check_invariants(sim);
     for (size_t i = 0; i < G_N_ELEMENTS(store_faults); i++) {
         int64_t id = dw_sim_ask_with(sim, store_faults[i].sql, NULL, 0);
         dw_sim_expect(sim, id == 0, "%s: id %" PRId64, store_faults[i].fault, id);
@@ -216,5 +222,6 @@ void dw_check_rest(dw_sim *sim)
         return;
     check_interrupts(sim);
     dw_check_results_are_stored(sim);
+    dw_check_nobody_waits_in_vain(sim);
     dw_check_nothing_overslept(sim);
 }

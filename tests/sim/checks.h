@@ -17,8 +17,13 @@ struct dw_ledger {
     GArray *open_runs;     /* dw_open_run, as stored at the last step. */
     GArray *results;       /* dw_reported: what the engine has been given to store. */
     GArray *leases;        /* dw_held_lease, oldest first. */
+    GPtrArray *waiters;    /* Requests that wait for a run: see waiters.c. */
     GHashTable *purged;    /* The ids of jobs that somebody has asked to purge. */
     bool has_stepped_back; /* So a due time may come twice. */
+    int polling_workers;   /* Outside workers that wait for a task. */
+    struct {
+        int64_t from_ms, to_ms;
+    } down; /* The latest time that the server was. */
     int64_t pool_edits, commits_checked, last_record_id;
 };
 
@@ -28,6 +33,7 @@ typedef struct {
 
 typedef struct {
     int64_t id, job_id;
+    int attempt; /* The one that a worker of the server has, or 0. */
 } dw_open_run;
 
 typedef struct {
@@ -56,11 +62,11 @@ void dw_check_launch(dw_sim *sim, dw_sim_flight *flight);
 /* The same for a lease, when its worker hears of it. */
 void dw_check_lease(dw_sim *sim, const dw_run *run, bool has_same_limits);
 
-/* A job keeps its writes, and goes only by a purge or once its history is spent. `job` is what is
- * now stored under its name, or NULL. */
+/* A job keeps its writes, pauses by itself only after its `pause_after_failures`, and goes only by
+ * a purge or once its history is spent. `job` is what is now stored under its name, or NULL. */
 void dw_check_job_survives(dw_sim *sim, const dw_job *before, const dw_job *job);
-/* No open run has gone, and each new run or skip follows from its job's terms. `jobs` is as the
- * ledger's will be. */
+/* No open run has gone, no attempt has ended with another's result, and each new run or skip
+ * follows from its job's terms. `jobs` is as the ledger's will be. */
 void dw_check_records(dw_sim *sim, GHashTable *jobs);
 /* Short of a crash, no result is lost. */
 void dw_check_results_are_stored(dw_sim *sim);

@@ -55,7 +55,7 @@ static void add_schedule(dw_sim *sim, GString *json)
     else
         maybe(sim, json, 1, DW_SIM_PICK(sim, "manual", "on_start"), "true");
     if (choice < 11)
-        maybe(sim, json, 6, "jitter", "'3s'");
+        maybe(sim, json, 5, "jitter", DW_SIM_PICK(sim, "'3s'", "'15s'"));
 }
 
 char *dw_sim_random_job(dw_sim *sim)

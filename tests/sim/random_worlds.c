@@ -1,10 +1,15 @@
-/* Each seed is one world. DUEWHEEL_SIM_SEED replays one; DUEWHEEL_SIM_SEEDS sets how many run. */
+/* Each seed is one world. DUEWHEEL_SIM_SEED replays one, with the engine's log. DUEWHEEL_SIM_SEEDS
+ * sets how many run, from that one or from 0. */
+#include "scheduler/base/log.h"
 #include "tests/sim/checks.h"
 #include "tests/sim/inputs.h"
 #include "tests/sim/users.h"
+#include "tests/sim/waiters.h"
 #include "tests/sim/workers.h"
 
-#define EVENTS 100
+/* Most faults need few events, and short worlds are cheap; one in eight lives long. */
+#define EVENTS 40
+#define EVENTS_IN_A_LONG_LIFE 160
 /* 2027-03-28T00:59:00Z, a minute before Berlin's clocks go forward. */
 #define SPRING_MS INT64_C(1806195540000)
 
@@ -12,6 +17,12 @@ static int number_from(const char *variable, int otherwise)
 {
     const char *text = g_getenv(variable);
     return text ? (int)g_ascii_strtoll(text, NULL, 10) : otherwise;
+}
+
+static int count_worlds(void)
+{
+    return number_from("DUEWHEEL_SIM_SEEDS",
+                       g_getenv("DUEWHEEL_SIM_SEED") ? 1 : dw_test_size(100, 1000));
 }
 
 static void send_requests(dw_sim *sim)
@@ -22,6 +33,8 @@ static void send_requests(dw_sim *sim)
             dw_sim_send_worker_request(sim);
         dw_sim_send_random_request(sim, (first + i) % DW_SIM_SUBJECTS);
     }
+    if (dw_sim_pick(sim, 6) == 0)
+        dw_sim_send_waiter(sim);
 }
 
 /* A catch-up lines up to 10,000 runs, and each step checks them all; that has a test of its own. */
@@ -61,8 +74,17 @@ static void go_down(dw_sim *sim)
         dw_sim_step(sim);
     }
     dw_sim_crash(sim);
+    sim->ledger->down.from_ms = sim->now_ms;
     dw_sim_advance_ms(sim, dw_sim_pick(sim, 4) ? dw_sim_pick(sim, 20000) : long_gap_ms(sim));
+    sim->ledger->down.to_ms = sim->now_ms;
+    int64_t last_run_id = dw_sim_ask_with(sim, "SELECT next_run_id - 1 FROM head", NULL, 0);
     dw_sim_restart(sim);
+    int64_t id =
+        dw_sim_ask(sim,
+                   "SELECT id FROM job WHERE (kind = ?1 AND state = 0) <> (SELECT count(*) "
+                   "FROM run WHERE job_id = job.id AND trigger = 3 AND id > ?2)",
+                   DW_SCHEDULE_ON_START, last_run_id);
+    dw_sim_expect(sim, id == 0, "job %d has the wrong number of runs for this start", (int)id);
 }
 
 static void disturb_clock(dw_sim *sim)
@@ -132,20 +154,19 @@ static void expect_all_work_to_end(dw_sim *sim)
     const char *unfinished =
         "SELECT (SELECT count(*) FROM job WHERE state <= ?1 AND NOT is_alert) + "
         "(SELECT count(*) FROM run WHERE state <= 2)";
-    for (int64_t wait_ms = 500; dw_sim_ask(sim, unfinished, DW_JOB_PAUSED) > 0; wait_ms *= 2) {
+    for (int64_t wait_ms = 500; dw_sim_ask(sim, unfinished, DW_JOB_PAUSED) > 0; wait_ms *= 4) {
         dw_sim_expect(sim, wait_ms < 100 * DW_DAY_MS, "some work never ends");
-        for (int i = 0; i < 4; i++)
-            dw_sim_work_off_tasks(sim);
+        dw_sim_work_off_tasks(sim);
         dw_sim_advance_ms(sim, wait_ms);
     }
 }
 
-TEST_EACH(the_promises_hold_in_a_random_world,
-          g_getenv("DUEWHEEL_SIM_SEED")
-              ? 1
-              : number_from("DUEWHEEL_SIM_SEEDS", dw_test_size(60, 10000)))
+TEST_EACH(the_promises_hold_in_a_random_world, count_worlds())
 {
-    g_autoptr(dw_sim) sim = dw_sim_new(number_from("DUEWHEEL_SIM_SEED", _i));
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL);
+    if (count_worlds() > 1)
+        dw_log_configure(DW_LOG_TEXT, DW_LOG_ERROR + 1);
+    g_autoptr(dw_sim) sim = dw_sim_new(number_from("DUEWHEEL_SIM_SEED", 0) + _i);
     sim->script = dw_sim_random_fate;
     if (sim->seed % 4 == 1) {
         /* Both clocks, so that the engine sees no jump. */
@@ -153,7 +174,7 @@ TEST_EACH(the_promises_hold_in_a_random_world,
         sim->now_ms = SPRING_MS;
         dw_sim_settle(sim);
     }
-    for (int i = 0; i < EVENTS; i++)
+    for (int left = dw_sim_pick(sim, 8) ? EVENTS : EVENTS_IN_A_LONG_LIFE; left > 0; left--)
         let_something_happen(sim);
     expect_all_work_to_end(sim);
 }

@@ -1,4 +1,7 @@
 /* Worlds that are scripted, to pin down one rule each. Every check of checks.h runs in them too. */
+#include "scheduler/engine/jobs.h"
+#include "scheduler/engine/pools.h"
+#include "scheduler/engine/runs.h"
 #include "scheduler/model/rules/due_times.h"
 #include "tests/sim/users.h"
 
@@ -140,5 +143,204 @@ TEST(ten_interruptions_spend_no_attempt)
     g_autoptr(dw_job) job = dw_sim_stored_job(sim, "a");
     ck_assert_int_eq(job->state, DW_JOB_FAILED);
     ck_assert_int_eq(sim->launches, 11);
+}
+END_TEST
+
+/* Gives the state of the run that the reply shows. */
+static dw_status cancel_a(dw_engine *engine, void *state, dw_error *err)
+{
+    dw_job *job = NULL;
+    DW_TRY(dw_find_job(engine, "a", &job, err));
+    DW_TRY(dw_cancel_job(engine, job, false, err));
+    g_auto(dw_job_report) report = dw_report_job(engine, job);
+    *(dw_run_state *)state = report.last_run->state;
+    return DW_OK;
+}
+
+static dw_run_state cancel(dw_sim *sim)
+{
+    dw_run_state state = DW_RUN_QUEUED;
+    ck_assert_int_eq(dw_sim_call(sim, cancel_a, &state), DW_OK);
+    return state;
+}
+
+static dw_status pause_a(dw_engine *engine, void *context G_GNUC_UNUSED, dw_error *err)
+{
+    dw_job *job = NULL;
+    DW_TRY(dw_find_job(engine, "a", &job, err));
+    return dw_pause_job(engine, job, err);
+}
+
+static dw_status run_a(dw_engine *engine, void *context G_GNUC_UNUSED, dw_error *err)
+{
+    dw_job *job = NULL;
+    dw_run *run = NULL;
+    DW_TRY(dw_find_job(engine, "a", &job, err));
+    return dw_run_now(engine, job, NULL, &run, err);
+}
+
+static dw_status put_commands_in(dw_engine *engine, void *state, dw_error *err)
+{
+    return dw_set_pool_state(engine, "commands", *(dw_pool_state *)state, err);
+}
+
+static void set_commands(dw_sim *sim, dw_pool_state state)
+{
+    ck_assert_int_eq(dw_sim_call(sim, put_commands_in, &state), DW_OK);
+}
+
+/* Job "a" is made, and the engine's next step comes so much later. */
+static int64_t fall_behind_ms(dw_sim *sim, const char *json, int64_t duration_ms)
+{
+    int64_t id = dw_sim_put_job(sim, "a", json);
+    sim->now_ms += duration_ms;
+    sim->mono_ms += duration_ms;
+    return id;
+}
+
+static int64_t count_in_state(dw_sim *sim, dw_run_state state)
+{
+    return dw_sim_ask(sim, "SELECT count(*) FROM run WHERE state = ?1", state);
+}
+
+TEST(an_edit_keeps_all_of_a_catch_up)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    sim->script = hang;
+    int64_t id = fall_behind_ms(sim, HOURLY ",'missed':'all'}", 200 * DW_HOUR_MS);
+    dw_sim_put_job(sim, "a", HOURLY ",'missed':'all','description':'x'}");
+    ck_assert_int_eq(count_runs(sim, id), 200);
+}
+END_TEST
+
+TEST(an_edit_keeps_the_latest_due_time_however_many_exceptions_lie_before_it)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    int64_t id = fall_behind_ms(sim, HOURLY ",'except':['0 */2 * * *']}", 200 * DW_HOUR_MS);
+    dw_sim_put_job(sim, "a", "{'manual':true,'command':'true'}");
+    ck_assert_int_eq(
+        dw_sim_ask(sim, "SELECT due_at_ms FROM run WHERE job_id = ?1 AND state = 3", id),
+        DW_SIM_START_MS - DW_MINUTE_MS + 199 * DW_HOUR_MS);
+}
+END_TEST
+
+TEST(a_new_schedule_keeps_a_due_time_that_only_waits_for_its_jitter)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    dw_sim_put_job(sim, "a", HOURLY ",'jitter':'30m'}");
+    dw_sim_advance_ms(sim, 59 * DW_MINUTE_MS);
+    dw_sim_put_job(sim, "a", "{'every':'90m','command':'true'}");
+    ck_assert_int_eq(sim->launches, 0);
+    dw_sim_advance_ms(sim, 30 * DW_MINUTE_MS);
+    ck_assert_int_eq(sim->launches, 1);
+}
+END_TEST
+
+TEST(a_pause_does_not_skip_a_due_time_that_came_before_it)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    int64_t id = fall_behind_ms(sim, HOURLY "}", DW_HOUR_MS);
+    ck_assert_int_eq(dw_sim_call(sim, pause_a, NULL), DW_OK);
+    ck_assert_int_eq(count_runs(sim, id), 1);
+    ck_assert_int_eq(count_skipped(sim, id, DW_REASON_PAUSED), 0);
+}
+END_TEST
+
+TEST(an_edit_that_extends_a_paused_series_leaves_it_paused)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    fall_behind_ms(sim, HOURLY ",'paused':true,'until':'2027-01-04T02:00:00Z'}", 3 * DW_HOUR_MS);
+    dw_sim_put_job(sim, "a", HOURLY "}");
+    g_autoptr(dw_job) job = dw_sim_stored_job(sim, "a");
+    ck_assert_int_eq(job->state, DW_JOB_PAUSED);
+}
+END_TEST
+
+TEST(a_cancel_accounts_for_the_due_times_that_had_waited)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    int64_t id = fall_behind_ms(sim, HOURLY "}", 5 * DW_HOUR_MS);
+    cancel(sim);
+    ck_assert_int_eq(count_skipped(sim, id, DW_REASON_MISSED), 5);
+}
+END_TEST
+
+TEST(a_cancel_shows_the_attempt_that_goes_on_behind_a_newer_skip)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    sim->script = hang;
+    dw_sim_put_job(sim, "a", HOURLY "}");
+    dw_sim_advance_ms(sim, 2 * DW_HOUR_MS);
+    ck_assert_int_eq(cancel(sim), DW_RUN_RUNNING);
+}
+END_TEST
+
+TEST(replace_lets_catch_up_and_manual_runs_wait_their_turn)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    dw_sim_put_job(sim, "a", HOURLY ",'missed':'all','overlap':'replace'}");
+    set_commands(sim, DW_POOL_PAUSED);
+    stay_down_ms(sim, 3 * DW_HOUR_MS);
+    ck_assert_int_eq(dw_sim_call(sim, run_a, NULL), DW_OK);
+    dw_sim_advance_ms(sim, 2 * DW_HOUR_MS);
+    set_commands(sim, DW_POOL_OPEN);
+    /* Only 04:00 is replaced, by 05:00. */
+    ck_assert_int_eq(count_in_state(sim, DW_RUN_CANCELLED), 1);
+    ck_assert_int_eq(count_in_state(sim, DW_RUN_SUCCEEDED), 5);
+}
+END_TEST
+
+#define ONCE "{'at':'2027-01-04T00:01:00Z','command':'true'"
+
+TEST(arming_a_cancelled_one_shot_again_does_not_repeat_what_is_at_most_once)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    sim->script = hang;
+    dw_sim_put_job(sim, "a", ONCE "}");
+    set_commands(sim, DW_POOL_CANCELLING);
+    dw_sim_advance_ms(sim, DW_SECOND_MS);
+    ck_assert_int_eq(count_in_state(sim, DW_RUN_CANCELLED), 1);
+    set_commands(sim, DW_POOL_OPEN);
+    dw_sim_put_job(sim, "a", ONCE "}");
+    ck_assert_int_eq(sim->launches, 1);
+}
+END_TEST
+
+TEST(a_cancelled_one_shot_that_is_armed_again_still_expires)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    set_commands(sim, DW_POOL_PAUSED);
+    int64_t id = dw_sim_put_job(sim, "a", ONCE ",'expires':'5s'}");
+    cancel(sim);
+    set_commands(sim, DW_POOL_OPEN);
+    dw_sim_advance_ms(sim, DW_MINUTE_MS);
+    dw_sim_put_job(sim, "a", ONCE ",'expires':'5s'}");
+    ck_assert_int_eq(sim->launches, 0);
+    ck_assert_int_eq(count_skipped(sim, id, DW_REASON_EXPIRED), 1);
+}
+END_TEST
+
+TEST(a_catch_up_enters_a_small_queue_as_it_has_room)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    sim->script = hang;
+    dw_sim_put_pool(sim, "one", "{'kind':'single','queue_capacity':2}");
+    int64_t id = dw_sim_put_job(sim, "a", HOURLY ",'missed':'all','pool':'one'}");
+    stay_down_ms(sim, 10 * DW_HOUR_MS);
+    ck_assert_int_eq(count_in_state(sim, DW_RUN_QUEUED), 2);
+    ck_assert_int_eq(count_skipped(sim, id, DW_REASON_MISSED), 0);
+}
+END_TEST
+
+TEST(a_restart_does_not_end_the_doubt_in_a_clock_that_has_jumped)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    dw_sim_put_job(sim, "a", HOURLY ",'until':'2027-02-01T00:00:00Z'}");
+    dw_sim_step_wall_ms(sim, 365 * DW_DAY_MS);
+    stay_down_ms(sim, DW_MINUTE_MS);
+    dw_sim_advance_ms(sim, 58 * DW_MINUTE_MS);
+    ck_assert_int_eq(sim->launches, 0);
+    dw_sim_advance_ms(sim, DW_MINUTE_MS);
+    ck_assert_int_eq(sim->launches, 1);
 }
 END_TEST

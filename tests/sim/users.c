@@ -7,6 +7,7 @@
 #include "scheduler/engine/pools.h"
 #include "scheduler/engine/receipts.h"
 #include "scheduler/engine/runs.h"
+#include "scheduler/engine/secrets.h"
 #include "scheduler/model/parse/job.h"
 #include "scheduler/model/parse/pool.h"
 #include "tests/sim/checks.h"
@@ -21,10 +22,11 @@ typedef struct {
     void *context;
     bool is_done;
 
+    int subject;
     char name[16];
     /* What has to be stored by the time that it is acknowledged. */
     int64_t job_id, version, run_id;
-    bool cancels, pauses, erases, cancels_run;
+    bool cancels, pauses, erases, cancels_run, has_secret;
 } request;
 
 static dw_status apply(dw_engine *engine, dw_command *command)
@@ -230,6 +232,19 @@ static dw_status put_pool(dw_sim *sim, const char *name, char *json, dw_error *e
     return dw_put_pool(sim->engine, pool, &created, err);
 }
 
+static dw_status put_given_pool(dw_engine *engine G_GNUC_UNUSED, void *context, dw_error *err)
+{
+    request *sent = context;
+    return put_pool(sent->sim, sent->name, g_strdup(sent->context), err);
+}
+
+void dw_sim_put_pool(dw_sim *sim, const char *name, const char *json)
+{
+    request sent = { .sim = sim, .context = (char *)json };
+    g_strlcpy(sent.name, name, sizeof sent.name);
+    dw_sim_expect(sim, dw_sim_call(sim, put_given_pool, &sent) == DW_OK, "%s was refused", json);
+}
+
 static dw_status change_pool(dw_engine *engine, void *context, dw_error *err)
 {
     dw_sim *sim = ((request *)context)->sim;
@@ -272,12 +287,39 @@ static dw_status change_alert(dw_engine *engine, void *context, dw_error *err)
     return dw_put_alert(engine, alert, &created, err);
 }
 
+static dw_status change_secret(dw_engine *engine, void *context, dw_error *err)
+{
+    request *sent = context;
+    if (dw_sim_pick(sent->sim, 3) == 0)
+        return dw_delete_secret(engine, sent->name, err);
+    char text[] = "{'value':'hush','origins':['http://a.test']}";
+    g_autoptr(dw_secret) secret = NULL;
+    g_auto(dw_faults) faults = { 0 };
+    dw_sim_expect(sent->sim,
+                  dw_parse_secret(sent->name, as_body(text), &secret, &faults, err) == DW_OK, "%s",
+                  err->message);
+    sent->has_secret = true;
+    bool created = false;
+    return dw_put_secret(engine, secret, &created, err);
+}
+
+static void check_secret(const request *sent)
+{
+    bool is_stored =
+        dw_sim_ask(sent->sim, "SELECT 1 FROM setting WHERE kind = 'secret' AND name = 'job-' || ?1",
+                   sent->subject);
+    dw_sim_expect(sent->sim, is_stored == sent->has_secret,
+                  "a write to secret %s was acknowledged, and is not stored", sent->name);
+}
+
 static void check_acknowledged(dw_command *command)
 {
     g_autofree request *sent = DW_OWNER(command, request, command);
     dw_sim *sim = sent->sim;
     if (command->error.status == DW_UNAVAILABLE)
         return;
+    if (sent->operation == change_secret)
+        check_secret(sent);
     g_autoptr(dw_job) job = dw_sim_stored_job(sim, sent->name);
     if (command->error.status != DW_OK) {
         const dw_job *before = g_hash_table_lookup(sim->ledger->jobs, sent->name);
@@ -306,12 +348,13 @@ void dw_sim_send_random_request(dw_sim *sim, int subject)
     static const dw_sim_operation operations[] = {
         put_job,    put_job,    put_job,     put_job,      change_job,  change_job,
         change_job, change_job, change_run,  clean_up,     change_pool, change_pool,
-        change_run, change_job, change_pool, change_alert,
+        change_run, change_job, change_pool, change_alert, put_job,     change_secret,
     };
     request *sent = g_new0(request, 1);
     sent->command = (dw_command){ .apply = apply, .done = check_acknowledged };
     sent->sim = sim;
     sent->context = sent;
+    sent->subject = subject;
     sent->operation = operations[dw_sim_pick(sim, G_N_ELEMENTS(operations))];
     g_snprintf(sent->name, sizeof sent->name, "job-%d", subject);
     dw_engine_submit(sim->engine, &sent->command);

@@ -10,6 +10,7 @@ dw_status dw_sim_call(dw_sim *sim, dw_sim_operation operation, void *context);
 
 /* Stores a job, given as JSON with ' for ", and gives its row id. */
 int64_t dw_sim_put_job(dw_sim *sim, const char *name, const char *json);
+void dw_sim_put_pool(dw_sim *sim, const char *name, const char *json);
 
 /* Queues one random request for the next step. `subject` picks the job that it is about; give each
  * subject at most one request in a step. When it is answered, what it wrote must be stored. */

@@ -1,6 +1,7 @@
 #include "tests/sim/workers.h"
 
 #include "scheduler/engine/leases.h"
+#include "scheduler/engine/waits.h"
 #include "tests/sim/checks.h"
 #include "tests/sim/users.h"
 
@@ -12,7 +13,7 @@ typedef struct {
     GPtrArray *leases;  /* dw_lease, given in answer. */
     int64_t pool_edits; /* The ledger's, when they were given. */
     unsigned position;  /* Of the ledger's lease that it reports on. */
-    bool settles;
+    bool settles, is_polling;
 } request;
 
 static dw_status lease(dw_engine *engine, GPtrArray *leases, int max, dw_error *err)
@@ -29,11 +30,21 @@ static dw_status ask_for_leases(dw_engine *engine, dw_command *command)
     return lease(engine, sent->leases, 2, &command->error);
 }
 
+static dw_status poll_for_leases(dw_engine *engine, dw_command *command)
+{
+    request *sent = DW_OWNER(command, request, command);
+    sent->is_polling = true;
+    sent->sim->ledger->polling_workers++;
+    dw_wait_for_task(engine, (dw_waiter){ command, 2 * DW_SECOND_MS, ask_for_leases }, "tasks");
+    return DW_OK;
+}
+
 static void take_leases(dw_command *command)
 {
     g_autofree request *sent = DW_OWNER(command, request, command);
     g_autoptr(GPtrArray) leases = sent->leases;
     dw_ledger *ledger = sent->sim->ledger;
+    ledger->polling_workers -= sent->is_polling;
     for (unsigned i = 0; command->error.status == DW_OK && i < leases->len; i++) {
         const dw_run *run = ((const dw_lease *)g_ptr_array_index(leases, i))->run;
         dw_check_lease(sent->sim, run, sent->pool_edits == ledger->pool_edits);
@@ -95,7 +106,9 @@ void dw_sim_send_worker_request(dw_sim *sim)
     sent->sim = sim;
     int known = (int)sim->ledger->leases->len;
     if (known == 0 || dw_sim_pick(sim, 2)) {
-        sent->command = (dw_command){ .apply = ask_for_leases, .done = take_leases };
+        sent->command =
+            (dw_command){ .apply = dw_sim_pick(sim, 3) ? ask_for_leases : poll_for_leases,
+                          .done = take_leases };
         sent->leases = g_ptr_array_new();
     } else {
         sent->command = (dw_command){ DW_COMMAND_WIND_DOWN, report, .done = check_reported };
@@ -105,10 +118,11 @@ void dw_sim_send_worker_request(dw_sim *sim)
     dw_engine_submit(sim->engine, &sent->command);
 }
 
-static dw_status complete_tasks(dw_engine *engine, void *context G_GNUC_UNUSED, dw_error *err)
+static dw_status complete_tasks(dw_engine *engine, void *found_any, dw_error *err)
 {
     g_autoptr(GPtrArray) leases = g_ptr_array_new();
     DW_TRY(lease(engine, leases, 100, err));
+    *(bool *)found_any = leases->len > 0;
     for (unsigned i = 0; i < leases->len; i++) {
         dw_run *run = NULL;
         const dw_lease *given = g_ptr_array_index(leases, i);
@@ -120,5 +134,7 @@ static dw_status complete_tasks(dw_engine *engine, void *context G_GNUC_UNUSED, 
 
 void dw_sim_work_off_tasks(dw_sim *sim)
 {
-    dw_sim_expect(sim, dw_sim_call(sim, complete_tasks, NULL) == DW_OK, "a worker was refused");
+    for (bool found_any = true; found_any;)
+        dw_sim_expect(sim, dw_sim_call(sim, complete_tasks, &found_any) == DW_OK,
+                      "a worker was refused");
 }

@@ -42,11 +42,15 @@ static char *join_step_pools(const dw_job *job)
     return job->later_pools ? g_strconcat(job->pool, ",", job->later_pools, NULL) : NULL;
 }
 
+static int64_t expiry_ms(const dw_spec *spec, int64_t ready_at_ms)
+{
+    return spec->expires_ms == DW_NEVER_MS ? DW_NEVER_MS : ready_at_ms + spec->expires_ms;
+}
+
 dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
 {
     const dw_spec *spec = job->spec;
     int64_t jitter_ms = trigger == DW_TRIGGER_SCHEDULE ? job->jitter_ms : 0;
-    bool expires = spec->expires_ms != DW_NEVER_MS && trigger != DW_TRIGGER_BACKFILL;
     return (dw_run){
         .job_id = job->id,
         .job_name = g_strdup(job->name),
@@ -58,7 +62,8 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
         .due_at_ms = due_at_ms,
         .jitter_ms = jitter_ms,
         .wake_at_ms = due_at_ms + jitter_ms,
-        .expires_at_ms = expires ? due_at_ms + jitter_ms + spec->expires_ms : DW_NEVER_MS,
+        .expires_at_ms =
+            trigger == DW_TRIGGER_BACKFILL ? DW_NEVER_MS : expiry_ms(spec, due_at_ms + jitter_ms),
         .started_at_ms = DW_UNSET_MS,
         .finished_at_ms = DW_UNSET_MS,
         .attempt_started_at_ms = DW_UNSET_MS,
@@ -68,6 +73,7 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
         .priority = spec->priority,
         .held = job->state == DW_JOB_PAUSED && trigger != DW_TRIGGER_MANUAL,
         .in_turn = spec->overlap != DW_OVERLAP_ALLOW || trigger == DW_TRIGGER_BACKFILL,
+        .is_owed = trigger != DW_TRIGGER_SCHEDULE,
         .count = 1,
         .through_ms = due_at_ms,
     };
@@ -225,6 +231,7 @@ void dw_run_settle(dw_run *run, const dw_result *result, double chance, const dw
                    int64_t now_ms)
 {
     leave_worker(run);
+    run->is_owed = false;
     if (result->outcome == DW_REASON_SUCCEEDED)
         settle_success(run, result, catalog, now_ms);
     else if (outcome_of(run, result) == DW_REASON_CANCELLED)
@@ -236,6 +243,7 @@ void dw_run_settle(dw_run *run, const dw_result *result, double chance, const dw
 void dw_run_release(dw_run *run, int64_t wake_at_ms, int64_t now_ms)
 {
     leave_worker(run);
+    run->is_owed = false;
     retry_at(run, wake_at_ms, now_ms);
 }
 
@@ -256,6 +264,17 @@ void dw_run_reopen(dw_run *run, const dw_job *job, const dw_catalog *catalog, in
     run->expires_at_ms = DW_NEVER_MS;
     run->held = job->state == DW_JOB_PAUSED;
     run->in_turn = job->spec->overlap != DW_OVERLAP_ALLOW;
+    run->is_owed = true;
     queue_for_step(run, starts_over ? 1 : run->step, catalog,
                    MAX(now_ms, run->due_at_ms + run->jitter_ms));
+}
+
+bool dw_run_restore(dw_run *run, const dw_job *job, const dw_catalog *catalog, int64_t now_ms)
+{
+    bool may_have_been_sent = run->attempt > 0 && dw_spec_same_actions(run->spec, job->spec);
+    if (may_have_been_sent && dw_step_is_at_most_once(dw_run_step(run)))
+        return false;
+    dw_run_reopen(run, job, catalog, now_ms);
+    run->expires_at_ms = expiry_ms(job->spec, run->due_at_ms + run->jitter_ms);
+    return true;
 }

@@ -29,6 +29,9 @@ void dw_run_finish(dw_run *run, dw_run_state state, dw_reason reason, int64_t no
 
 /* Gives a finished run fresh attempts, under the job's present spec. */
 void dw_run_reopen(dw_run *run, const dw_job *job, const dw_catalog *catalog, int64_t now_ms);
+/* The same for a cancelled run whose due time is armed again. That is no order to retry: the run
+ * still expires, and this gives false if it would repeat an attempt that is at most once. */
+bool dw_run_restore(dw_run *run, const dw_job *job, const dw_catalog *catalog, int64_t now_ms);
 
 /* How long the result asks for its key to be held, or 0. */
 int64_t dw_result_hold_ms(const dw_result *result);

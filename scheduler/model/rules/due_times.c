@@ -1,8 +1,6 @@
 #include "scheduler/model/rules/due_times.h"
 
 #define MISSED_SKIP_AGE_MS DW_MINUTE_MS
-/* Later than this, a due time passed unhandled, and was not just handled late. */
-#define CATCH_UP_AGE_MS DW_SECOND_MS
 /* Beside exceptions, due times are looked at one by one; this many in one go. */
 #define WALK_MAX 500
 
@@ -32,7 +30,7 @@ dw_arrears dw_job_arrears(const dw_job *job, int64_t now_ms)
         .horizon_ms = horizon_ms,
         .missed_before_ms = due_at_ms,
         .catches_up =
-            missed == DW_MISSED_ALL && (is_behind || horizon_ms - due_at_ms > CATCH_UP_AGE_MS),
+            missed == DW_MISSED_ALL && (is_behind || horizon_ms - due_at_ms > DW_CATCH_UP_AGE_MS),
     };
     if (missed == DW_MISSED_SKIP && job->kind != DW_SCHEDULE_ONCE)
         arrears.missed_before_ms = horizon_ms - MISSED_SKIP_AGE_MS;
@@ -80,9 +78,9 @@ static dw_span like_span_before(const dw_job *job, int64_t before_ms, dw_reason 
     return span;
 }
 
-dw_span dw_job_whole_span(const dw_job *job, const dw_arrears *arrears, dw_reason skip)
+dw_span dw_job_span_through(const dw_job *job, int64_t through_ms, dw_reason skip)
 {
-    return span_before(job, arrears->horizon_ms + 1, skip);
+    return span_before(job, through_ms + 1, skip);
 }
 
 dw_span dw_job_next_span(const dw_job *job, const dw_arrears *arrears, int64_t keep_ms)
@@ -90,7 +88,7 @@ dw_span dw_job_next_span(const dw_job *job, const dw_arrears *arrears, int64_t k
     dw_schedule schedule = dw_job_schedule(job);
     int64_t due_at_ms = job->next_due_ms;
     if (job->state == DW_JOB_PAUSED)
-        return dw_job_whole_span(job, arrears, DW_REASON_PAUSED);
+        return dw_job_span_through(job, arrears->horizon_ms, DW_REASON_PAUSED);
     if (dw_schedule_is_excepted(&schedule, due_at_ms))
         return like_span_before(job, arrears->horizon_ms + 1, DW_REASON_EXCEPTED);
     if (due_at_ms < arrears->missed_before_ms)
@@ -100,6 +98,17 @@ dw_span dw_job_next_span(const dw_job *job, const dw_arrears *arrears, int64_t k
     if (predates_history || arrears->horizon_ms - due_at_ms > job->spec->expires_ms)
         return single(job, DW_REASON_EXPIRED);
     return single(job, DW_REASON_NONE);
+}
+
+dw_span dw_job_next_broad_span(const dw_job *job, const dw_arrears *arrears, int64_t keep_ms)
+{
+    if (job->next_due_ms < arrears->missed_before_ms)
+        return span_before(job, arrears->missed_before_ms, DW_REASON_MISSED);
+    dw_span span = dw_job_next_span(job, arrears, keep_ms);
+    /* After the latest due time that is kept, all are excepted. */
+    if (span.skip == DW_REASON_EXCEPTED && job->spec->missed == DW_MISSED_LATEST)
+        return dw_job_span_through(job, arrears->horizon_ms, DW_REASON_EXCEPTED);
+    return span;
 }
 
 static void set_next_due(dw_job *job, int64_t due_at_ms)

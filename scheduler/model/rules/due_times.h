@@ -6,6 +6,8 @@
 
 /* The most runs that a catch-up, a backfill or `queue_all` lines up. */
 #define DW_BACKLOG_MAX 10000
+/* Later than this, a due time passed unhandled, and was not just handled late. */
+#define DW_CATCH_UP_AGE_MS DW_SECOND_MS
 /* A longer step back is taken for a correction: series go on from the new time. */
 #define DW_STEP_BACK_MAX_MS DW_HOUR_MS
 
@@ -26,8 +28,11 @@ typedef struct {
 
 /* The span that starts at the job's next due time, which has come. `keep_ms` is its history. */
 dw_span dw_job_next_span(const dw_job *job, const dw_arrears *arrears, int64_t keep_ms);
-/* All the due times that have come, as one span. */
-dw_span dw_job_whole_span(const dw_job *job, const dw_arrears *arrears, dw_reason skip);
+/* The same, but due times that are both missed and excepted count as missed. However far the job is
+ * behind, about DW_BACKLOG_MAX of these spans bring it up to date. */
+dw_span dw_job_next_broad_span(const dw_job *job, const dw_arrears *arrears, int64_t keep_ms);
+/* All the due times from the next one through through_ms, as one span. */
+dw_span dw_job_span_through(const dw_job *job, int64_t through_ms, dw_reason skip);
 
 /* Moves the job past the span. A fixed delay that made a run waits for dw_job_resume_delay(). */
 void dw_job_pass(dw_job *job, const dw_span *span, bool made_run, int64_t now_ms);

@@ -104,7 +104,7 @@ static void vary_run(dw_run *run)
     run->reason = DW_REASON_TIMEOUT;
     run->trigger = DW_TRIGGER_START;
     run->stop = DW_STOP_NOW;
-    run->held = run->in_turn = run->holds_key = true;
+    run->held = run->in_turn = run->is_owed = run->holds_key = true;
     replace_text(&run->pool, "other");
     replace_text(&run->key, "");
     replace_text(&run->worker, ODD_TEXT);
