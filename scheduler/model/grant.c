@@ -68,12 +68,11 @@ void dw_view_grant_members(GString *out, const dw_grant *grant)
 
 char *dw_grant_save(const dw_grant *grant)
 {
-    GString *out = g_string_new(NULL);
+    g_autoptr(GString) out = g_string_new(NULL);
     dw_json_open_object(out, NULL);
     dw_view_grant_members(out, grant);
-    dw_json_string(out, "hash", grant->hash.hex);
     dw_json_close_object(out);
-    return g_string_free(out, false);
+    return g_strconcat(grant->hash.hex, out->str, NULL);
 }
 
 dw_status dw_grant_check(const dw_grant *grant, bool is_revoked, int64_t now_ms, dw_error *err)

@@ -49,7 +49,7 @@ dw_grant *dw_grant_ref(dw_grant *grant);
 void dw_grant_unref(dw_grant *grant);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_grant, dw_grant_unref)
 
-/* The stored form. The caller frees it. */
+/* The stored form: the hash, then JSON. The caller frees it. */
 char *dw_grant_save(const dw_grant *grant);
 /* NULL if the text is damaged. */
 dw_grant *dw_grant_load(const char *text);

@@ -6,16 +6,15 @@
 #define BEARER "Bearer "
 #define POOL_PATH "/v1/pools/{"
 
-static const struct {
-    unsigned roles;
-    const char *needs;
-} levels[] = {
-    [DW_ACCESS_OWNER] = { 0, "admin" },
-    [DW_ACCESS_ADMIN] = { 0, "admin" },
-    [DW_ACCESS_WRITE] = { 1U << DW_ROLE_WRITE, "write or admin" },
-    [DW_ACCESS_WORKER] = { 1U << DW_ROLE_WORKER, "worker or admin" },
-    [DW_ACCESS_READ] = { 1U << DW_ROLE_READ | 1U << DW_ROLE_WRITE, "read, write or admin" },
-};
+dw_role dw_least_role(dw_access access)
+{
+    static const dw_role roles[] = {
+        [DW_ACCESS_OWNER] = DW_ROLE_ADMIN, [DW_ACCESS_ADMIN] = DW_ROLE_ADMIN,
+        [DW_ACCESS_WRITE] = DW_ROLE_WRITE, [DW_ACCESS_WORKER] = DW_ROLE_WORKER,
+        [DW_ACCESS_READ] = DW_ROLE_READ,
+    };
+    return roles[access];
+}
 
 static const char *bearer_token(const dw_request *request)
 {
@@ -66,11 +65,12 @@ static dw_status check_role(const dw_request *request, dw_error *err)
 {
     const dw_route *route = request->route;
     const dw_grant *grant = request->actor.grant;
-    dw_access access = request->actor.is_dry_run ? DW_ACCESS_READ : route->access;
-    if (grant->role == DW_ROLE_ADMIN || levels[access].roles & 1U << grant->role)
+    dw_role least = request->actor.is_dry_run ? DW_ROLE_READ : dw_least_role(route->access);
+    if (grant->role == DW_ROLE_ADMIN || grant->role == least ||
+        (grant->role == DW_ROLE_WRITE && least == DW_ROLE_READ))
         return DW_OK;
     return dw_fail(err, DW_FORBIDDEN, "%s %s needs the role %s, and the token \"%s\" has %s",
-                   route->method, route->path, levels[access].needs, grant->name,
+                   route->method, route->path, dw_role_words[least], grant->name,
                    dw_role_words[grant->role]);
 }
 

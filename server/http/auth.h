@@ -4,6 +4,9 @@
 
 #include "server/http/request.h"
 
+/* For a level that is not public. */
+dw_role dw_least_role(dw_access access);
+
 /* Gives the request its actor; DW_UNAUTHORIZED without a valid token. */
 DW_CHECKED dw_status dw_authenticate(dw_request *request, dw_error *err);
 /* DW_FORBIDDEN unless the token's role and pools allow the request's route. */

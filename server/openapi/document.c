@@ -1,6 +1,7 @@
 #include "server/openapi/document.h"
 
 #include "server/embedded.h"
+#include "server/http/auth.h"
 
 typedef struct {
     json_t *parts; /* By their files' paths. */
@@ -101,7 +102,8 @@ static json_t *security_of(const dw_route *route)
 {
     if (route->access == DW_ACCESS_PUBLIC)
         return json_array();
-    return json_pack("[{s[]} {s[]}]", "bearer", "apiKey");
+    const char *role = dw_role_words[dw_least_role(route->access)];
+    return json_pack("[{s[s]} {s[s]}]", "bearer", role, "apiKey", role);
 }
 
 static dw_status add_operation(const builder *b, const json_t *part, const json_t *about,

@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct {
-    const char *name, *hash;
+    const char *name;
     dw_role role;
     json_t *pools;
     int64_t created_at_ms, expires_at_ms;
@@ -80,7 +80,6 @@ static const dw_field stored_fields[] = {
     { .fields = common_fields },
     { "created_at", dw_read_instant, DW_INTO(grant_draft, created_at_ms), .required = true },
     { "expires_at", dw_read_instant, DW_INTO(grant_draft, expires_at_ms) },
-    { "hash", dw_read_text, DW_INTO(grant_draft, hash), .min = 64, .max = 64, .required = true },
     { 0 },
 };
 
@@ -98,7 +97,7 @@ static dw_scope copy_without_repeats(const json_t *list)
 static dw_status read_grant(dw_json_span body, const dw_field *fields, int64_t now_ms,
                             dw_grant **grant, dw_faults *faults, dw_error *err)
 {
-    grant_draft draft = { .hash = "", .created_at_ms = now_ms, .expires_at_ms = DW_NEVER_MS };
+    grant_draft draft = { .created_at_ms = now_ms, .expires_at_ms = DW_NEVER_MS };
     json_auto_t *tree = NULL;
     DW_TRY(dw_read_body(body, fields, &draft, &tree, faults, err));
     dw_grant read = {
@@ -109,7 +108,6 @@ static dw_status read_grant(dw_json_span body, const dw_field *fields, int64_t n
         .expires_at_ms = draft.expires_at_ms,
         .references = 1,
     };
-    g_strlcpy(read.hash.hex, draft.hash, sizeof read.hash.hex);
     *grant = g_memdup2(&read, sizeof read);
     return DW_OK;
 }
@@ -125,6 +123,11 @@ dw_grant *dw_grant_load(const char *text)
     dw_grant *grant = NULL;
     g_auto(dw_faults) faults = { 0 };
     dw_error err;
-    dw_json_span body = dw_json_body(text, strlen(text));
-    return read_grant(body, stored_fields, 0, &grant, &faults, &err) == DW_OK ? grant : NULL;
+    const char *json = text + strspn(text, "0123456789abcdef");
+    if (json - text != sizeof grant->hash.hex - 1 ||
+        read_grant(dw_json_body(json, strlen(json)), stored_fields, 0, &grant, &faults, &err) !=
+            DW_OK)
+        return NULL;
+    g_strlcpy(grant->hash.hex, text, sizeof grant->hash.hex);
+    return grant;
 }
