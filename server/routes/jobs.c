@@ -69,7 +69,8 @@ dw_status dw_read_job_report(const dw_request *request, dw_job_report *report, d
 {
     DW_TRY(dw_query_job(request->services->query, request->args[0], report, err));
     if (!dw_scope_has_job(request->actor.grant->pools, report->job))
-        return dw_fail(err, DW_NOT_FOUND, "there is no job \"%s\"", request->args[0]);
+        return dw_refuse(err, DW_NOT_FOUND, "job_not_found", "there is no job \"%s\"",
+                         request->args[0]);
     return DW_OK;
 }
 

@@ -1,10 +1,13 @@
-"""Every route of the server's own table, with who may call it and a sound request for it."""
+"""Every route, with who may call it and a sound request for it.
+
+test_roles.py compares this list with the program's route table, as /openapi.json shows it, so a new
+route has to be added here, and is then in every walk.
+"""
 
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
-_SOURCE = Path(__file__).parents[3] / "server" / "routes"
+from .client import Client
 
 JOB = {"every": "1h", "task": {}}
 RANGE = {"from": "2026-01-01T00:00:00Z", "to": "2026-01-01T02:00:00Z"}
@@ -87,6 +90,7 @@ SAMPLES = {
     "GET /metrics": Sample("read"),
     "GET /healthz": Sample("public"),
     "GET /readyz": Sample("public"),
+    "GET /openapi.json": Sample("public"),
 }
 
 
@@ -94,15 +98,19 @@ SAMPLES = {
 class Route:
     method: str
     pattern: str
-    params: tuple
 
     def __str__(self):
         return f"{self.method} {self.pattern}"
 
     @property
     def sample(self):
-        assert str(self) in SAMPLES, f"add {self} to SAMPLES, and the tests of access will walk it"
         return SAMPLES[str(self)]
+
+    @property
+    def params(self):
+        """The names of its query parameters."""
+        operation = Client.description.document["paths"][self.pattern][self.method.lower()]
+        return [each["name"] for each in operation["parameters"] if each["in"] == "query"]
 
     def path(self, **names):
         """Each name is for the segment after its keyword, as in jobs="nightly"; others are x."""
@@ -114,15 +122,4 @@ class Route:
                           **self.sample.query)
 
 
-def _read_table():
-    source = (_SOURCE / "table.c").read_text() + (_SOURCE / "filters.h").read_text()
-    macros = dict(re.findall(r'^#define (\w+) (".*)', source, re.MULTILINE))
-    table = re.search(r"dw_route api\[\] = {(.*?)\n};", source, re.DOTALL)[1]
-    for row in filter(str.strip, table.splitlines()):
-        method, pattern = re.match(r'\s*{ "(\w+)",\s*"([^"]+)"', row).groups()
-        params = "".join(re.findall(r"PARAMS\((.*?)\)", row))
-        params = re.sub(r"[A-Z_]+", lambda name: macros[name[0]], params)
-        yield Route(method, pattern, tuple(re.findall(r'"(\w+)"', params)))
-
-
-ROUTES = list(_read_table())
+ROUTES = [Route(*name.split()) for name in SAMPLES]
