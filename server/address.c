@@ -95,6 +95,6 @@ dw_address dw_address_for_client(dw_address address)
 
 char *dw_address_url(dw_address address)
 {
-    return g_strdup_printf(strchr(address.host, ':') ? "http://[%s]:%d" : "http://%s:%d",
-                           address.host, address.port);
+    return g_strdup_printf(strchr(address.host, ':') ? "%s://[%s]:%d" : "%s://%s:%d",
+                           address.has_tls ? "https" : "http", address.host, address.port);
 }

@@ -6,6 +6,7 @@
 typedef struct {
     char host[256]; /* An IPv6 address stands without brackets. */
     int port;
+    bool has_tls;
 } dw_address;
 
 /* Reads HOST:PORT, or [HOST]:PORT for IPv6. */
@@ -17,5 +18,5 @@ DW_CHECKED dw_status dw_address_listen(dw_address *address, int *fd, dw_error *e
 /* Where a client on this machine connects: loopback in place of a wildcard. */
 dw_address dw_address_for_client(dw_address address);
 
-/* http://HOST:PORT. The caller frees it. */
+/* http://HOST:PORT, or https. The caller frees it. */
 char *dw_address_url(dw_address address);

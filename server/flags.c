@@ -15,7 +15,6 @@ typedef struct flag flag;
 struct flag {
     const char *name;        /* Without dashes, it is the subcommand's operand. */
     const char *placeholder; /* NULL for a switch. */
-    /* NULL for a flag that this version knows of, but does not have. */
     dw_status (*read)(const flag *row, const char *text, void *out, dw_error *err);
     size_t offset;
     int64_t max;
@@ -155,6 +154,10 @@ static const flag table[] = {
       .help = "this server's name among those of its store (default the host's)" },
     { "--token-file", "FILE", read_text, INTO(token_file), .groups = DW_SERVE_FLAGS,
       .help = "the admin token, or set DUEWHEEL_TOKEN (default DIR/token)" },
+    { "--tls-cert", "FILE", read_text, INTO(tls_cert), .groups = DW_SERVE_FLAGS,
+      .help = "serve HTTPS with this certificate, followed by its chain (PEM)" },
+    { "--tls-key", "FILE", read_text, INTO(tls_key), .groups = DW_SERVE_FLAGS,
+      .help = "the certificate's key (PEM)" },
     { "--secret-key-file", "FILE", read_text, INTO(secret_key_file), .groups = DW_SERVE_FLAGS,
       .help = "the key that encrypts secrets (default DIR/secret.key)" },
     { "--allow-commands", NULL, read_switch, INTO(allow_commands), .groups = DW_SERVE_FLAGS,
@@ -204,10 +207,6 @@ static const flag table[] = {
       .help = "a data folder or a PostgreSQL URL, which no server is using" },
     { "--to", "STORE", read_store, INTO(to), .groups = DW_MIGRATE_FLAGS,
       .help = "a new folder, or the URL of an empty database" },
-
-    /* Listed so that their variables are refused too, and nobody relies on one in vain. */
-    { "--tls-cert", .groups = DW_SERVE_FLAGS },
-    { "--tls-key", .groups = DW_SERVE_FLAGS },
 };
 
 enum {
@@ -222,6 +221,8 @@ void dw_flags_clear(dw_flags *flags)
     g_free(flags->token_file);
     g_free(flags->token);
     g_free(flags->secret_key_file);
+    g_free(flags->tls_cert);
+    g_free(flags->tls_key);
     g_free(flags->proxy);
     g_clear_pointer(&flags->net_rules, g_array_unref);
     g_clear_pointer(&flags->job_files, g_ptr_array_unref);
@@ -235,11 +236,6 @@ void dw_flags_clear(dw_flags *flags)
     g_free(flags->to);
 }
 
-static dw_status refuse_unbuilt(const char *name, dw_error *err)
-{
-    return dw_fail(err, DW_INVALID, "%s is not supported in this version; leave it out", name);
-}
-
 static dw_status find_flag(dw_flag_group group, const char *name, const flag **row, dw_error *err)
 {
     const char *names[FLAG_COUNT + 1] = { 0 };
@@ -248,9 +244,8 @@ static dw_status find_flag(dw_flag_group group, const char *name, const flag **r
         if (!((*row)->groups & group))
             continue;
         if (g_str_equal((*row)->name, name))
-            return (*row)->read ? DW_OK : refuse_unbuilt(name, err);
-        if ((*row)->read)
-            names[count++] = (*row)->name;
+            return DW_OK;
+        names[count++] = (*row)->name;
     }
     if (dw_may_be_url(name))
         return dw_fail(err, DW_INVALID, "a URL has to follow a flag, as in --store URL");
@@ -376,8 +371,6 @@ static dw_status read_flag(const flag *row, const GArray *given, char **environm
     g_autofree char *upper = g_ascii_strup(row->name + 2, -1);
     g_autofree char *variable = g_strconcat("DUEWHEEL_", g_strdelimit(upper, "-", '_'), NULL);
     g_autofree char *value = read_variable(environment, variable);
-    if (value && !row->read)
-        return refuse_unbuilt(variable, err);
     if (value)
         return dw_value_named(variable, read_variable_value(row, value, out, err), err);
     return row->fallback ? row->read(row, row->fallback, out, err) : DW_OK;
@@ -418,7 +411,7 @@ dw_status dw_flags_zone(const dw_flags *flags, const dw_zone **zone, dw_error *e
 void dw_flags_describe(dw_flag_group group, GString *out)
 {
     for (const flag *row = table; row < table + FLAG_COUNT; row++) {
-        if (!row->read || !(row->groups & group))
+        if (!(row->groups & group))
             continue;
         g_autofree char *usage = g_strjoin(" ", row->name, row->placeholder, NULL);
         g_string_append_printf(out, "  %-26s %s", usage, row->help);

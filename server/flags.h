@@ -23,6 +23,7 @@ typedef struct {
     char *node;               /* NULL for the host's name. */
     char *token_file, *token; /* At most one is not NULL. */
     char *secret_key_file;    /* NULL for the one in the data folder. */
+    char *tls_cert, *tls_key; /* Paths. Each may be NULL. */
     bool allow_commands;
     GArray *net_rules;   /* dw_net_rule; may be NULL. */
     char *proxy;         /* May be NULL. */

@@ -103,7 +103,11 @@ static dw_status load_token(server *s, const dw_flags *flags, dw_error *err)
 
 static dw_status make_daemon(server *s, const dw_flags *flags, dw_error *err)
 {
+    g_auto(dw_tls) tls = { 0 };
+    DW_TRY(dw_tls_read(flags->tls_cert, flags->tls_key, &tls, err));
+    s->address.has_tls = tls.key != NULL;
     dw_daemon_options options = { .listen_fd = s->listen_fd,
+                                  .tls = tls,
                                   .routes = dw_route_table(),
                                   .token = s->token,
                                   .max_connections = flags->max_connections,

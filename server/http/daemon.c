@@ -12,6 +12,7 @@
 #define STANDING_ROOM 256
 /* For a client that stops reading its reply. */
 #define IDLE_SECONDS 60
+#define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 #define SWEEP_MS 500
 #define LAST_REPLIES_MS 100
 
@@ -154,16 +155,28 @@ dw_status dw_daemon_new(const dw_daemon_options *options, dw_daemon **daemon, dw
                             .connections.seats = options->max_connections };
     DW_TRY(dw_flow_new(resume, &made->flow, err));
 
+    const dw_tls *tls = &options->tls;
+    struct MHD_OptionItem tls_options[] = {
+        { tls->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, tls->key },
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, tls->certificate },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_VERSIONS },
+        { MHD_OPTION_END, 0, NULL },
+    };
+    unsigned modes = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_NO_LISTEN_SOCKET;
     // clang-format off
-    made->mhd = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_NO_LISTEN_SOCKET,
-        0, NULL, NULL, on_progress, made,
+    made->mhd = MHD_start_daemon(modes | (tls->key ? MHD_USE_TLS : 0), 0, NULL, NULL, on_progress, made,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)options->max_connections + STANDING_ROOM,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, made,
         MHD_OPTION_URI_LOG_CALLBACK, on_request_line, made,
         MHD_OPTION_NOTIFY_COMPLETED, on_request_ended, made,
+        MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_END);
     // clang-format on
+    if (!made->mhd && tls->key)
+        return dw_fail(err, DW_INVALID,
+                       "cannot serve TLS: --tls-key is not the key of the first certificate in "
+                       "--tls-cert, or one of them is damaged");
     if (!made->mhd)
         return dw_fail(err, DW_FAILED, "cannot start the HTTP server; check `ulimit -n`");
     made->mhd_fd = MHD_get_daemon_info(made->mhd, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;

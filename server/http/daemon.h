@@ -4,12 +4,14 @@
 
 #include "server/http/route.h"
 #include "server/services.h"
+#include "server/tls.h"
 #include "server/token.h"
 
 typedef struct {
     int listen_fd; /* It stays the caller's. */
     dw_routes routes;
     dw_token token;
+    dw_tls tls; /* Read only during the call. */
     int max_connections;
     const dw_services *services;
 } dw_daemon_options;

@@ -82,7 +82,6 @@ static const struct {
     { "--max-workers 0", "", "--max-workers: must be a whole number from 1" },
     { "--timezone Mars/Olympus", "", "Mars/Olympus" },
     { "--proxy nonsense", "", "--proxy: must be a URL" },
-    { "--tls-cert f", "", "--tls-cert is not supported" },
     { "--allow-net ::1,a.test", "", "--allow-net: must be an address or a range" },
     { "", "DUEWHEEL_DENY_NET=::1, 10.0.0.1/8", "DUEWHEEL_DENY_NET: write 10.0.0.0/8" },
     { "", "DUEWHEEL_ALLOW_COMMANDS=maybe", "DUEWHEEL_ALLOW_COMMANDS: must be true or false" },
