@@ -20,6 +20,7 @@
 #include "server/set_files.h"
 #include "server/stores.h"
 #include "server/validate.h"
+#include "server/watchdog.h"
 
 #include <signal.h>
 #include <sodium.h>
@@ -43,6 +44,7 @@ typedef struct {
     dw_set_files *set_files;
     dw_cleanup *cleanup;
     dw_daemon *daemon;
+    dw_watchdog *watchdog;
 } server;
 
 static void server_clear(server *s)
@@ -61,6 +63,7 @@ static void server_clear(server *s)
     g_clear_pointer(&s->journal, dw_journal_stop);
     g_clear_pointer(&s->database, dw_database_close);
     g_clear_pointer(&s->folder, dw_data_folder_close);
+    g_clear_pointer(&s->watchdog, dw_watchdog_free);
     g_free(s->token_file);
     g_free(s->key_file.path);
     if (s->listen_fd >= 0)
@@ -190,6 +193,7 @@ static dw_status start(server *s, const dw_flags *flags, dw_error *err)
     dw_process_prepare(flags->max_connections);
     DW_TRY(dw_process_watch_signals(&s->signal_fd, err));
     DW_TRY(start_executor(s, flags, err));
+    DW_TRY(dw_watchdog_start(&s->watchdog, err));
     DW_TRY(dw_address_listen(&s->address, &s->listen_fd, err));
     DW_TRY(open_store(s, flags, err));
     DW_TRY(load_token(s, flags, err));
@@ -208,6 +212,7 @@ static void serve_until_stopped(server *s, int64_t grace_ms)
             dw_set_files_reload(s->set_files);
             continue;
         }
+        dw_watchdog_arm(s->watchdog, grace_ms);
         dw_log(DW_LOG_INFO, "SIG%s: shutting down, with a grace of %s", sigabbrev_np(number),
                dw_duration_format(grace_ms).text);
         dw_notify_stopping();

@@ -108,3 +108,29 @@ def test_a_second_signal_interrupts_at_once(patient, gate, listen):
     patient.start()
     assert outcomes(api.await_run("command", "failed")) == ["interrupted"]
     assert outcomes(api.await_run("webhook", "succeeded")) == ["interrupted", "succeeded"]
+
+
+def test_a_stuck_worker_does_not_outlast_the_grace(shimmed, system, receiver):
+    api = shimmed.start(shutdown_grace="500ms").api
+    system.stalls_connects = True
+    api.submit(id="stuck", http=receiver.url, timeout="1h")
+    eventually(lambda: system.stalled_calls)
+    shimmed.stop()
+    assert "the grace is over" in shimmed.stderr
+    system.stalls_connects = False
+    shimmed.start()
+    assert outcomes(api.await_run("stuck", "succeeded")) == ["interrupted", "succeeded"]
+
+
+def test_a_stuck_store_does_not_outlast_a_second_signal(shimmed, system, gate):
+    api = shimmed.start(shutdown_grace="1h").api
+    api.submit(id="command", command=gate.hold)
+    gate.await_pids(1)
+    system.stalls_syncs = True
+    shimmed.signal()
+    eventually(lambda: system.stalled_calls and "shutting down" in shimmed.stderr)
+    shimmed.stop()
+    gate.await_deaths()
+    system.stalls_syncs = False
+    shimmed.start()
+    assert outcomes(api.await_run("command", "failed")) == ["interrupted"]
