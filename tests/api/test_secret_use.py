@@ -114,6 +114,7 @@ def test_a_secret_that_is_missing_or_does_not_fit_is_denied(api, receiver):
     assert receiver.requests == []
 
 
+@pytest.mark.threads
 def test_followed_output_shows_no_part_of_a_copy_that_comes_in_pieces(api, gate):
     line = f'printf "one\\n%s" "${{S%-*}}"; {gate.hold}; echo "-${{S##*-}} two"'
     job = api.submit(command={"run": line, "env": {"S": put_secret(api, VALUE)}})
@@ -140,6 +141,7 @@ def test_an_error_is_masked(api):
     assert "(it is ***)" in run["attempts"][0]["error"]
 
 
+@pytest.mark.sqlite_only
 def test_no_secret_shows_in_the_store_a_log_or_a_reply(new_server, listen):
     server = new_server(log_level="debug").start()
     api, receiver, onlooker = server.api, listen(echo), listen()
@@ -160,9 +162,10 @@ def test_no_secret_shows_in_the_store_a_log_or_a_reply(new_server, listen):
     assert handed_over.body == b"*** ******\n" and b"***" in alert.body
 
     paths = ["/metrics", "/v1/secrets", "/v1/jobs", "/v1/runs", "/v1/alerts", "/v1/pools",
-             "/v1/status", "/v1/backup",
+             "/v1/status", "/v1/audit", "/v1/backup",
              *(f"/v1/runs/{run['id']}/output?attempt={number}" for number in range(1, 5))]
     seen |= {path: api.request("GET", path).expect(200).body for path in paths}
+    seen["refusal"] = api.refused(400, "PUT", "/v1/secrets/t", f'{{"value":{VALUE}}}').body
     eventually(lambda: "failed" in server.stderr)
     server.kill()  # This leaves the store's log in place.
     seen |= {file.name: file.read_bytes() for file in server.home.rglob("*") if file.is_file()}
