@@ -52,6 +52,7 @@ def test_a_worker_that_is_stuck_in_the_system_is_replaced(shimmed, system, recei
     api.submit(id="stuck", http=receiver.url, pool="single", timeout="5m", **ONCE)
     api.submit(id="behind", http=receiver.url, pool="single", timeout="5m")
     eventually(lambda: system.stalled_calls)
+    api.close()  # The jump would time this connection out under the next request.
     system.monotonic_lead_s = 311
     eventually(lambda: system.stalled_calls == 2)
     system.stalls_connects = False
