@@ -6,6 +6,8 @@ dw_database *dw_database_new(dw_driver *driver)
     database->driver = driver;
     database->store = g_new(dw_store, 1);
     *database->store = (dw_store){ .driver = driver, .commit_us = -1 };
+    if (driver->is_remote)
+        database->store->ahead = dw_ahead_new();
     database->query = g_new(dw_query, 1);
     *database->query = (dw_query){ .driver = driver };
     return database;
@@ -14,6 +16,7 @@ dw_database *dw_database_new(dw_driver *driver)
 void dw_database_close(dw_database *database)
 {
     database->driver->close(database->driver);
+    g_clear_pointer(&database->store->ahead, dw_ahead_free);
     g_free(database->store);
     g_free(database->query);
     g_free(database);

@@ -3,12 +3,14 @@
 
 #include "db/database.h"
 #include "db/driver.h"
+#include "db/store/ahead.h"
 
 #include <stdatomic.h>
 
 struct dw_store {
     dw_driver *driver;
     dw_connection *writer; /* NULL outside a transaction. */
+    dw_ahead *ahead;       /* NULL unless the driver is remote. */
     int64_t commit_us;
 };
 

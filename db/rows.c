@@ -207,11 +207,16 @@ dw_status dw_fetch_job_named(dw_connection *connection, const char *name, dw_job
                           job, err);
 }
 
-static bool take_run(const dw_value *row, void *out)
+dw_run *dw_copy_run_with_job_name(const dw_value *row)
 {
     dw_run *run = dw_table_copy(&schema.run, row);
     run->job_name = g_strdup(row[schema.run.column_count].data);
-    *(dw_run **)out = run;
+    return run;
+}
+
+static bool take_run(const dw_value *row, void *run)
+{
+    *(dw_run **)run = dw_copy_run_with_job_name(row);
     return false;
 }
 

@@ -30,6 +30,9 @@ const dw_schema *dw_tables(void);
  * of PostgreSQL's, its digest. The caller frees it. */
 char *dw_label_entry(const char *pair);
 
+/* Of a row of `run_with_job_name_sql`. The caller frees it. */
+dw_run *dw_copy_run_with_job_name(const dw_value *row);
+
 /* Each gives NULL where there is no such row; else the caller frees it. */
 DW_CHECKED dw_status dw_fetch_job(dw_connection *connection, int64_t id, dw_job **job,
                                   dw_error *err);

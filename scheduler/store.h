@@ -5,6 +5,7 @@
 #include "scheduler/model/audit.h"
 #include "scheduler/model/job.h"
 #include "scheduler/model/run.h"
+#include "scheduler/row_key.h"
 
 typedef struct dw_store dw_store;
 
@@ -121,6 +122,13 @@ DW_CHECKED dw_status dw_store_commit(dw_store *store, const dw_changes *changes,
 int64_t dw_store_take_commit_us(dw_store *store);
 /* Ends the transaction, if there is one, without writing or syncing. */
 void dw_store_abort(dw_store *store);
+
+/* Whether each read costs a round trip. Only then may the next two be called. */
+bool dw_store_reads_ahead(const dw_store *store);
+/* Says that the row is likely to be read before the end of the transaction, which need not have
+ * begun. It is then fetched along with the next read, and no result changes. */
+void dw_store_expect(dw_store *store, dw_row_key key);
+bool dw_store_expects(const dw_store *store, dw_row_key key);
 
 /* The rest read inside a transaction. Where there is no such row they give DW_OK and NULL or 0.
  * The caller frees what it gets. Jobs and runs come without their `spec`. */

@@ -2,23 +2,47 @@
 #include "db/handles.h"
 #include "db/rows.h"
 
+bool dw_store_reads_ahead(const dw_store *store)
+{
+    return store->ahead != NULL;
+}
+
+void dw_store_expect(dw_store *store, dw_row_key key)
+{
+    dw_ahead_expect(store->ahead, key);
+}
+
+bool dw_store_expects(const dw_store *store, dw_row_key key)
+{
+    return dw_ahead_expects(store->ahead, key);
+}
+
 dw_status dw_store_job(dw_store *store, int64_t id, dw_job **job, dw_error *err)
 {
+    if (store->ahead)
+        return dw_ahead_read(store->ahead, store->writer, dw_row_of(DW_ROW_JOB, id), job, err);
     return dw_fetch_job(store->writer, id, job, err);
 }
 
 dw_status dw_store_job_named(dw_store *store, const char *name, dw_job **job, dw_error *err)
 {
+    if (store->ahead)
+        return dw_ahead_read(store->ahead, store->writer, dw_row_named(DW_ROW_NAMED_JOB, name), job,
+                             err);
     return dw_fetch_job_named(store->writer, name, job, err);
 }
 
 dw_status dw_store_run(dw_store *store, int64_t id, dw_run **run, dw_error *err)
 {
+    if (store->ahead)
+        return dw_ahead_read(store->ahead, store->writer, dw_row_of(DW_ROW_RUN, id), run, err);
     return dw_fetch_run(store->writer, id, run, err);
 }
 
 dw_status dw_store_spec(dw_store *store, int64_t id, dw_spec **spec, dw_error *err)
 {
+    if (store->ahead)
+        return dw_ahead_read(store->ahead, store->writer, dw_row_of(DW_ROW_SPEC, id), spec, err);
     return dw_fetch_spec(store->writer, id, spec, err);
 }
 
@@ -32,6 +56,9 @@ dw_status dw_store_input(dw_store *store, int64_t run_id, int step, GBytes **byt
 
 dw_status dw_store_receipt(dw_store *store, const char *key, dw_receipt **receipt, dw_error *err)
 {
+    if (store->ahead)
+        return dw_ahead_read(store->ahead, store->writer, dw_row_named(DW_ROW_RECEIPT, key),
+                             receipt, err);
     const dw_table *table = &dw_tables()->receipt;
     return dw_table_fetch(store->writer, table, DW_SQL(table->select_sql, dw_text(key)), receipt,
                           err);

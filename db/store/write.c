@@ -181,6 +181,13 @@ dw_status dw_store_begin(dw_store *store, dw_error *err)
     return store->driver->begin(store->driver, &store->writer, err);
 }
 
+static dw_connection *end_reading(dw_store *store)
+{
+    if (store->ahead)
+        dw_ahead_forget(store->ahead);
+    return g_steal_pointer(&store->writer);
+}
+
 dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *err)
 {
     const part parts[] = {
@@ -202,7 +209,7 @@ dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *
         { erase_audit_entry, .items = changes->erased_audit_ids },
     };
     int64_t start_us = g_get_monotonic_time();
-    dw_connection *writer = g_steal_pointer(&store->writer);
+    dw_connection *writer = end_reading(store);
     DW_TRY(dw_table_update(writer, &dw_tables()->head, &changes->head, err));
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         DW_TRY(write_part(writer, parts[i], err));
@@ -220,6 +227,6 @@ int64_t dw_store_take_commit_us(dw_store *store)
 
 void dw_store_abort(dw_store *store)
 {
-    store->writer = NULL;
     store->driver->rollback(store->driver);
+    end_reading(store);
 }

@@ -1,5 +1,6 @@
 #include "scheduler/engine/claim.h"
 
+#include "scheduler/engine/foresight.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
@@ -109,6 +110,7 @@ GBytes *dw_input_of(dw_engine *engine, const dw_run *run)
 /* Either way, the entry leaves the queue. */
 static dw_run *start(dw_engine *engine, dw_run_entry *entry, const char *worker)
 {
+    dw_foresee_claims(engine, entry->pool, entry->id);
     dw_run *run = dw_txn_run(engine->txn, entry->id);
     if (!run) {
         dw_index_erase_run(engine->index, entry->id);

@@ -4,6 +4,7 @@
 #include "scheduler/base/error.h"
 #include "scheduler/model/grant.h"
 #include "scheduler/queues/wheel.h"
+#include "scheduler/row_key.h"
 
 typedef struct dw_engine dw_engine;
 typedef struct dw_command dw_command;
@@ -43,6 +44,7 @@ struct dw_command {
     void (*done)(dw_command *command);
     /* Optional. Asked during a wait, and before an outside worker is given anything. */
     bool (*is_abandoned)(dw_command *command);
+    dw_row_key reads[2]; /* Optional: rows that `apply` is likely to read. */
     dw_error error;
     dw_actor *actor; /* NULL for the server itself, which may do anything. */
 

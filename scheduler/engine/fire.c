@@ -1,5 +1,6 @@
 #include "scheduler/engine/fire.h"
 
+#include "scheduler/engine/foresight.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
@@ -72,6 +73,7 @@ static bool supersede(dw_engine *engine, const dw_line *line)
 static void replace(dw_engine *engine, const dw_job *job)
 {
     g_autoptr(GArray) ids = dw_index_open_runs(engine->index, job->id);
+    dw_foresee_runs(engine, ids);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
         bool is_spared = !run || run->trigger == DW_TRIGGER_BACKFILL ||

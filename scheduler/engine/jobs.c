@@ -3,6 +3,7 @@
 #include "scheduler/engine/access.h"
 #include "scheduler/engine/audit.h"
 #include "scheduler/engine/fire.h"
+#include "scheduler/engine/foresight.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/overload.h"
 #include "scheduler/engine/pools.h"
@@ -91,6 +92,7 @@ static dw_job *create(dw_engine *engine, const char *name)
 static void stop_runs(dw_engine *engine, const dw_job *job, dw_stop stop, bool scheduled_only)
 {
     g_autoptr(GArray) ids = dw_index_open_runs(engine->index, job->id);
+    dw_foresee_runs(engine, ids);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
         if (run && (!scheduled_only || run->trigger == DW_TRIGGER_SCHEDULE))
@@ -263,9 +265,18 @@ dw_status dw_purge_job(dw_engine *engine, dw_job *job, dw_error *err)
     return DW_OK;
 }
 
+/* Most jobs have at most one record, and that needs no search. */
+static GArray *all_records(dw_engine *engine, const dw_job *job)
+{
+    if (job->record_count > 1)
+        return dw_txn_records(engine->txn, job->id, 0, DW_END_OF_TIME_MS, false);
+    return g_array_append_vals(dw_ids_new(), &job->last_run_id, job->last_run_id != 0);
+}
+
 void dw_erase_job(dw_engine *engine, dw_job *job)
 {
-    g_autoptr(GArray) ids = dw_txn_records(engine->txn, job->id, 0, DW_END_OF_TIME_MS, false);
+    g_autoptr(GArray) ids = all_records(engine, job);
+    dw_foresee_runs(engine, ids);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
         if (run)

@@ -1,6 +1,7 @@
 #include "scheduler/engine/lifecycle.h"
 
 #include "scheduler/base/log.h"
+#include "scheduler/engine/foresight.h"
 #include "scheduler/engine/pools.h"
 #include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
@@ -56,6 +57,7 @@ void dw_set_job_paused(dw_engine *engine, dw_job *job, bool paused)
     dw_txn_put_job(engine->txn, job);
 
     g_autoptr(GArray) ids = dw_index_open_runs(engine->index, job->id);
+    dw_foresee_runs(engine, ids);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
         if (run && run->held != paused) {

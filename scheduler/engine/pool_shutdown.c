@@ -1,6 +1,7 @@
 #include "scheduler/engine/pool_shutdown.h"
 
 #include "scheduler/engine/fire.h"
+#include "scheduler/engine/foresight.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/settings.h"
 #include "scheduler/engine/state.h"
@@ -34,6 +35,7 @@ static bool cancel_share(dw_engine *engine)
         engine->cancelled_run_ids = dw_index_find_runs(engine->index, is_to_be_cancelled, NULL);
     }
     GArray *ids = engine->cancelled_run_ids;
+    dw_foresee_last_runs(engine, ids);
     bool had_any = ids->len > 0;
     int end_work = dw_engine_share_end(engine, 2);
     while (ids->len > 0 && dw_engine_is_within(engine, end_work)) {

@@ -278,6 +278,19 @@ bool dw_txn_has_seen_job(const dw_txn *txn, int64_t id)
     return g_hash_table_contains(txn->jobs_by_id, &id);
 }
 
+bool dw_txn_foresees(const dw_txn *txn, dw_row_key key)
+{
+    return (key.kind == DW_ROW_JOB && dw_txn_has_seen_job(txn, key.id)) ||
+           (key.kind == DW_ROW_RUN && g_hash_table_contains(txn->runs_by_id, &key.id)) ||
+           dw_store_expects(txn->store, key);
+}
+
+void dw_txn_expect(dw_txn *txn, dw_row_key key)
+{
+    if (!dw_txn_foresees(txn, key))
+        dw_store_expect(txn->store, key);
+}
+
 dw_job *dw_txn_add_job(dw_txn *txn, dw_job job)
 {
     job_slot *slot = hold_job(txn, &job);

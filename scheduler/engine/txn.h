@@ -25,6 +25,11 @@ dw_run *dw_txn_run(dw_txn *txn, int64_t id);
 /* Whether this step has read, written or erased the job. */
 bool dw_txn_has_seen_job(const dw_txn *txn, int64_t id);
 
+/* As dw_store_expect() and dw_store_expects(), but a row that is here already counts as foreseen.
+ */
+void dw_txn_expect(dw_txn *txn, dw_row_key key);
+bool dw_txn_foresees(const dw_txn *txn, dw_row_key key);
+
 /* Each takes over what the row holds. The row is stored once it is put. */
 dw_job *dw_txn_add_job(dw_txn *txn, dw_job job);
 dw_run *dw_txn_add_run(dw_txn *txn, dw_run run);

@@ -54,6 +54,11 @@ static dw_status check_job(const checking *it, dw_json_span text, dw_faults *fau
     return DW_OK;
 }
 
+static dw_row_key row_of_name(size_t index, void *names)
+{
+    return dw_row_named(DW_ROW_NAMED_JOB, ((GPtrArray *)names)->pdata[index]);
+}
+
 static dw_status check_name(dw_engine *engine, size_t index, void *names, dw_error *err)
 {
     return dw_may_change_name(engine, ((GPtrArray *)names)->pdata[index], err);
@@ -80,9 +85,9 @@ static dw_status check(const dw_chunk_work *work, dw_chunk *first, dw_faults *fa
             break;
     }
     DW_TRY(dw_faults_status_by_line(faults, status, err));
-    return dw_slices_run(
-        (dw_slice_work){ work->loop, DW_COMMAND_WRITE, check_name, names, names->len, work->actor },
-        err);
+    return dw_slices_run((dw_slice_work){ work->loop, DW_COMMAND_WRITE, check_name, names,
+                                          names->len, work->actor, row_of_name },
+                         err);
 }
 
 static dw_status put_job(dw_engine *engine, size_t index G_GNUC_UNUSED,

@@ -68,6 +68,11 @@ static dw_status apply_to_job(dw_engine *engine, size_t index, void *context, dw
     return status == DW_FORBIDDEN ? DW_OK : status;
 }
 
+static dw_row_key row_of_job(size_t index, void *context)
+{
+    return dw_row_of(DW_ROW_JOB, g_array_index(((job_list *)context)->ids, int64_t, index));
+}
+
 static dw_status check_job(dw_engine *engine, size_t index, void *context, dw_error *err)
 {
     const job_list *list = context;
@@ -97,8 +102,8 @@ dw_status dw_bulk_jobs(dw_loop *loop, dw_actor *actor, dw_query *query, dw_bulk_
         return DW_OK;
     job_list list = { &verbs[verb], &narrowed, ids };
     return check_then_run(
-        (dw_slice_work){ loop, verbs[verb].kind, apply_to_job, &list, ids->len, actor }, check_job,
-        err);
+        (dw_slice_work){ loop, verbs[verb].kind, apply_to_job, &list, ids->len, actor, row_of_job },
+        check_job, err);
 }
 
 typedef struct {
@@ -135,6 +140,11 @@ static dw_status retry_run(dw_engine *engine, size_t index, void *context,
     return DW_OK;
 }
 
+static dw_row_key row_of_run(size_t index, void *context)
+{
+    return dw_row_of(DW_ROW_RUN, g_array_index(((letter_list *)context)->ids, int64_t, index));
+}
+
 static dw_status check_run(dw_engine *engine, size_t index, void *context, dw_error *err)
 {
     dw_job *job = NULL;
@@ -145,9 +155,9 @@ static dw_status check_run(dw_engine *engine, size_t index, void *context, dw_er
 static dw_status retry_runs(dw_loop *loop, dw_actor *actor, const GArray *ids, dw_error *err)
 {
     letter_list list = { .ids = ids };
-    DW_TRY(
-        check_then_run((dw_slice_work){ loop, DW_COMMAND_WRITE, retry_run, &list, ids->len, actor },
-                       check_run, err));
+    DW_TRY(check_then_run(
+        (dw_slice_work){ loop, DW_COMMAND_WRITE, retry_run, &list, ids->len, actor, row_of_run },
+        check_run, err));
     if (list.refused && !list.retried) {
         *err = list.refusal;
         return err->status;

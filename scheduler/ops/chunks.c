@@ -64,6 +64,13 @@ static dw_status apply_job(dw_engine *engine, size_t index, void *context, dw_er
                               chunk->work->context, err);
 }
 
+static dw_row_key row_of_job(size_t index, void *context)
+{
+    const dw_chunk *chunk = context;
+    return dw_row_named(DW_ROW_NAMED_JOB,
+                        g_array_index(chunk->submissions, dw_submission, index).name);
+}
+
 dw_status dw_chunks_run(dw_chunk_work work, dw_chunk *first, size_t *stored, dw_error *err)
 {
     *stored = 0;
@@ -73,7 +80,7 @@ dw_status dw_chunks_run(dw_chunk_work work, dw_chunk *first, size_t *stored, dw_
         size_t count = chunk->submissions->len;
         dw_slices slices;
         dw_slices_start(&slices, (dw_slice_work){ work.loop, DW_COMMAND_WRITE, apply_job, chunk,
-                                                  count, work.actor });
+                                                  count, work.actor, row_of_job });
         next = fill(dw_chunk_new(), &work, chunk->first + count);
         dw_status status = dw_slices_wait(&slices, err);
         *stored += slices.stored;

@@ -72,6 +72,16 @@ typedef struct {
     void *list;
 } offering;
 
+static dw_row_key row_of(size_t index, void *context)
+{
+    const offering *offered = context;
+    if (offered->forget == forget_receipt)
+        return dw_row_named(DW_ROW_RECEIPT, ((GPtrArray *)offered->list)->pdata[index]);
+    dw_row_kind kind = offered->forget == forget_job ? DW_ROW_JOB : DW_ROW_RUN;
+    return dw_row_of(offered->forget == forget_audit_entry ? DW_NO_ROW : kind,
+                     g_array_index((GArray *)offered->list, int64_t, index));
+}
+
 static dw_status forget_unless_stopping(dw_engine *engine, size_t index, void *context,
                                         dw_error *err)
 {
@@ -83,9 +93,13 @@ static dw_status offer(sweep *pass, dw_slice_item_fn forget, void *list, size_t 
                        dw_error *err)
 {
     offering offered = { pass->owner, forget, list };
-    dw_slice_work work = {
-        pass->owner->options.loop, DW_COMMAND_WRITE, forget_unless_stopping, &offered, count, NULL
-    };
+    dw_slice_work work = { pass->owner->options.loop,
+                           DW_COMMAND_WRITE,
+                           forget_unless_stopping,
+                           &offered,
+                           count,
+                           NULL,
+                           row_of };
     int64_t began_ms = mono_ms(pass->owner);
     dw_status status = dw_slices_run(work, err);
     pass->erasing_ms += mono_ms(pass->owner) - began_ms;

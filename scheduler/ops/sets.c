@@ -66,13 +66,19 @@ static dw_status drop_if_gone(dw_engine *engine, size_t index, void *context, dw
     return it->dry_run ? DW_OK : dw_drop_from_set(engine, job, err);
 }
 
+static dw_row_key row_of_member(size_t index, void *context)
+{
+    return dw_row_of(DW_ROW_JOB, g_array_index(((change *)context)->member_ids, int64_t, index));
+}
+
 static dw_status drop_jobs(change *it, dw_error *err)
 {
     g_autoptr(GArray) ids = it->member_ids = g_array_new(false, false, sizeof(int64_t));
     DW_TRY(dw_query_job_ids(it->sets->query, &(dw_job_filter){ .set_name = it->name }, ids, err));
     dw_command_kind kind = it->set ? DW_COMMAND_WRITE : DW_COMMAND_WIND_DOWN;
-    return dw_slices_run(
-        (dw_slice_work){ it->sets->loop, kind, drop_if_gone, it, ids->len, it->actor }, err);
+    return dw_slices_run((dw_slice_work){ it->sets->loop, kind, drop_if_gone, it, ids->len,
+                                          it->actor, row_of_member },
+                         err);
 }
 
 /* A job that comes back after it was removed is new to the set. */

@@ -1,7 +1,12 @@
 #include "scheduler/ops/slices.h"
 
+#include "scheduler/engine/foresight.h"
+
 #include <errno.h>
 #include <unistd.h>
+
+/* About as many items as a step has room for. */
+#define ITEMS_AHEAD 512
 
 static bool has_more(const dw_slices *slices)
 {
@@ -13,6 +18,9 @@ static dw_status apply_slice(dw_engine *engine, dw_command *command)
 {
     dw_slices *slices = (dw_slices *)command;
     const dw_slice_work *work = &slices->work;
+    size_t end = work->row_of ? MIN(work->count, slices->applied + ITEMS_AHEAD) : 0;
+    for (size_t i = slices->applied; i < end && dw_engine_reads_ahead(engine); i++)
+        dw_foresee(engine, work->row_of(i, work->context));
     do {
         dw_error err;
         if (work->apply(engine, slices->applied, work->context, &err) == DW_OK)

@@ -10,13 +10,17 @@
 typedef dw_status (*dw_slice_item_fn)(dw_engine *engine, size_t index, void *context,
                                       dw_error *err);
 
+/* The row that an item will read first. */
+typedef dw_row_key (*dw_slice_row_fn)(size_t index, void *context);
+
 typedef struct {
     dw_loop *loop;
     dw_command_kind kind;
     dw_slice_item_fn apply;
     void *context;
-    size_t count;    /* At least 1. */
-    dw_actor *actor; /* May be NULL. */
+    size_t count;           /* At least 1. */
+    dw_actor *actor;        /* May be NULL. */
+    dw_slice_row_fn row_of; /* May be NULL. */
 } dw_slice_work;
 
 typedef struct {

@@ -285,6 +285,33 @@ dw_fair_pick dw_fair_queue_peek(const dw_fair_queue *queue, int lane, bool idle_
     return (dw_fair_pick){ .item = item, .stolen = item != NULL };
 }
 
+static int64_t within_burst(int64_t count, dw_rate rate)
+{
+    return rate.count ? MIN(count, rate.count * DW_PACE_CATCH_UP_MS / rate.period_ms + 1) : count;
+}
+
+void dw_fair_queue_list_next(dw_fair_queue *queue, int64_t count, GPtrArray *items)
+{
+    count = within_burst(count, queue->limits.rate);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (int i = 0; i < queue->limits.lanes; i++) {
+        dw_heap_list_first(&queue->lanes[i].idle, count / queue->limits.lanes + 1, keys);
+        dw_heap_list_first(&queue->lanes[i].busy, count / queue->limits.lanes + 1, keys);
+    }
+    guint start = items->len;
+    for (guint i = 0; i < keys->len; i++) {
+        dw_fair_key *key = key_of(keys->pdata[i]);
+        dw_key_limits limits = dw_fair_key_limits(key, &queue->limits.per_key);
+        int64_t share = (count + keys->len - 1) / keys->len;
+        if (key->name && limits.concurrency)
+            share = MIN(share, limits.concurrency - key->running);
+        dw_heap_list_first(&key->items, key->name ? within_burst(share, limits.rate) : share,
+                           items);
+    }
+    for (guint i = start; i < items->len; i++)
+        items->pdata[i] = DW_OWNER(items->pdata[i], dw_fair_item, node);
+}
+
 void dw_fair_queue_started(dw_fair_queue *queue, const char *key, int64_t at_ms)
 {
     /* A start that a wrong clock dated in the future must not stop the rates until then. */

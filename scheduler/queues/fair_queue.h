@@ -67,6 +67,9 @@ typedef struct {
  * something in flight. Lane numbers wrap around. O(lanes) when it has to steal. */
 dw_fair_pick dw_fair_queue_peek(const dw_fair_queue *queue, int lane, bool idle_keys_only);
 
+/* Appends about `count` of the items that are likely to start next. It is only a forecast. */
+void dw_fair_queue_list_next(dw_fair_queue *queue, int64_t count, GPtrArray *items);
+
 /* Counts a start against the rates and the key's concurrency, and sends the key to the back. */
 void dw_fair_queue_started(dw_fair_queue *queue, const char *key, int64_t at_ms);
 void dw_fair_queue_finished(dw_fair_queue *queue, const char *key);

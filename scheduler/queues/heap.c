@@ -79,3 +79,14 @@ bool dw_heap_node_is_queued(const dw_heap_node *node)
 {
     return node->position != 0;
 }
+
+void dw_heap_list_first(dw_heap *heap, int64_t count, GPtrArray *nodes)
+{
+    guint start = nodes->len;
+    for (; count > 0 && heap->length > 0; count--) {
+        g_ptr_array_add(nodes, dw_heap_first(heap));
+        dw_heap_remove(heap, dw_heap_first(heap));
+    }
+    for (guint i = start; i < nodes->len; i++)
+        dw_heap_add(heap, nodes->pdata[i]);
+}

@@ -29,3 +29,5 @@ void dw_heap_remove(dw_heap *heap, dw_heap_node *node);
 /* NULL if the heap is empty. */
 dw_heap_node *dw_heap_first(const dw_heap *heap);
 bool dw_heap_node_is_queued(const dw_heap_node *node);
+/* Appends the first `count` nodes in order, or all if there are fewer. They stay in the heap. */
+void dw_heap_list_first(dw_heap *heap, int64_t count, GPtrArray *nodes);

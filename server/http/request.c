@@ -74,7 +74,8 @@ dw_status dw_then_apply(dw_request *request, dw_command_kind kind, dw_engine_sta
     request->command = (dw_command){ .kind = kind,
                                      .apply = apply_stage,
                                      .is_abandoned = is_abandoned,
-                                     .actor = request->actor.grant ? &request->actor : NULL };
+                                     .actor = request->actor.grant ? &request->actor : NULL,
+                                     .reads = { request->reads[0], request->reads[1] } };
     request->apply = apply;
     return go_on(request, DW_AFTER_COMMIT, then ?: send_as_it_is);
 }

@@ -36,9 +36,10 @@ struct dw_request {
     const dw_route *route;
     dw_target target;
     const char *args[DW_ROUTE_ARGS_MAX];
-    dw_actor actor;   /* It has no grant on a public route. */
-    dw_faults faults; /* For the problem, if a stage fails. */
-    void *state;      /* See DW_STATE. */
+    dw_actor actor;      /* It has no grant on a public route. */
+    dw_faults faults;    /* For the problem, if a stage fails. */
+    void *state;         /* See DW_STATE. */
+    dw_row_key reads[2]; /* Optional, for its command. */
     dw_reply reply;
 
     /* The plumbing's own. */

@@ -1,5 +1,6 @@
 /* Outside workers: taking tasks, and saying what became of them. */
 #include "scheduler/engine/leases.h"
+#include "scheduler/model/names.h"
 #include "scheduler/model/parse/bodies.h"
 #include "scheduler/model/view/view.h"
 #include "server/http/gate.h"
@@ -82,6 +83,10 @@ static lease_call *start_call(dw_request *request, lease_operation operate)
 {
     lease_call *call = DW_STATE(request, lease_call, lease_call_clear);
     call->operate = operate;
+    dw_run_ref ref;
+    int attempt = 0;
+    if (dw_lease_name_parse(request->args[0], &ref, &attempt))
+        request->reads[0] = dw_row_of(DW_ROW_RUN, ref.id);
     return call;
 }
 

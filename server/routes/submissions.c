@@ -35,8 +35,11 @@ static dw_status parse_job(dw_request *request, const char *name, dw_error *err)
 {
     put *state = request->state;
     dw_job_context context = job_context(request, name);
-    return dw_parse_job(dw_request_body(request), &context, &state->submission, &request->faults,
-                        err);
+    DW_TRY(dw_parse_job(dw_request_body(request), &context, &state->submission, &request->faults,
+                        err));
+    request->reads[0] = dw_row_named(DW_ROW_NAMED_JOB, state->submission.name);
+    request->reads[1] = dw_row_named(DW_ROW_RECEIPT, state->idempotency.key);
+    return DW_OK;
 }
 
 static dw_status show_put(dw_request *request, dw_error *err G_GNUC_UNUSED)

@@ -3,6 +3,8 @@
 import resource
 import socket
 
+import pytest
+
 from harness import Events, eventually
 
 
@@ -86,6 +88,7 @@ def test_a_reader_that_falls_behind_is_told_to_resync_and_goes_on(api):
             name, _ = next(iter(events))
 
 
+@pytest.mark.sqlite_only
 def test_readers_resync_after_the_store_was_away(server, api):
     limit = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
     with Events(api) as events:

@@ -14,6 +14,8 @@ pytestmark = pytest.mark.postgres
 START = "2027-01-04T09:00:00Z"
 SECRET = "correct-horse-battery-staple"
 ODD_TEXT = "naïve 🕰 '\"; DROP TABLE job; --\\ \t?1 $1"
+TOKENS = [{"name": "boss", "role": "admin"}, {"name": "app", "role": "write", "expires": "30d"},
+          {"name": "eye", "role": "read"}, {"name": "hand", "role": "worker", "pools": ["tasks"]}]
 
 
 def migrate(home, source, target):
@@ -60,7 +62,8 @@ def add_jobs(api, receiver):
         {"id": "retrying", "command": "false", "retry": {"attempts": 2, "backoff": "5h"}},
         {"id": "talkative", "command": "seq 100000"},
         {"id": "chain", "steps": [{"command": "echo handed"}, {"task": 3, "pool": "my-external"}]},
-        {"id": "webhook", "http": receiver.url},
+        {"id": "secretive",
+         "http": {"url": receiver.url, "headers": {"X-Word": {"secret": "word"}}}},
     ])
     api.batch({"in": "60d", "task": n, "labels": {"n": str(n)}} for n in range(size(1100, 100_000)))
     api.post("/v1/clock", {"advance": "3m"})
@@ -69,7 +72,7 @@ def add_jobs(api, receiver):
 
 def everything(api):
     """All that is stored, as the API shows it."""
-    lists = "jobs", "runs", "sets", "secrets", "alerts"
+    lists = "jobs", "runs", "sets", "secrets", "alerts", "tokens", "audit"
     seen = {name: api.items(f"/v1/{name}") for name in lists}
     seen["pools"] = [{name: value for name, value in pool.items() if name != "advice"}
                      for pool in api.items("/v1/pools")]
@@ -82,11 +85,12 @@ def everything(api):
 
 
 def test_every_kind_of_thing_goes_there_and_back_and_reads_the_same(new_server, listen, tmp_path):
-    receiver = listen(Answer(body="hello"))
+    receiver = listen(Answer(body=b"hello"))
     server = new_server(store=None, test_clock=START, secret_key_file=tmp_path / "key",
                         env={"DUEWHEEL_TOKEN": SECRET}).start()
     server.token, api = SECRET, server.api
     add_settings(api, receiver)
+    tokens = [api.post("/v1/tokens", token)["token"] for token in TOKENS]
     add_jobs(api, receiver)
     lease = api.await_lease()
     once = {"body": {"in": "1d", "task": 4}, "headers": {"Idempotency-Key": "once"}}
@@ -124,6 +128,11 @@ def test_every_kind_of_thing_goes_there_and_back_and_reads_the_same(new_server, 
     assert api.post("/v1/jobs", **once)["id"] == made_once["id"]
     api.settle(lease, "complete")
     assert api.await_lease("my-external")["input"] == "handed\n"
+    assert api.run_now("secretive")["state"] == "succeeded"
+    assert [request.headers["x-word"] for request in receiver.requests] == [SECRET] * 2
+    for token, made in zip(tokens, TOKENS):
+        reply = api.request("GET", "/v1/jobs", headers={"Authorization": f"Bearer {token}"})
+        assert reply.status == (403 if made["role"] == "worker" else 200)
 
 
 @pytest.fixture

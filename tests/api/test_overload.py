@@ -152,6 +152,7 @@ def test_a_launch_that_lacks_descriptors_waits_and_spends_no_attempt(server, lis
 
 
 @pytest.mark.threads
+@pytest.mark.sqlite_only
 def test_while_the_store_cannot_write_results_are_held_and_it_recovers_by_itself(server, listen):
     api, receiver, pid = server.api, listen(HOLD, 200), server.process.pid
     api.batch({"id": name, "http": receiver.url, "pool": "single"} for name in ("first", "second"))

@@ -1,5 +1,7 @@
 """What is special about one server on PostgreSQL: starting, losing it, and round trips."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from harness import eventually, postgres, run_program
@@ -106,3 +108,42 @@ def test_a_silent_network_ends_in_503_and_not_in_a_hang(new_server, relay):
     api.request("GET", "/healthz").expect(200)
     relay.mend()
     await_write(api)
+
+
+def test_round_trips_go_by_the_step_and_not_by_the_row(new_server, relay):
+    count = 3000
+    api = new_server(store=relay.url).start().api
+
+    @contextmanager
+    def few_round_trips():
+        before = relay.round_trips
+        yield
+        assert relay.round_trips - before < count / 10
+
+    jobs = [{"id": f"job-{n}", "task": n, "key": f"key-{n % 7}"} for n in range(count)]
+    with few_round_trips():
+        assert api.batch(jobs)["created"] == count
+        api.await_stats("tasks", queued=count)
+    with few_round_trips():
+        assert api.batch(jobs)["unchanged"] == count
+    with few_round_trips():
+        leases = [lease for _ in range(10) for lease in api.lease(max=100)]
+    assert {(lease["job"], lease["task"]) for lease in leases} == {
+        (job["id"], job["task"]) for job in jobs[:1000]}
+    for verb in "pause", "cancel", "purge":
+        with few_round_trips():
+            assert api.post(f"/v1/bulk/{verb}", all="true")["matched"] == count
+    assert api.runs() == []
+
+
+def test_rows_that_are_read_ahead_are_whole_and_fresh(new_server, store):
+    api = new_server(store=store).start().api
+    for edition in "ab":
+        # Some are too long to be fetched on a guess.
+        tasks = {f"job-{n}": edition * n * 500 for n in range(1, 40)}
+        api.batch({"id": name, "task": task, "in": "0s"} for name, task in tasks.items())
+        api.await_stats("tasks", queued=len(tasks))
+        api.server.restart()
+        leases = api.lease(max=100)
+        assert {lease["job"]: lease["task"] for lease in leases} == tasks
+        api.post("/v1/bulk/purge", all="true")

@@ -66,6 +66,7 @@ def test_the_ready_line_is_followed_by_a_curl_line_that_works(server):
     assert pasted.stdout.startswith("{") and '"code"' not in pasted.stdout
 
 
+@pytest.mark.sqlite_only
 def test_the_data_folder_is_private_and_keeps_its_token(server):
     assert mode(server.data) == 0o700
     assert mode(server.data / "token") == 0o600
@@ -80,6 +81,7 @@ def test_each_data_folder_gets_its_own_token(new_server):
     assert first.token != second.token and len(first.token) >= 32
 
 
+@pytest.mark.sqlite_only
 def test_data_goes_to_the_state_folder_by_default(new_server, tmp_path):
     plain = new_server(data=None).start()
     assert (plain.home / ".local/state/duewheel/duewheel.db").is_file()
@@ -87,6 +89,7 @@ def test_data_goes_to_the_state_folder_by_default(new_server, tmp_path):
     assert (tmp_path / "state/duewheel/duewheel.db").is_file()
 
 
+@pytest.mark.sqlite_only
 def test_each_flag_is_also_a_variable(new_server, tmp_path):
     server = new_server(listen=None, data=None, allow_commands=None, env={
         "DUEWHEEL_LISTEN": "127.0.0.1:0", "DUEWHEEL_DATA": tmp_path / "elsewhere",

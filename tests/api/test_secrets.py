@@ -88,6 +88,7 @@ def test_another_key_stops_the_start_and_harms_nothing(stopped, text, words):
     assert len(stopped.start(secret_key_file=None).api.items("/v1/secrets")) == 1
 
 
+@pytest.mark.sqlite_only
 def test_a_store_without_secrets_takes_any_key(stopped):
     (stopped.data / "secret.key").unlink()
     change_store(stopped, "DELETE FROM setting WHERE kind = 'secret'")
@@ -97,6 +98,7 @@ def test_a_store_without_secrets_takes_any_key(stopped):
     assert (stopped.home / "new.key").exists()
 
 
+@pytest.mark.sqlite_only
 def test_a_row_that_was_moved_to_another_name_does_not_open(stopped):
     change_store(stopped, "UPDATE setting SET name = 't' WHERE kind = 'secret'")
     assert stopped.start().api.items("/v1/secrets") == []

@@ -79,3 +79,20 @@ TEST(heap_drains_in_order_and_gives_its_memory_back)
     dw_heap_clear(&heap);
 }
 END_TEST
+
+TEST(listing_the_first_leaves_them_in_the_heap)
+{
+    entry entries[ENTRIES] = { 0 };
+    dw_heap heap = { .before = smaller };
+    for (int i = 0; i < ENTRIES; i++)
+        toggle(&heap, &entries[i], i * 7 % ENTRIES);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    dw_heap_list_first(&heap, 10, nodes);
+    dw_heap_list_first(&heap, ENTRIES + 1, nodes);
+    ck_assert_uint_eq(nodes->len, 10 + ENTRIES);
+    for (int i = 0; i < 10 + ENTRIES; i++)
+        ck_assert_int_eq(value_of(nodes->pdata[i]), i < 10 ? i : i - 10);
+    check_against_scan(&heap, entries);
+    dw_heap_clear(&heap);
+}
+END_TEST
