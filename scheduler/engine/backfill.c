@@ -2,6 +2,7 @@
 
 #include "scheduler/engine/fire.h"
 #include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/pools.h"
 #include "scheduler/engine/runs.h"
 #include "scheduler/engine/state.h"
 #include "scheduler/model/rules/attempts.h"
@@ -57,7 +58,7 @@ dw_status dw_backfill(dw_engine *engine, dw_job *job, int64_t due_at_ms,
         dw_txn_put_run(engine->txn, run);
         *outcome = DW_BACKFILL_RETRIED;
     } else if (!run && due_at_ms > job->forgotten_ms) {
-        dw_job_revive(job);
+        dw_job_revive(job, dw_engine_catalog(engine));
         job->high_water_ms = MAX(job->high_water_ms, due_at_ms);
         dw_add_record(engine, job, dw_run_new(job, DW_TRIGGER_BACKFILL, due_at_ms));
         *outcome = DW_BACKFILL_CREATED;

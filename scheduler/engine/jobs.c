@@ -120,7 +120,7 @@ static void restore_cancelled_run(dw_engine *engine, dw_job *job)
 
 static void rearm(dw_engine *engine, dw_job *job, const dw_edit *edit, bool was_once)
 {
-    dw_job_revive(job);
+    dw_job_revive(job, dw_engine_catalog(engine));
     /* With a due time, the job does not end along with the run that is cancelled here. */
     job->next_due_ms = DW_END_OF_TIME_MS;
     if (was_once)
@@ -151,7 +151,7 @@ static void apply_edit(dw_engine *engine, dw_job *job, const dw_submission *subm
     } else if (job->state != DW_JOB_CANCELLED) {
         dw_job_follow_limits(job, dw_index_line(engine->index, job->id), engine->now_ms);
         if (job->next_due_ms != DW_NEVER_MS)
-            dw_job_revive(job);
+            dw_job_revive(job, dw_engine_catalog(engine));
     }
     if (dw_job_is_live(job) && is_paused != (job->state == DW_JOB_PAUSED))
         dw_set_job_paused(engine, job, is_paused);

@@ -47,7 +47,7 @@ dw_status dw_run_now(dw_engine *engine, dw_job *job, GBytes *input, dw_run **run
                          "job \"%s\" has %d runs waiting their turn; try again soon, or set "
                          "\"overlap\":\"allow\"",
                          job->name, DW_BACKLOG_MAX);
-    dw_job_revive(job);
+    dw_job_revive(job, dw_engine_catalog(engine));
     *run = dw_add_record(engine, job, dw_run_new(job, DW_TRIGGER_MANUAL, engine->now_ms));
     if (input)
         dw_txn_put_input(engine->txn, (*run)->id, 1, input);
@@ -78,7 +78,7 @@ dw_status dw_retry_run(dw_engine *engine, dw_run *run, dw_error *err)
                          "only a failed or cancelled run can be retried, and this one is %s",
                          dw_run_state_words[run->state]);
     DW_TRY(dw_check_job_can_run(engine, job, err));
-    dw_job_revive(job);
+    dw_job_revive(job, dw_engine_catalog(engine));
     dw_run_reopen(run, job, dw_engine_catalog(engine), engine->now_ms);
     dw_txn_put_run(engine->txn, run);
     dw_txn_put_job(engine->txn, job);

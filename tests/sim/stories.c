@@ -344,3 +344,17 @@ TEST(a_restart_does_not_end_the_doubt_in_a_clock_that_has_jumped)
     ck_assert_int_eq(sim->launches, 1);
 }
 END_TEST
+
+TEST(a_job_that_had_ended_leaves_a_pool_that_can_no_longer_run_its_step)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    dw_sim_put_pool(sim, "one", "{'kind':'single'}");
+    dw_sim_put_job(sim, "a", "{'pool':'one','steps':[{'command':'true'}]}");
+    dw_sim_put_pool(sim, "one", "{'kind':'immediate'}");
+    ck_assert_int_eq(dw_sim_call(sim, run_a, NULL), DW_OK);
+    ck_assert_int_eq(dw_sim_ask(sim,
+                                "SELECT count(*) FROM run WHERE pool = 'commands' AND state = ?1",
+                                DW_RUN_SUCCEEDED),
+                     1);
+}
+END_TEST

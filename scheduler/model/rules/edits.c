@@ -92,6 +92,14 @@ static char *join_later_pools(const dw_spec *spec, const dw_catalog *catalog)
     return names[0] ? g_strjoinv(",", (char **)names) : NULL;
 }
 
+static void place(dw_job *job, const dw_catalog *catalog)
+{
+    g_free(job->pool);
+    job->pool = g_strdup(dw_catalog_place(catalog, &job->spec->steps[0])->name);
+    g_free(job->later_pools);
+    job->later_pools = join_later_pools(job->spec, catalog);
+}
+
 void dw_job_take_spec(dw_job *job, dw_spec *spec, const dw_catalog *catalog)
 {
     g_autoptr(dw_spec) earlier = job->spec;
@@ -100,19 +108,19 @@ void dw_job_take_spec(dw_job *job, dw_spec *spec, const dw_catalog *catalog)
     job->kind = spec->schedule.kind;
     job->keep_ms = spec->keep_ms;
     job->jitter_ms = share_of_jitter(job->name, spec->jitter_ms);
-    g_free(job->pool);
-    job->pool = g_strdup(dw_catalog_place(catalog, &spec->steps[0])->name);
-    g_free(job->later_pools);
-    job->later_pools = join_later_pools(spec, catalog);
+    place(job, catalog);
     g_free(job->key);
     job->key = g_strdup(spec->steps[0].key);
 }
 
-void dw_job_revive(dw_job *job)
+void dw_job_revive(dw_job *job, const dw_catalog *catalog)
 {
-    if (!dw_job_is_live(job))
-        job->state = DW_JOB_ACTIVE;
+    if (dw_job_is_live(job))
+        return;
+    job->state = DW_JOB_ACTIVE;
     job->ended_at_ms = DW_UNSET_MS;
+    /* It has not kept its pools from changing their kind meanwhile. */
+    place(job, catalog);
 }
 
 void dw_job_rearm(dw_job *job, const dw_edit *edit, int64_t now_ms)

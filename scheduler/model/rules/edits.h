@@ -34,4 +34,4 @@ void dw_job_rearm(dw_job *job, const dw_edit *edit, int64_t now_ms);
 void dw_job_follow_limits(dw_job *job, bool has_open_runs, int64_t now_ms);
 
 /* Makes a job that has ended active again. */
-void dw_job_revive(dw_job *job);
+void dw_job_revive(dw_job *job, const dw_catalog *catalog);
