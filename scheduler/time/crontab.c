@@ -14,6 +14,8 @@ typedef struct {
     char **env;          /* A copy that entries share, or NULL since the last setting. */
     GString *comment;    /* The last comment line, and its number. */
     int comment_line;
+    bool only_counts;
+    int job_lines;
 } crontab_reader;
 
 static char *keep(const crontab_reader *reader, const char *text)
@@ -221,16 +223,20 @@ static dw_status read_line(crontab_reader *reader, GString *line, dw_error *err)
     }
     if (*text == '\0')
         return DW_OK;
-    return dw_crontab_is_setting(text) ? read_setting(reader, text, err)
-                                       : read_job(reader, text, err);
+    bool is_setting = dw_crontab_is_setting(text);
+    if (reader->only_counts) {
+        reader->job_lines += !is_setting;
+        return DW_OK;
+    }
+    return is_setting ? read_setting(reader, text, err) : read_job(reader, text, err);
 }
 
-static dw_status check_limits(const dw_crontab *crontab, dw_error *err)
+static dw_status check_limits(const crontab_reader *reader, dw_error *err)
 {
-    if (crontab->entries->len > DW_CRONTAB_MOST_ENTRIES)
+    if (reader->job_lines > DW_CRONTAB_MOST_ENTRIES)
         return dw_fail(err, DW_INVALID, "a crontab may hold at most %d jobs; split the file",
                        DW_CRONTAB_MOST_ENTRIES);
-    if (crontab->problems->len == DW_CRONTAB_MOST_PROBLEMS)
+    if (reader->crontab->problems->len == DW_CRONTAB_MOST_PROBLEMS)
         return dw_fail(err, DW_INVALID, "reading stops after %d problems; is this a crontab?",
                        DW_CRONTAB_MOST_PROBLEMS);
     return DW_OK;
@@ -256,9 +262,9 @@ static dw_status read_lines(crontab_reader *reader, const char *text, size_t len
         const char *newline = memchr(text + start, '\n', length - start);
         size_t end = newline ? (size_t)(newline - text) : length;
         g_string_append_len(g_string_truncate(line, 0), text + start, (gssize)(end - start));
-        if (read_line(reader, line, err) != DW_OK)
+        if (read_line(reader, line, err) != DW_OK && !reader->only_counts)
             add_note(reader, reader->crontab->problems, err->message);
-        DW_TRY(check_limits(reader->crontab, err));
+        DW_TRY(check_limits(reader, err));
         start = end + 1;
     }
     return DW_OK;
@@ -279,7 +285,11 @@ dw_crontab *dw_crontab_parse(const char *text, size_t length, dw_crontab_format 
     crontab_reader reader = { crontab, format, .line = 1, .settings = settings,
                               .comment = comment };
     dw_error err;
-    if (read_lines(&reader, text, length, &err) != DW_OK)
+    /* Reading 100,000 schedules takes seconds, and counting them does not. */
+    crontab_reader counter = { crontab, .line = 1, .comment = comment, .only_counts = true };
+    if (read_lines(&counter, text, length, &err) != DW_OK)
+        add_note(&counter, crontab->problems, err.message);
+    else if (read_lines(&reader, text, length, &err) != DW_OK)
         add_note(&reader, crontab->problems, err.message);
     return crontab;
 }

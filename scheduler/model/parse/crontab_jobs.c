@@ -68,6 +68,13 @@ static void write_labels(GString *out, const char *address)
     dw_json_close_object(out);
 }
 
+/* Without the room to grow, which in a large file would add up to half of the memory. */
+static char *trim(GString *text)
+{
+    size_t size = text->len + 1;
+    return g_realloc(g_string_free(text, false), size);
+}
+
 /* All of the job but its id. */
 static char *write_job(const dw_crontab_entry *entry, const dw_zone *zone)
 {
@@ -79,7 +86,7 @@ static char *write_job(const dw_crontab_entry *entry, const dw_zone *zone)
     if (setting(entry, "MAILTO"))
         write_labels(out, setting(entry, "MAILTO"));
     dw_json_close_object(out);
-    return g_string_free(out, false);
+    return trim(out);
 }
 
 static void warn_of_mail(dw_set *set, int line, const char *address)
@@ -158,7 +165,7 @@ static int compare_lines(const void *a, const void *b)
     return ((const dw_json_span *)a)->line - ((const dw_json_span *)b)->line;
 }
 
-static void add_job(dw_set *set, const draft *written, int twin)
+static void add_job(dw_set *set, draft *written, int twin)
 {
     g_autofree char *numbered = twin > 1 ? g_strdup_printf("%s-%d", written->id, twin) : NULL;
     GString *out = g_string_new(NULL);
@@ -166,9 +173,11 @@ static void add_job(dw_set *set, const draft *written, int twin)
     dw_json_string(out, "id", numbered ?: written->id);
     dw_json_members(out, written->job);
     dw_json_close_object(out);
-    dw_json_span job = { out->str, out->len, written->line, 1 };
+    g_clear_pointer(&written->job, g_free);
+    char *text = trim(out);
+    dw_json_span job = { text, strlen(text), written->line, 1 };
     g_array_append_val(set->jobs, job);
-    g_ptr_array_add(set->texts, g_string_free(out, false));
+    g_ptr_array_add(set->texts, text);
 }
 
 /* Lines that would share an id are numbered by their content, so that their order does not count.
@@ -177,7 +186,7 @@ static void add_jobs(dw_set *set, GArray *drafts)
 {
     g_array_sort(drafts, compare_drafts);
     set->jobs = g_array_sized_new(false, false, sizeof(dw_json_span), drafts->len);
-    const draft *sorted = (const draft *)drafts->data;
+    draft *sorted = (draft *)drafts->data;
     int twin = 0;
     for (guint i = 0; i < drafts->len; i++) {
         twin = i > 0 && g_str_equal(sorted[i].id, sorted[i - 1].id) ? twin + 1 : 1;
@@ -195,6 +204,7 @@ dw_status dw_read_crontab_jobs(dw_json_span body, dw_set *set, dw_faults *faults
     g_autoptr(GArray) drafts = g_array_new(false, false, sizeof(draft));
     g_array_set_clear_func(drafts, draft_clear);
     DW_TRY(write_drafts(crontab, set, drafts, err));
+    g_clear_pointer(&crontab, dw_crontab_free);
     add_jobs(set, drafts);
     return DW_OK;
 }
