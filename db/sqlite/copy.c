@@ -44,7 +44,8 @@ static dw_status write_copy(dw_sqlite *source, const char *copy, dw_patience pat
                             dw_error *err)
 {
     sqlite3_progress_handler(source->handle, STEPS_BETWEEN_ASKING, is_given_up, &patience);
-    DW_TRY(dw_sqlite_script(source, "PRAGMA synchronous = OFF", err));
+    /* The copy gets a cache of the same size, and neither goes back to a page. */
+    DW_TRY(dw_sqlite_script(source, "PRAGMA synchronous = OFF; PRAGMA cache_size = -256", err));
     if (dw_sql_run(&source->base, DW_SQL("VACUUM INTO ?1", dw_text(copy)), err) != DW_OK)
         return dw_fail(err, DW_UNAVAILABLE, "cannot make the backup: %s", err->message);
     return DW_OK;

@@ -7,7 +7,6 @@
 /* The first of a trouble is told at once. Its repeats share one message, this long after the last.
  */
 #define FOLD_MS (10 * DW_MINUTE_MS)
-#define FOLDS_SWEPT_EVERY 1024
 
 typedef struct {
     int64_t run_id, due_at_ms; /* Of the latest message. */
@@ -69,8 +68,10 @@ static void send_folded(dw_engine *engine, const dw_alert *alert, dw_occurrence 
     const dw_run *run = send_at(engine, alert, &occurrence, due_at_ms);
     if (!run)
         return;
-    if (run->id % FOLDS_SWEPT_EVERY == 0)
+    if (engine->mono_ms >= engine->sweep_folds_at_mono_ms) {
         g_hash_table_foreach_remove(engine->folds, is_over, engine);
+        engine->sweep_folds_at_mono_ms = engine->mono_ms + DW_MINUTE_MS;
+    }
     fold sent = { run->id, due_at_ms, is_repeat };
     g_hash_table_replace(engine->folds, g_steal_pointer(&key), g_memdup2(&sent, sizeof sent));
 }

@@ -24,6 +24,7 @@ struct dw_engine {
     dw_txn *txn;
     GPtrArray *alerts; /* dw_alert, by name. */
     GHashTable *folds;
+    int64_t sweep_folds_at_mono_ms;
     GTree *secrets; /* dw_secret, by name. */
     GTree *grants;  /* dw_grant, by name. */
     bool is_keyring_stale;
