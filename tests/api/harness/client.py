@@ -81,16 +81,13 @@ class Client:
         return connection.getresponse()
 
     def request(self, method, path, body=None, **options):
-        reply = Reply.read(self.open(method, path, body, **options))
-        if self.description:
-            self.description.check_reply(method, path, reply)
-        return reply
+        return self._read(method, path, self.open(method, path, body, **options))
 
     def glance(self, method, path, body=None, **options):
         """As request(), but hangs up on a stream, whose body is then empty."""
         response = self.open(method, path, body, **options)
         if not response.chunked:
-            return Reply.read(response)
+            return self._read(method, path, response)
         response.close()
         self._kept_connection().close()
         return Reply(response.status, response.headers, b"")
@@ -123,6 +120,12 @@ class Client:
 
     def items(self, path, **query):
         return [item for page in self.pages(path, **{"limit": 1000, **query}) for item in page]
+
+    def _read(self, method, path, response):
+        reply = Reply.read(response)
+        if self.description:
+            self.description.check_reply(method, path, reply)
+        return reply
 
     def _succeed(self, method, path, body, **options):
         reply = self.request(method, path, body, **options)

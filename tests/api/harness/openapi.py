@@ -45,21 +45,21 @@ class Description:
     def _validator(self, schema_text):
         return fastjsonschema.compile(self._closed(json.loads(schema_text)))
 
-    def _merged(self, schema):
+    def merged(self, schema):
         """With `$ref` and `allOf` written out, since a closed object cannot be extended."""
         parts = list(schema.get("allOf", []))
         if "$ref" in schema:
             parts.append(self.schemas[schema["$ref"].rpartition("/")[2]])
         merged = {}
         own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
-        for part in [*map(self._merged, parts), own]:
+        for part in [*map(self.merged, parts), own]:
             merged |= part | {
                 "properties": merged.get("properties", {}) | part.get("properties", {}),
                 "required": merged.get("required", []) + part.get("required", [])}
         return {key: value for key, value in merged.items() if value not in ({}, [])}
 
     def _closed(self, schema):
-        schema = self._merged(schema)
+        schema = self.merged(schema)
         for key in "items", "additionalProperties":
             if isinstance(schema.get(key), dict):
                 schema[key] = self._closed(schema[key])

@@ -72,7 +72,7 @@ SAMPLES = {
     "GET /v1/alerts": Sample("owner"),
     "GET /v1/alerts/{name}": Sample("owner"),
     "PUT /v1/alerts/{name}": Sample(
-        "owner", {"on": ["failed"], "labels": {"no": "job"}, "command": "true"}),
+        "owner", {"on": ["failed"], "labels": {"no": "job"}, "http": {"secret": "url"}}),
     "DELETE /v1/alerts/{name}": Sample("owner"),
     "GET /v1/secrets": Sample("owner"),
     "PUT /v1/secrets/{name}": Sample("owner", {"value": "hush", "origins": ["https://a.test"]}),
