@@ -108,6 +108,13 @@ def test_a_worker(cook):
     assert cook("A worker of your own").endswith("Hello, Ada")
 
 
+def test_tokens_and_the_audit_log(paste, api):
+    page = blocks((ROOT / "docs/security.md").read_text())
+    printed = paste("".join(block for block in page if block.startswith("curl")), 0)
+    assert printed.count('"token":"dw_') == 1 and '"action":"token.revoke"' in printed
+    assert api.items("/v1/tokens") == []
+
+
 def anchors(page):
     titles = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", title).lower().replace(" ", "-") for title in titles}
