@@ -6,14 +6,12 @@
 dw_json_span dw_span_from(dw_json_span span, const char *at)
 {
     span.length -= at - span.text;
-    for (; span.text < at; span.text++) {
-        if (*span.text == '\n') {
-            span.line++;
-            span.column = 1;
-        } else if ((*span.text & 0xC0) != 0x80) {
-            span.column++;
-        }
+    for (const char *end; (end = memchr(span.text, '\n', at - span.text)); span.text = end + 1) {
+        span.line++;
+        span.column = 1;
     }
+    for (; span.text < at; span.text++)
+        span.column += (*span.text & 0xC0) != 0x80;
     return span;
 }
 

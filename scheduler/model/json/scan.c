@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define BOM "\xEF\xBB\xBF"
-#define JANSSON_FLAGS (JSON_REJECT_DUPLICATES | JSON_DECODE_ANY | JSON_ALLOW_NUL)
 
 dw_json_span dw_json_body(const char *text, size_t length)
 {
@@ -17,80 +16,150 @@ bool dw_json_is_blank(dw_json_span span)
     return dw_scanner_end(&scanner);
 }
 
-/* Appends a valid value, less its white space, as a JSON string. */
-static void append_quoted(GString *out, dw_extent value)
+const dw_verbatim *dw_verbatim_find(const dw_verbatim *list, const char *name, size_t length)
 {
+    for (; list && list->name; list++)
+        if (strlen(list->name) == length && memcmp(list->name, name, length) == 0)
+            return list;
+    return NULL;
+}
+
+/* The tree is built as the scanner moves, which is much quicker than jansson's parser. That
+ * reads only numbers, words and strings with escapes. */
+typedef struct {
+    dw_scanner scanner;
+    int64_t values_left;
+    /* What the grammar allows and a tree cannot hold: a name given twice, a number out of range,
+     * half of a surrogate pair. */
+    const char *refused_at;
+    json_error_t refusal;
+} builder;
+
+typedef struct {
+    json_t *container;
+    const dw_verbatim *verbatim;
+} parent;
+
+static bool is_plain_string(dw_extent token)
+{
+    return *token.start == '"' && !memchr(token.start, '\\', token.end - token.start);
+}
+
+static json_t *decode(builder *build, dw_extent token)
+{
+    size_t length = token.end - token.start;
+    if (is_plain_string(token))
+        return json_stringn_nocheck(token.start + 1, length - 2);
+    json_t *value =
+        json_loadb(token.start, length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &build->refusal);
+    if (!value)
+        build->refused_at = token.end - 1;
+    return value;
+}
+
+static json_t *without_space(dw_extent value)
+{
+    g_autoptr(GString) out = g_string_sized_new(value.end - value.start);
     bool in_string = false, is_escaped = false;
-    g_string_append_c(out, '"');
     for (const char *c = value.start; c < value.end; c++) {
-        if (!in_string && g_ascii_isspace(*c))
-            continue;
-        if (*c == '"' || *c == '\\')
-            g_string_append_c(out, '\\');
-        g_string_append_c(out, *c);
+        if (in_string || !g_ascii_isspace(*c))
+            g_string_append_c(out, *c);
         in_string ^= *c == '"' && !is_escaped;
         is_escaped = *c == '\\' && !is_escaped;
     }
-    g_string_append_c(out, '"');
+    return json_stringn_nocheck(out->str, out->len);
 }
 
-/* Appends the text with its verbatim values quoted, but stops once `out` is `length_max` long.
- * Gives the place in the text that it has reached. */
-static const char *quote_lifted(const dw_scanner *scanner, GString *out, size_t length_max)
+static bool add_child(dw_scanner *scanner, dw_extent name, void *context);
+
+static json_t *build_container(builder *build, json_t *empty, const dw_verbatim *verbatim)
 {
-    const char *copied = scanner->span.text;
-    for (guint i = 0; scanner->lifted && i < scanner->lifted->len; i++) {
-        dw_extent value = g_array_index(scanner->lifted, dw_extent, i);
-        if (out->len + (value.start - copied) >= length_max)
-            break;
-        g_string_append_len(out, copied, value.start - copied);
-        append_quoted(out, value);
-        copied = value.end;
-    }
-    size_t rest = MIN((size_t)(scanner->end - copied), length_max - MIN(length_max, out->len));
-    g_string_append_len(out, copied, (gssize)rest);
-    return copied + rest;
+    json_auto_t *container = empty;
+    bool is_whole = dw_scanner_container(&build->scanner, add_child, &(parent){ empty, verbatim });
+    return is_whole ? json_incref(container) : NULL;
 }
 
-static json_t *build_tree(const dw_scanner *scanner, json_error_t *error)
+/* `row` says what is verbatim: the value itself, some of what it holds or, if NULL, nothing. */
+static json_t *build_value(builder *build, const dw_verbatim *row)
 {
-    if (!scanner->lifted)
-        return json_loadb(scanner->span.text, scanner->span.length, JANSSON_FLAGS, error);
-    g_autoptr(GString) text = g_string_sized_new(scanner->span.length + scanner->span.length / 4);
-    quote_lifted(scanner, text, G_MAXSIZE);
-    return json_loadb(text->str, text->len, JANSSON_FLAGS, error);
+    dw_scanner *scanner = &build->scanner;
+    int first = dw_scanner_peek(scanner);
+    bool is_verbatim = row && !row->inside && first != 'n';
+    if (--build->values_left < 0)
+        return NULL;
+    if (!is_verbatim && (first == '{' || first == '['))
+        return build_container(build, first == '{' ? json_object() : json_array(),
+                               row ? row->inside : NULL);
+
+    dw_extent value = { .start = scanner->at };
+    size_t spaces = scanner->spaces;
+    if (!dw_scanner_value(scanner))
+        return NULL;
+    value.end = scanner->at;
+    if (!is_verbatim)
+        return decode(build, value);
+    return scanner->spaces > spaces ? without_space(value)
+                                    : json_stringn_nocheck(value.start, value.end - value.start);
 }
 
-/* What the grammar allows and jansson does not: a name given twice, a number out of range, half of
- * a surrogate pair. */
-static dw_status report_refusal(const dw_scanner *scanner, const json_error_t *error,
-                                dw_faults *faults, dw_error *err)
+static bool refuse_name(builder *build, dw_extent name, const char *problem)
 {
-    g_autoptr(GString) read = g_string_new(NULL);
-    const char *at = quote_lifted(scanner, read, MAX(error->position, 1) - 1);
-    return dw_malformed_at(dw_span_from(scanner->span, at), error->text, faults, err);
+    build->refused_at = name.end - 1;
+    g_snprintf(build->refusal.text, sizeof build->refusal.text, "%s", problem);
+    return false;
+}
+
+static bool add_member(builder *build, const parent *into, dw_extent quoted)
+{
+    json_auto_t *decoded = NULL;
+    if (!is_plain_string(quoted) && !(decoded = decode(build, quoted)))
+        return false;
+    const char *name = decoded ? json_string_value(decoded) : quoted.start + 1;
+    size_t length = decoded ? json_string_length(decoded) : (size_t)(quoted.end - 1 - name);
+    if (memchr(name, '\0', length))
+        return refuse_name(build, quoted, "a name cannot hold a NUL");
+    if (json_object_getn(into->container, name, length))
+        return refuse_name(build, quoted, "the name that ends here is a duplicate; give it once");
+    json_t *value = build_value(build, dw_verbatim_find(into->verbatim, name, length));
+    return json_object_setn_new_nocheck(into->container, name, length, value) == 0;
+}
+
+static bool add_child(dw_scanner *scanner, dw_extent name, void *context)
+{
+    builder *build = (builder *)scanner;
+    const parent *into = context;
+    if (name.start)
+        return add_member(build, into, name);
+    const dw_verbatim *row = dw_verbatim_find(into->verbatim, DW_EACH_ITEM, strlen(DW_EACH_ITEM));
+    return json_array_append_new(into->container, build_value(build, row)) == 0;
+}
+
+static json_t *build_document(builder *build, const dw_verbatim *verbatim)
+{
+    json_auto_t *tree = build_value(build, verbatim ? &(dw_verbatim){ "", verbatim } : NULL);
+    return tree && dw_scanner_end(&build->scanner) ? json_incref(tree) : NULL;
 }
 
 dw_status dw_json_parse(dw_json_span span, const dw_verbatim *verbatim, json_t **tree,
                         dw_faults *faults, dw_error *err)
 {
-    g_auto(dw_scanner) scanner = dw_scanner_start(span);
-    if (!dw_scanner_value(&scanner, verbatim) || !dw_scanner_end(&scanner))
-        return dw_scanner_failure(&scanner, faults, err);
-    if (scanner.values > DW_JSON_VALUES_MAX) {
-        dw_error_set(err, DW_TOO_LARGE, NULL, NULL,
-                     "this holds more than %d JSON values, besides its payloads",
-                     DW_JSON_VALUES_MAX);
-        dw_faults_add_error(faults, err, 0, 0);
-        return DW_TOO_LARGE;
-    }
-    json_error_t error;
-    *tree = build_tree(&scanner, &error);
-    return *tree ? DW_OK : report_refusal(&scanner, &error, faults, err);
+    builder build = { dw_scanner_start(span), .values_left = DW_JSON_VALUES_MAX };
+    *tree = build_document(&build, verbatim);
+    if (*tree)
+        return DW_OK;
+    if (build.refused_at)
+        return dw_malformed_at(dw_span_from(span, build.refused_at), build.refusal.text, faults,
+                               err);
+    if (build.values_left >= 0)
+        return dw_scanner_failure(&build.scanner, faults, err);
+    dw_error_set(err, DW_TOO_LARGE, NULL, NULL,
+                 "this holds more than %d JSON values, besides its payloads", DW_JSON_VALUES_MAX);
+    dw_faults_add_error(faults, err, 0, 0);
+    return DW_TOO_LARGE;
 }
 
 json_t *dw_json_load(const char *text, size_t length, const dw_verbatim *verbatim)
 {
-    g_auto(dw_scanner) scanner = dw_scanner_start(dw_json_body(text, length));
-    return dw_scanner_value(&scanner, verbatim) ? build_tree(&scanner, NULL) : NULL;
+    builder build = { dw_scanner_start(dw_json_body(text, length)), .values_left = INT64_MAX };
+    return build_document(&build, verbatim);
 }

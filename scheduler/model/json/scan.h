@@ -1,5 +1,5 @@
-/* Reads users' JSON. A scanner checks it first, so that jansson sees neither a hostile body nor a
- * value that has to stay as it was written. */
+/* Reads users' JSON. A scanner of our own builds jansson's tree, so that a hostile body cannot
+ * make it large, and a value that has to stay as it was written does. */
 #pragma once
 
 #include "scheduler/model/json/faults.h"

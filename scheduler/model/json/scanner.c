@@ -7,11 +7,6 @@ dw_scanner dw_scanner_start(dw_json_span span)
     return (dw_scanner){ .span = span, .at = span.text, .end = span.text + span.length };
 }
 
-void dw_scanner_clear(dw_scanner *scanner)
-{
-    g_clear_pointer(&scanner->lifted, g_array_unref);
-}
-
 static bool expect(dw_scanner *scanner, const char *what)
 {
     scanner->expected = what;
@@ -33,8 +28,10 @@ static bool take(dw_scanner *scanner, char c)
 int dw_scanner_peek(dw_scanner *scanner)
 {
     int c = current(scanner);
-    for (; c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = current(scanner))
+    for (; c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = current(scanner)) {
         scanner->at++;
+        scanner->spaces++;
+    }
     return c;
 }
 
@@ -146,74 +143,35 @@ bool dw_scanner_items(dw_scanner *scanner, dw_scanner_step *step, void *context)
     return take(scanner, ']') || expect(scanner, "',' or ']'");
 }
 
-const dw_verbatim *dw_verbatim_find(const dw_verbatim *list, const char *name, size_t length)
-{
-    for (; list && list->name; list++)
-        if (strlen(list->name) == length && memcmp(list->name, name, length) == 0)
-            return list;
-    return NULL;
-}
-
 json_t *dw_scanner_decode_name(dw_extent name)
 {
     return json_loadb(name.start, name.end - name.start, JSON_DECODE_ANY, NULL);
 }
 
-static const dw_verbatim *find_row(const dw_verbatim *list, dw_extent name)
-{
-    if (!name.start)
-        return dw_verbatim_find(list, DW_EACH_ITEM, strlen(DW_EACH_ITEM));
-    size_t length = name.end - name.start;
-    if (!memchr(name.start, '\\', length))
-        return dw_verbatim_find(list, name.start + 1, length - 2);
-    json_auto_t *decoded = dw_scanner_decode_name(name);
-    if (!decoded)
-        return NULL;
-    return dw_verbatim_find(list, json_string_value(decoded), json_string_length(decoded));
-}
-
-static bool lift_value(dw_scanner *scanner)
-{
-    dw_extent value = { .start = scanner->at };
-    int64_t values = scanner->values;
-    if (!dw_scanner_value(scanner, NULL))
-        return false;
-    value.end = scanner->at;
-    scanner->values = values + 1;
-    if (!scanner->lifted)
-        scanner->lifted = g_array_new(false, false, sizeof(dw_extent));
-    if (scanner->lifted->len < DW_JSON_VALUES_MAX)
-        g_array_append_val(scanner->lifted, value);
-    return true;
-}
-
-static bool scan_child(dw_scanner *scanner, dw_extent name, void *verbatim)
-{
-    const dw_verbatim *row = verbatim ? find_row(verbatim, name) : NULL;
-    if (row && !row->inside && dw_scanner_peek(scanner) != 'n')
-        return lift_value(scanner);
-    return dw_scanner_value(scanner, row ? row->inside : NULL);
-}
-
-static bool scan_container(dw_scanner *scanner, const dw_verbatim *verbatim)
+bool dw_scanner_container(dw_scanner *scanner, dw_scanner_step *step, void *context)
 {
     if (scanner->depth == DW_JSON_DEPTH_MAX)
         return expect(scanner, "nesting of at most " G_STRINGIFY(DW_JSON_DEPTH_MAX) " levels");
     scanner->depth++;
-    bool is_valid = *scanner->at == '{' ? dw_scanner_members(scanner, scan_child, (void *)verbatim)
-                                        : dw_scanner_items(scanner, scan_child, (void *)verbatim);
+    bool is_valid = *scanner->at == '{' ? dw_scanner_members(scanner, step, context)
+                                        : dw_scanner_items(scanner, step, context);
     scanner->depth--;
     return is_valid;
 }
 
-bool dw_scanner_value(dw_scanner *scanner, const dw_verbatim *verbatim)
+static bool skip_child(dw_scanner *scanner, dw_extent name G_GNUC_UNUSED,
+                       void *context G_GNUC_UNUSED)
 {
-    scanner->values++;
+    return dw_scanner_value(scanner);
+}
+
+bool dw_scanner_value(dw_scanner *scanner)
+{
     int c = dw_scanner_peek(scanner);
     switch (c) {
     case '{':
     case '[':
-        return scan_container(scanner, verbatim);
+        return dw_scanner_container(scanner, skip_child, NULL);
     case '"':
         return scan_string(scanner);
     case 't':

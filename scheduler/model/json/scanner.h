@@ -3,6 +3,8 @@
 
 #include "scheduler/model/json/scan.h"
 
+#include <string.h>
+
 typedef struct {
     const char *start, *end;
 } dw_extent;
@@ -11,14 +13,11 @@ typedef struct {
     dw_json_span span;
     const char *at, *end;
     int depth;
-    int64_t values; /* Outside verbatim values. */
-    GArray *lifted; /* dw_extent for each of the first DW_JSON_VALUES_MAX verbatim ones, or NULL. */
+    size_t spaces;        /* How much white space it has moved over. */
     const char *expected; /* After a failure: what should have stood at `at`. */
 } dw_scanner;
 
 dw_scanner dw_scanner_start(dw_json_span span);
-void dw_scanner_clear(dw_scanner *scanner);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_scanner, dw_scanner_clear)
 
 /* Moves over white space, and gives the next byte, or -1 at the end. */
 int dw_scanner_peek(dw_scanner *scanner);
@@ -27,15 +26,26 @@ int dw_scanner_peek(dw_scanner *scanner);
 typedef bool dw_scanner_step(dw_scanner *scanner, dw_extent name, void *context);
 
 /* Each of these is false if the text breaks the grammar. */
-bool dw_scanner_value(dw_scanner *scanner, const dw_verbatim *verbatim);
-/* These two start on the opening bracket. */
+bool dw_scanner_value(dw_scanner *scanner);
+/* These three start on the opening bracket. The first takes either, and limits the depth. */
+bool dw_scanner_container(dw_scanner *scanner, dw_scanner_step *step, void *context);
 bool dw_scanner_members(dw_scanner *scanner, dw_scanner_step *step, void *context);
 bool dw_scanner_items(dw_scanner *scanner, dw_scanner_step *step, void *context);
 bool dw_scanner_end(dw_scanner *scanner);
 
+typedef signed char dw_block __attribute__((vector_size(16)));
+typedef uint64_t dw_halves __attribute__((vector_size(16)));
+
 /* Moves over the ASCII characters that stand for themselves in a string. */
 static inline const char *dw_skip_plain_characters(const char *at, const char *end)
 {
+    /* Sixteen at a time, since payloads are long and mostly plain. */
+    for (dw_block block; end - at >= 16; at += 16) {
+        memcpy(&block, at, sizeof block);
+        dw_halves special = (dw_halves)((block < ' ') | (block == '"') | (block == '\\'));
+        if (special[0] | special[1])
+            break;
+    }
     while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
         at++;
     return at;

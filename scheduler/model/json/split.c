@@ -22,7 +22,7 @@ static bool take_job(dw_scanner *scanner, dw_extent name G_GNUC_UNUSED, void *co
     splitter *split = context;
     dw_scanner_peek(scanner);
     split->rest = dw_span_from(split->rest, scanner->at);
-    if (!dw_scanner_value(scanner, NULL))
+    if (!dw_scanner_value(scanner))
         return false;
     dw_json_span job = split->rest;
     job.length = scanner->at - job.text;
@@ -55,14 +55,14 @@ static bool take_jobs(dw_scanner *scanner, splitter *split)
     if (dw_scanner_peek(scanner) == '[')
         return dw_scanner_items(scanner, take_job, split);
     dw_fault_at(at, "must be a list of jobs");
-    return dw_scanner_value(scanner, NULL);
+    return dw_scanner_value(scanner);
 }
 
 static bool take_set_member(dw_scanner *scanner, dw_extent quoted, void *context)
 {
     splitter *split = context;
     if (split->faults->count > DW_FAULTS_MAX)
-        return dw_scanner_value(scanner, NULL);
+        return dw_scanner_value(scanner);
     json_auto_t *decoded = dw_scanner_decode_name(quoted);
     const char *name = decoded ? json_string_value(decoded) : "";
     if (strcmp(name, "jobs") == 0)
@@ -72,14 +72,14 @@ static bool take_set_member(dw_scanner *scanner, dw_extent quoted, void *context
             dw_unknown_name_message("field", name, (const char *const[]){ "jobs", NULL });
         dw_fault_at(DW_MEMBER(DW_ROOT(split->faults), name), "%s", message);
     }
-    return dw_scanner_value(scanner, NULL);
+    return dw_scanner_value(scanner);
 }
 
 static bool scan_set(dw_scanner *scanner, splitter *split)
 {
     bool is_valid = dw_scanner_peek(scanner) == '{'
                         ? dw_scanner_members(scanner, take_set_member, split)
-                        : dw_scanner_value(scanner, NULL);
+                        : dw_scanner_value(scanner);
     if (!is_valid || !dw_scanner_end(scanner))
         return false;
     if (!split->has_jobs)
@@ -92,7 +92,7 @@ static dw_status split_by(bool (*scan)(dw_scanner *, splitter *), dw_json_span b
 {
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(dw_json_span));
     splitter split = { .spans = found, .rest = body, .faults = faults };
-    g_auto(dw_scanner) scanner = dw_scanner_start(body);
+    dw_scanner scanner = dw_scanner_start(body);
     int64_t since = faults->count;
     bool is_valid = scan(&scanner, &split);
     if (is_overfull(&split)) {
