@@ -1,6 +1,9 @@
 #include "server/process.h"
 
+#include "scheduler/base/units.h"
+
 #include <errno.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -22,6 +25,9 @@ static void raise_descriptor_limit(rlim_t wanted)
 void dw_process_prepare(int max_connections)
 {
     prctl(PR_SET_DUMPABLE, 0);
+    /* Left alone, both rise to the size of the largest batch, and its memory is then kept. */
+    mallopt(M_MMAP_THRESHOLD, DW_MIB);
+    mallopt(M_TRIM_THRESHOLD, 2 * DW_MIB);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     raise_descriptor_limit((rlim_t)max_connections + DESCRIPTORS_FOR_ATTEMPTS);

@@ -14,7 +14,7 @@
 #include <pthread.h>
 
 #define READERS 4
-#define LOG_PAGES_USUAL 2000
+#define LOG_PAGES_USUAL 1000
 #define LOG_PAGES_LIMIT 6000
 #define PAGE_BYTES INT64_C(4096)
 

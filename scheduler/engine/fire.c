@@ -195,7 +195,7 @@ bool dw_can_admit(const dw_engine *engine, const dw_pool_entry *pool)
 
 void dw_admit_next(dw_engine *engine, dw_pool_entry *pool)
 {
-    int64_t id = dw_index_first_due(pool)->id;
+    int64_t id = dw_index_first_due(pool)->item.id;
     dw_job *job = dw_txn_job(engine->txn, id);
     int64_t doubt_ms = dw_clock_doubt_ms(engine);
     if (!job)

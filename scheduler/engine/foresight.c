@@ -48,7 +48,8 @@ static void foresee_due_jobs(dw_engine *engine)
         dw_heap_list_first(&pool->due_jobs, MIN(room, DW_PHASE_SHARE / busy->len + 1), due);
     }
     for (unsigned i = 0; i < due->len; i++)
-        dw_foresee(engine, dw_row_of(DW_ROW_JOB, DW_OWNER(due->pdata[i], dw_job_entry, due)->id));
+        dw_foresee(engine,
+                   dw_row_of(DW_ROW_JOB, DW_OWNER(due->pdata[i], dw_job_entry, due)->item.id));
 }
 
 void dw_foresee_step(dw_engine *engine)

@@ -7,12 +7,7 @@ static bool is_due_before(const dw_heap_node *a, const dw_heap_node *b)
     const dw_job_entry *second = DW_OWNER(b, dw_job_entry, due);
     if (first->timer.due_at_ms != second->timer.due_at_ms)
         return first->timer.due_at_ms < second->timer.due_at_ms;
-    return first->id < second->id;
-}
-
-static void free_job_entry(void *id)
-{
-    g_free(DW_OWNER(id, dw_job_entry, id));
+    return first->item.id < second->item.id;
 }
 
 static void free_run_entry(void *id)
@@ -27,7 +22,7 @@ dw_index *dw_index_new(int64_t now_ms, int cpus, bool allow_commands)
     dw_index *index = g_new0(dw_index, 1);
     index->now_ms = now_ms;
     index->pools = dw_pool_index_new(is_due_before, allow_commands);
-    index->jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_job_entry, NULL);
+    index->jobs = dw_id_table_new(sizeof(dw_job_entry));
     index->runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run_entry, NULL);
     index->lines = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     index->job_timers = dw_wheel_new(now_ms);
@@ -48,18 +43,12 @@ void dw_index_free(dw_index *index)
     dw_pool_index_free(index->pools);
     dw_wheel_free(index->job_timers);
     dw_wheel_free(index->run_timers);
-    g_hash_table_unref(index->jobs);
+    dw_id_table_free(index->jobs);
     g_hash_table_unref(index->runs);
     g_hash_table_unref(index->lines);
     g_array_unref(index->late_after_ms);
     g_array_unref(index->overdue_run_ids);
     g_free(index);
-}
-
-static dw_job_entry *find_job(const dw_index *index, int64_t id)
-{
-    void *found = g_hash_table_lookup(index->jobs, &id);
-    return found ? DW_OWNER(found, dw_job_entry, id) : NULL;
 }
 
 static dw_heap *due_jobs_of(const dw_index *index, const dw_job_entry *entry)
@@ -86,10 +75,10 @@ static void arm(dw_index *index, dw_job_entry *entry, int64_t wake_at_ms)
 
 void dw_index_erase_job(dw_index *index, int64_t id)
 {
-    dw_job_entry *entry = find_job(index, id);
+    dw_job_entry *entry = dw_id_table_find(index->jobs, id);
     if (entry) {
         disarm(index, entry);
-        g_hash_table_remove(index->jobs, &id);
+        dw_id_table_remove(index->jobs, entry);
     }
 }
 
@@ -100,14 +89,11 @@ void dw_index_apply_job(dw_index *index, const dw_job *job)
         dw_index_erase_job(index, job->id);
         return;
     }
-    dw_job_entry *entry = find_job(index, job->id);
-    if (entry) {
+    dw_job_entry *entry = dw_id_table_find(index->jobs, job->id);
+    if (entry)
         disarm(index, entry);
-    } else {
-        entry = g_new0(dw_job_entry, 1);
-        entry->id = job->id;
-        g_hash_table_add(index->jobs, &entry->id);
-    }
+    else
+        entry = dw_id_table_add(index->jobs, job->id);
     entry->pool_number = dw_pool_index_entry(index->pools, job->pool, index->now_ms)->number;
     entry->is_series = dw_schedule_kind_is_series(job->kind);
     arm(index, entry, wake_at_ms);
@@ -115,7 +101,7 @@ void dw_index_apply_job(dw_index *index, const dw_job *job)
 
 void dw_index_defer_job(dw_index *index, int64_t id, int64_t until_ms)
 {
-    dw_job_entry *entry = find_job(index, id);
+    dw_job_entry *entry = dw_id_table_find(index->jobs, id);
     disarm(index, entry);
     arm(index, entry, until_ms);
 }
@@ -128,12 +114,9 @@ const dw_job_entry *dw_index_first_due(const dw_pool_entry *pool)
 
 void dw_index_list_series(const dw_index *index, GArray *ids)
 {
-    GHashTableIter jobs;
-    void *id = NULL;
-    g_hash_table_iter_init(&jobs, index->jobs);
-    while (g_hash_table_iter_next(&jobs, &id, NULL)) {
-        if (DW_OWNER(id, dw_job_entry, id)->is_series)
-            g_array_append_vals(ids, id, 1);
+    for (const dw_job_entry *entry = NULL; (entry = dw_id_table_next(index->jobs, entry));) {
+        if (entry->is_series)
+            g_array_append_vals(ids, &entry->item.id, 1);
     }
 }
 

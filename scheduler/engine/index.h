@@ -7,12 +7,13 @@
 #include "scheduler/engine/pool_index.h"
 #include "scheduler/model/job.h"
 #include "scheduler/model/run.h"
+#include "scheduler/queues/id_table.h"
 #include "scheduler/queues/wheel.h"
 
 /* On the wheel until it is due; then in its pool's heap, until its run is admitted. */
 typedef struct {
+    dw_id_item item;
     dw_timer timer;
-    int64_t id;
     uint32_t pool_number : 31, is_series : 1;
     dw_heap_node due;
 } dw_job_entry;
@@ -47,7 +48,8 @@ struct dw_line {
 typedef struct {
     int64_t now_ms;
     dw_pool_index *pools;
-    GHashTable *jobs, *runs, *lines; /* Sets of pointers to each entry's id. */
+    dw_id_table *jobs;        /* dw_job_entry */
+    GHashTable *runs, *lines; /* Sets of pointers to each entry's id. */
     dw_wheel *job_timers, *run_timers;
     GArray *late_after_ms;   /* Rising: the latenesses that alerts are for. */
     GArray *overdue_run_ids; /* They are late or have expired, or their lease has. */

@@ -39,23 +39,21 @@ static void load_run(const dw_run *run, void *fresh)
 
 static void compare_jobs(dw_sim *sim, const dw_index *index, const dw_index *loaded)
 {
-    dw_sim_expect(sim, g_hash_table_size(index->jobs) == g_hash_table_size(loaded->jobs),
+    dw_sim_expect(sim, dw_id_table_size(index->jobs) == dw_id_table_size(loaded->jobs),
                   "the index has the wrong number of timers");
-    g_autofree void **ids = g_hash_table_get_keys_as_array(loaded->jobs, NULL);
-    for (void **id = ids; *id; id++) {
-        const dw_job_entry *fresh = DW_OWNER(*id, dw_job_entry, id);
-        void *found = g_hash_table_lookup(index->jobs, *id);
-        dw_sim_expect(sim, found, "job %" PRId64 " has no timer", fresh->id);
-        const dw_job_entry *kept = DW_OWNER(found, dw_job_entry, id);
+    for (const dw_job_entry *fresh = NULL; (fresh = dw_id_table_next(loaded->jobs, fresh));) {
+        int64_t id = fresh->item.id;
+        const dw_job_entry *kept = dw_id_table_find(index->jobs, id);
+        dw_sim_expect(sim, kept, "job %" PRId64 " has no timer", id);
         dw_sim_expect(sim, dw_timer_is_armed(&kept->timer) != dw_heap_node_is_queued(&kept->due),
-                      "job %" PRId64 " is not in exactly one place", kept->id);
+                      "job %" PRId64 " is not in exactly one place", id);
         dw_sim_expect(sim,
                       g_str_equal(dw_pool_index_at(index->pools, kept->pool_number)->name,
                                   dw_pool_index_at(loaded->pools, fresh->pool_number)->name),
-                      "job %" PRId64 " is in the wrong pool", kept->id);
+                      "job %" PRId64 " is in the wrong pool", id);
         /* While the clock is in doubt, a series past its `until` is put off. */
         if (!sim->engine->clock_watch.doubt_until_mono_ms)
-            EXPECT_SAME("job", kept->id, timer.due_at_ms);
+            EXPECT_SAME("job", id, timer.due_at_ms);
     }
 }
 
