@@ -1,6 +1,7 @@
 #include "scheduler/engine/commands.h"
 
 #include "scheduler/engine/access.h"
+#include "scheduler/engine/leisure.h"
 #include "scheduler/engine/state.h"
 
 void dw_engine_submit(dw_engine *engine, dw_command *command)
@@ -10,9 +11,10 @@ void dw_engine_submit(dw_engine *engine, dw_command *command)
     g_queue_push_tail_link(&engine->commands, &command->link);
 }
 
-bool dw_engine_has_room(const dw_engine *engine)
+int dw_engine_room(const dw_engine *engine)
 {
-    return dw_engine_is_within(engine, engine->commands_end_work);
+    int end_work = engine->slice_end_work;
+    return dw_engine_is_within(engine, end_work) ? end_work - dw_txn_work(engine->txn) : 0;
 }
 
 static dw_status apply(dw_engine *engine, dw_command *command)
@@ -35,9 +37,11 @@ static dw_status apply(dw_engine *engine, dw_command *command)
 
 void dw_apply_commands(dw_engine *engine)
 {
-    engine->commands_end_work = dw_engine_share_end(engine, 2);
-    while (engine->commands.head && dw_engine_has_room(engine)) {
+    int end_work = dw_engine_share_end(engine, 2);
+    while (engine->commands.head && dw_engine_is_within(engine, end_work)) {
         dw_command *command = g_queue_pop_head_link(&engine->commands)->data;
+        if (command->is_slice)
+            engine->slice_end_work = dw_begin_slice(engine);
         command->error.status = apply(engine, command);
         g_queue_push_tail_link(command->wait ? &engine->waiting : &engine->answered,
                                &command->link);

@@ -5,6 +5,7 @@
 #include "scheduler/engine/commands.h"
 #include "scheduler/engine/fire.h"
 #include "scheduler/engine/foresight.h"
+#include "scheduler/engine/leisure.h"
 #include "scheduler/engine/pool_shutdown.h"
 #include "scheduler/engine/pools.h"
 #include "scheduler/engine/raise.h"
@@ -124,6 +125,7 @@ static bool step(dw_engine *engine, bool follows_reload)
     dw_index_advance(engine->index, engine->now_ms);
     dw_watch_clock(engine);
     dw_foresee_step(engine);
+    dw_note_demand(engine, has_backlog(engine, 0));
     /* After a reload, a held result must not meet a newer claim of the same attempt. */
     unsigned settled = dw_settle_returns(engine, follows_reload);
     dw_settle_overdue(engine);

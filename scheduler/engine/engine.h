@@ -66,5 +66,5 @@ int64_t dw_engine_now_ms(const dw_engine *engine);
 /* When a job, run or key next needs the engine, or earlier; DW_NEVER_MS if none will. */
 int64_t dw_engine_next_wake_ms(const dw_engine *engine);
 dw_status_report dw_report_status(dw_engine *engine);
-/* A command that works through a list stops when this is false, and goes on in a later step. */
-bool dw_engine_has_room(const dw_engine *engine);
+/* How many more rows a slice may handle. At 0 it stops, and goes on in a later step. */
+int dw_engine_room(const dw_engine *engine);

@@ -38,8 +38,9 @@ struct dw_engine {
     GQueue commands; /* Not applied yet. */
     GQueue answered; /* Applied in this step, and done after its commit. */
     GQueue waiting;
-    dw_actor *actor;       /* Of the command that is being applied, or NULL. */
-    int commands_end_work; /* The step's work at which commands have had their share. */
+    dw_actor *actor;    /* Of the command that is being applied, or NULL. */
+    int slice_end_work; /* The step's work at which the slice being applied has had its share. */
+    int slice_rows;     /* Of the last slice; 0 if anything else has needed the engine since. */
 
     GArray *cancelled_run_ids; /* What a pool's shutdown has yet to cancel. */
     GArray *start_job_ids;     /* `on_start` jobs that have yet to run; one may be listed twice. */

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* Parsed specs, so that a run costs one parse at most, and a series none. */
+/* Parsed specs, so that a run costs one parse, and a series none. A new spec enters with its first
+ * run, since most wait for longer than they would stay. */
 #define SPEC_CACHE_SLOTS 2048
 #define SPEC_CACHE_TEXT_MAX (8 * DW_KIB)
 /* Writing this much costs about as much as one row. */
@@ -154,11 +155,9 @@ static bool can_use_store(dw_txn *txn)
 
 static void cache_spec(dw_txn *txn, dw_spec *spec)
 {
-    size_t length = strlen(spec->text);
-    txn->bytes_handled += length;
-    if (length > SPEC_CACHE_TEXT_MAX)
-        return;
     dw_spec **slot = &txn->specs[spec->id % SPEC_CACHE_SLOTS];
+    if (*slot == spec || spec->length > SPEC_CACHE_TEXT_MAX)
+        return;
     g_clear_pointer(slot, dw_spec_unref);
     *slot = dw_spec_ref(spec);
 }
@@ -176,6 +175,7 @@ static dw_spec *read_spec(dw_txn *txn, int64_t id, int64_t job_id)
     /* A damaged store then fails this one job, and not every step. */
     if (!spec)
         spec = dw_spec_load(id, "", 0);
+    txn->bytes_handled += spec->length;
     cache_spec(txn, spec);
     return spec;
 }
@@ -184,7 +184,7 @@ void dw_txn_add_spec(dw_txn *txn, dw_spec *spec)
 {
     spec->id = txn->changes.head.next_spec_id++;
     g_ptr_array_add(txn->changes.new_specs, dw_spec_ref(spec));
-    cache_spec(txn, spec);
+    txn->bytes_handled += spec->length;
 }
 
 static dw_pool_entry *pool_named(dw_txn *txn, const char *name)
@@ -380,6 +380,7 @@ dw_run *dw_txn_run(dw_txn *txn, int64_t id)
 dw_run *dw_txn_add_run(dw_txn *txn, dw_run run)
 {
     run.id = txn->changes.head.next_run_id++;
+    cache_spec(txn, run.spec);
     run_slot *slot = hold_run(txn, &run);
     slot->standing.is_new = true;
     return &slot->row;

@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     int64_t id;       /* 0 until the engine stores it. */
     char *text;       /* The stored form: compact JSON. */
+    size_t length;    /* Of the text. */
     json_t *document; /* `json` and `task` are strings here, which hold the text as written. */
 
     dw_schedule schedule; /* Its anchor is the job's to give: see dw_job_schedule(). */

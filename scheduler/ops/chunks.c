@@ -2,8 +2,8 @@
 
 #include "scheduler/ops/slices.h"
 
-#define JOBS_MAX 1000
-#define BYTES_MAX (256 * DW_KIB)
+#define JOBS_MAX 4000
+#define BYTES_MAX DW_MIB
 
 struct dw_chunk {
     size_t first, bytes;

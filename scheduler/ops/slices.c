@@ -5,9 +5,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* About as many items as a step has room for. */
-#define ITEMS_AHEAD 512
-
 static bool has_more(const dw_slices *slices)
 {
     return slices->applied < slices->work.count && slices->refusal.status == DW_OK;
@@ -18,7 +15,7 @@ static dw_status apply_slice(dw_engine *engine, dw_command *command)
 {
     dw_slices *slices = (dw_slices *)command;
     const dw_slice_work *work = &slices->work;
-    size_t end = work->row_of ? MIN(work->count, slices->applied + ITEMS_AHEAD) : 0;
+    size_t end = work->row_of ? MIN(work->count, slices->applied + dw_engine_room(engine)) : 0;
     for (size_t i = slices->applied; i < end && dw_engine_reads_ahead(engine); i++)
         dw_foresee(engine, work->row_of(i, work->context));
     do {
@@ -27,7 +24,7 @@ static dw_status apply_slice(dw_engine *engine, dw_command *command)
             slices->applied++;
         else
             slices->refusal = err;
-    } while (has_more(slices) && dw_engine_has_room(engine));
+    } while (has_more(slices) && dw_engine_room(engine) > 0);
     return DW_OK;
 }
 
@@ -50,6 +47,7 @@ static void submit_slice(dw_slices *slices)
     slices->command = (dw_command){ .kind = slices->work.kind,
                                     .apply = apply_slice,
                                     .done = end_slice,
+                                    .is_slice = true,
                                     .actor = slices->work.actor };
     dw_loop_submit(slices->work.loop, &slices->command);
 }

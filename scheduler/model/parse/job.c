@@ -95,8 +95,9 @@ static void store_document(dw_spec *spec, json_t *object)
     static const char *const taken[] = { "id", "at", "in", "paused" };
     for (size_t i = 0; i < G_N_ELEMENTS(taken); i++)
         json_object_del(object, taken[i]);
-    GString *text = g_string_sized_new(255);
+    GString *text = g_string_sized_new(511);
     dw_json_tree(text, NULL, object, dw_job_verbatim);
+    spec->length = text->len;
     spec->text = g_string_free(text, false);
     spec->document = json_incref(object);
 }
@@ -153,7 +154,7 @@ dw_status dw_parse_job_tree(json_t *tree, const dw_job_context *context, dw_subm
     }
     g_auto(dw_submission) read = dw_read_job(DW_ROOT(faults), tree, context);
     DW_TRY(dw_faults_status(faults, since, err));
-    DW_TRY(dw_check_job_size(strlen(read.spec->text), faults, err));
+    DW_TRY(dw_check_job_size(read.spec->length, faults, err));
     *submission = read;
     read.name = NULL;
     read.spec = NULL;

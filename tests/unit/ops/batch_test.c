@@ -113,7 +113,7 @@ END_TEST
 TEST(a_large_batch_is_stored_in_order_in_bounded_steps)
 {
     g_autoptr(rig) r = rig_new();
-    int count = dw_test_size(3500, 100000);
+    int count = dw_test_size(9000, 100000);
     g_autofree char *body = numbered_jobs("job", count, LATER);
     g_auto(dw_batch_result) result = { 0 };
     g_auto(dw_faults) faults = { 0 };
@@ -127,8 +127,19 @@ TEST(a_large_batch_is_stored_in_order_in_bounded_steps)
         OK(dw_query_job(r->query, name, &report, &r->err));
         ck_assert_int_eq(report.job->id, i + 1);
     }
-    ck_assert_int_lt(r->largest_commit, 1000);
-    ck_assert_int_lt(r->commits, count / 50);
+    ck_assert_int_lt(r->largest_commit, 5000);
+    ck_assert_int_lt(r->commits, count / 200);
+}
+END_TEST
+
+TEST(a_batch_takes_small_steps_while_a_timer_is_near)
+{
+    g_autoptr(rig) r = rig_new();
+    put_jobs(r, "{\"in\":\"2ms\"," HOOK "}");
+    g_autofree char *body = numbered_jobs("job", 1000, LATER);
+    put_jobs(r, body);
+    ck_assert_uint_eq(count_jobs(r, 0), 1001);
+    ck_assert_int_lt(r->largest_commit, 100);
 }
 END_TEST
 
