@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* Parsed specs, so that a run costs one parse, and a series none. A new spec enters with its first
- * run, since most wait for longer than they would stay. */
+/* Parsed specs, from the start of an attempt until their job ends: a result then costs no parse,
+ * nor does the next run of a series. Any others would only push these out. */
 #define SPEC_CACHE_SLOTS 2048
 #define SPEC_CACHE_TEXT_MAX (8 * DW_KIB)
 /* Writing this much costs about as much as one row. */
@@ -162,6 +162,13 @@ static void cache_spec(dw_txn *txn, dw_spec *spec)
     *slot = dw_spec_ref(spec);
 }
 
+static void forget_spec(dw_txn *txn, int64_t id)
+{
+    dw_spec **slot = &txn->specs[id % SPEC_CACHE_SLOTS];
+    if (*slot && (*slot)->id == id)
+        g_clear_pointer(slot, dw_spec_unref);
+}
+
 static dw_spec *read_spec(dw_txn *txn, int64_t id, int64_t job_id)
 {
     dw_spec *spec = txn->specs[id % SPEC_CACHE_SLOTS];
@@ -176,7 +183,6 @@ static dw_spec *read_spec(dw_txn *txn, int64_t id, int64_t job_id)
     if (!spec)
         spec = dw_spec_load(id, "", 0);
     txn->bytes_handled += spec->length;
-    cache_spec(txn, spec);
     return spec;
 }
 
@@ -329,6 +335,8 @@ void dw_txn_put_job(dw_txn *txn, dw_job *job)
     g_assert(!slot->standing.is_erased);
     account_for_job(txn, slot);
     dw_index_apply_job(txn->index, job);
+    if (!dw_job_is_live(job))
+        forget_spec(txn, job->spec_id);
 }
 
 void dw_txn_erase_job(dw_txn *txn, dw_job *job)
@@ -380,7 +388,6 @@ dw_run *dw_txn_run(dw_txn *txn, int64_t id)
 dw_run *dw_txn_add_run(dw_txn *txn, dw_run run)
 {
     run.id = txn->changes.head.next_run_id++;
-    cache_spec(txn, run.spec);
     run_slot *slot = hold_run(txn, &run);
     slot->standing.is_new = true;
     return &slot->row;
@@ -396,6 +403,8 @@ void dw_txn_put_run(dw_txn *txn, dw_run *run)
     if (slot->held_spec_id != run->spec_id)
         dw_changes_release_spec(&txn->changes, run->job_id, slot->held_spec_id);
     slot->held_spec_id = run->spec_id;
+    if (run->state == DW_RUN_RUNNING)
+        cache_spec(txn, run->spec);
     dw_index_apply_run(txn->index, run);
 }
 
