@@ -1,6 +1,7 @@
 """Making, expiring and revoking tokens."""
 
 import json
+from http.client import IncompleteRead
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_token_is_shown_once_and_outlives_a_crash(server):
 
 def test_a_name_is_taken_until_it_is_revoked_and_then_makes_another_token(api):
     first = api.with_token("read", name="same")
-    assert api.refused(409, "POST", "/v1/tokens", {"name": "same", "role": "admin"})
+    api.refused(409, "POST", "/v1/tokens", {"name": "same", "role": "admin"})
     api.delete("/v1/tokens/same")
     api.refused(404, "DELETE", "/v1/tokens/same")
     api.with_token("read", name="same").get("/v1/jobs")
@@ -83,7 +84,7 @@ def test_an_admin_may_revoke_itself(api):
 
 @pytest.mark.parametrize("ending", ["revoked", "expired"])
 def test_its_streams_and_waits_end_with_it(new_server, background, ending):
-    api = new_server(test_clock=START, max_connections=40).start().api
+    api = new_server(test_clock=START).start().api
     holder = api.with_token("admin", name="holder", expires="1h")
     api.make_pool("idle", "external")
     api.submit(id="held", manual=True, task=1)
@@ -105,7 +106,7 @@ def test_its_streams_and_waits_end_with_it(new_server, background, ending):
         assert "later" not in json.dumps(list(stream))
         assert "later" in json.dumps(others.so_far())
 
-    with pytest.raises(Exception, match="IncompleteRead"):
+    with pytest.raises(IncompleteRead):
         output.read()
     output.close()
     read.result().expect(401)

@@ -25,11 +25,12 @@ TEST(no_row_is_hidden_by_an_earlier_one)
 }
 END_TEST
 
-TEST(only_what_lies_outside_v1_is_public)
+TEST(only_what_lies_outside_v1_and_metrics_is_public)
 {
     dw_routes routes = dw_route_table();
     for (const dw_route *row = routes.rows; row < routes.rows + routes.count; row++)
-        ck_assert_int_ne(row->access == DW_ACCESS_PUBLIC, g_str_has_prefix(row->path, "/v1/"));
+        ck_assert_int_ne(row->access == DW_ACCESS_PUBLIC,
+                         g_str_has_prefix(row->path, "/v1/") || g_str_equal(row->path, "/metrics"));
 }
 END_TEST
 
