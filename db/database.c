@@ -17,6 +17,7 @@ void dw_database_close(dw_database *database)
 {
     database->driver->close(database->driver);
     g_clear_pointer(&database->store->ahead, dw_ahead_free);
+    dw_feed_clear(&database->store->feed);
     g_free(database->store);
     g_free(database->query);
     g_free(database);

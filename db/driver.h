@@ -48,8 +48,20 @@ struct dw_connection {
     dw_status (*run)(dw_connection *connection, const dw_statement *statement, dw_error *err);
 };
 
-/* To inject faults, put a driver that forwards to the real one in front of dw_database_new(). */
 typedef struct dw_driver dw_driver;
+
+/* What several nodes on one store need. It goes with a table feed (number, at_ms, entry), and with
+ * a begin() that waits until no other node is writing. Only the writer's thread may call. */
+typedef struct {
+    /* In the write transaction. Rows that were put off come first. */
+    dw_status (*tell_time)(dw_driver *driver, int64_t *now_ms, dw_error *err);
+    /* Has the other nodes hear the number, once the transaction has been committed. */
+    dw_status (*announce)(dw_driver *driver, int64_t number, dw_error *err);
+    /* The highest number heard since the last call, or 0. It does not block. */
+    int64_t (*listen)(dw_driver *driver, int *fd);
+} dw_sharing;
+
+/* To inject faults, put a driver that forwards to the real one in front of dw_database_new(). */
 struct dw_driver {
     /* The one write transaction. After any failure in it, nothing more runs before rollback(). */
     dw_status (*begin)(dw_driver *driver, dw_connection **writer, dw_error *err);
@@ -67,5 +79,6 @@ struct dw_driver {
     /* Gives a descriptor of a consistent copy. Any thread may call, but only one at a time. */
     dw_status (*copy)(dw_driver *driver, dw_patience patience, int *fd, dw_error *err);
 
-    bool is_remote; /* A statement that wants rows costs a round trip. */
+    bool is_remote;            /* A statement that wants rows costs a round trip. */
+    const dw_sharing *sharing; /* NULL for a store that is one node's alone. */
 };

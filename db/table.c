@@ -75,7 +75,7 @@ static dw_value integer_or_null(const dw_column *column, int64_t integer)
     return is_null ? (dw_value){ .type = DW_SQL_NULL } : dw_integer(integer);
 }
 
-static dw_value value_of(const dw_column *column, const void *row)
+dw_value dw_column_value(const dw_column *column, const void *row)
 {
     const void *member = (const char *)row + column->offset;
     switch (column->type) {
@@ -99,7 +99,7 @@ dw_status dw_table_insert(dw_connection *connection, const dw_table *table, cons
     dw_value values[DW_COLUMNS_MAX];
     dw_statement insert = { .sql = table->insert_sql, .values = values };
     for (size_t i = 0; i < table->column_count; i++)
-        values[insert.value_count++] = value_of(&table->columns[i], row);
+        values[insert.value_count++] = dw_column_value(&table->columns[i], row);
     return dw_sql_batch(connection, insert, err);
 }
 
@@ -110,7 +110,7 @@ dw_status dw_table_update(dw_connection *connection, const dw_table *table, cons
     dw_statement update = { .sql = table->update_sql, .values = values };
     for (size_t i = 0; i < table->column_count; i++)
         if (is_in_update(table, i))
-            values[update.value_count++] = value_of(&table->columns[i], row);
+            values[update.value_count++] = dw_column_value(&table->columns[i], row);
     return dw_sql_batch(connection, update, err);
 }
 

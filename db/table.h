@@ -60,6 +60,9 @@ DW_CHECKED dw_status dw_table_insert(dw_connection *connection, const dw_table *
 DW_CHECKED dw_status dw_table_update(dw_connection *connection, const dw_table *table,
                                      const void *row, dw_error *err);
 
+/* As it is stored. It borrows from the row. */
+dw_value dw_column_value(const dw_column *column, const void *row);
+
 /* Fills the mapped members from a selected row, whose text it borrows. */
 void dw_table_read(const dw_table *table, const dw_value *values, void *row);
 /* The same into a new, zeroed struct, which owns its text. */

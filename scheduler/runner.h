@@ -56,4 +56,13 @@ struct dw_runner {
     /* The attempt is long past its timeout, so its worker is stuck: a new thread takes over the
      * worker's number. The old one still reports, if it ever returns. */
     void (*abandon)(dw_runner *runner, dw_launch *launch);
+
+    /* These two are called only on a shared store. */
+
+    /* Unless it is called again by at_mono_ms, the runner then starts nothing more and interrupts
+     * all attempts, whatever the engine is doing; by dead_at_mono_ms none is left. */
+    void (*set_deadline)(dw_runner *runner, int64_t at_mono_ms, int64_t dead_at_mono_ms);
+    /* What an attempt in flight has put out from byte `*offset` on, which it advances. NULL if the
+     * attempt is not in flight here. */
+    GBytes *(*read_output)(dw_runner *runner, int64_t run_id, int attempt, uint64_t *offset);
 };

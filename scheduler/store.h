@@ -90,7 +90,11 @@ typedef struct {
     GPtrArray *audit_entries; /* dw_audit_entry */
     GArray *erased_audit_ids; /* int64_t */
 
-    /* For the engine's observer. The store passes over these. */
+    /* On a shared store. A node that is alone spares itself the feed. */
+    bool is_for_peers;
+    GArray *notes; /* dw_setting. Peers hear them, but no table keeps them. */
+
+    /* For the engine's observer. No table keeps these. */
     GPtrArray *erased_jobs; /* dw_job */
     GArray *progress;       /* dw_run_progress */
 } dw_changes;
@@ -106,7 +110,7 @@ typedef struct {
     void *context;
 } dw_loader;
 
-/* Outside a transaction. */
+/* Outside a transaction, or in a turn. */
 DW_CHECKED dw_status dw_store_load(dw_store *store, const dw_loader *loader, dw_head *head,
                                    dw_error *err);
 
@@ -115,6 +119,27 @@ DW_CHECKED dw_status dw_store_load(dw_store *store, const dw_loader *loader, dw_
 /* Outside a transaction: how much more the store can hold; INT64_MAX if it cannot tell. */
 int64_t dw_store_room_bytes(dw_store *store);
 
+/* Several nodes may use it. Each transaction then begins with dw_store_take_turn(). */
+bool dw_store_is_shared(const dw_store *store);
+
+typedef struct {
+    int64_t now_ms;    /* On the database's clock. */
+    bool has_all_news; /* Else there are none, and the caller has to load. */
+} dw_turn;
+
+/* Begins a transaction, once no other node has one. The news are the commits that others have made
+ * since this node's last turn; the caller reads them all, or loads. */
+DW_CHECKED dw_status dw_store_take_turn(dw_store *store, bool wants_news, dw_turn *turn,
+                                        dw_error *err);
+bool dw_store_has_news(const dw_store *store);
+/* Fills empty changes with the oldest: its head, jobs and runs without `spec`, progress, tallies,
+ * settings and notes. The rows last until the next call. */
+DW_CHECKED dw_status dw_store_read_news(dw_store *store, dw_changes *changes, dw_error *err);
+/* Between turns: whether news have been announced since the last call. That is only a hint, and
+ * may be missed. `fd` becomes readable when it is worth asking again; it may be -1. */
+bool dw_store_hears_of_news(dw_store *store, int *fd);
+
+/* Does nothing in a turn. */
 DW_CHECKED dw_status dw_store_begin(dw_store *store, dw_error *err);
 /* Once this returns DW_OK the changes survive a power cut. After a failure they may have landed. */
 DW_CHECKED dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *err);

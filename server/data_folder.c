@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -116,4 +117,18 @@ void dw_data_folder_close(dw_data_folder *folder)
 char *dw_data_folder_file(const dw_data_folder *folder, const char *name)
 {
     return g_build_filename(folder->path, name, NULL);
+}
+
+const char *dw_data_folder_seat(const dw_data_folder *folder)
+{
+    g_autofree char *boot = NULL;
+    struct stat lock;
+    if (!g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL) ||
+        fstat(folder->lock_fd, &lock) != 0) {
+        g_autofree char *unlike_any_other = g_uuid_string_random();
+        return g_intern_string(unlike_any_other);
+    }
+    g_autofree char *seat = g_strdup_printf("%s %ju %ju", g_strchomp(boot), (uintmax_t)lock.st_dev,
+                                            (uintmax_t)lock.st_ino);
+    return g_intern_string(seat);
 }

@@ -17,3 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_data_folder, dw_data_folder_close)
 
 /* The absolute path of a file in it. The caller frees it. */
 char *dw_data_folder_file(const dw_data_folder *folder, const char *name);
+
+/* Interned text that names this folder on this machine since its boot. While the folder is locked,
+ * an earlier server with the same seat is dead. */
+const char *dw_data_folder_seat(const dw_data_folder *folder);

@@ -129,6 +129,14 @@ static void observe(const dw_changes *changes, void *context)
     dw_meters_time_commit(services->meters, dw_store_take_commit_us(s->database->store));
 }
 
+/* The log and the metrics are each node's own. */
+static void observe_peer(const dw_changes *changes, void *context)
+{
+    const dw_services *services = &((const server *)context)->services;
+    dw_events_observe(services->events, changes);
+    dw_activity_observe(services->activity, changes);
+}
+
 static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
 {
     dw_services *services = &s->services;
@@ -138,10 +146,13 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
     services->activity = dw_activity_new(services->clock, services->query);
     services->meters = dw_meters_new();
     DW_TRY(dw_journal_start(&s->journal, err));
+    if (dw_store_is_shared(s->database->store))
+        DW_TRY(dw_executor_keep_deadlines(services->executor, err));
     dw_engine_options engine = { .store = s->database->store,
                                  .runner = dw_executor_runner(services->executor),
                                  .clock = services->clock,
                                  .node = services->node,
+                                 .seat = dw_data_folder_seat(s->folder),
                                  .zone = services->zone,
                                  .keyring = services->keyring,
                                  .starts_closed = true,
@@ -150,6 +161,7 @@ static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
                                  .max_workers = flags->max_workers,
                                  .cpus = services->cpus,
                                  .observe = observe,
+                                 .observe_peer = observe_peer,
                                  .observe_context = s };
     s->key_file.path = flags->secret_key_file ? g_strdup(flags->secret_key_file)
                                               : dw_data_folder_file(s->folder, "secret.key");

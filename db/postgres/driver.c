@@ -3,7 +3,7 @@
  *
  * A write transaction begins by taking the store's turn. So it sees all that came before, even a
  * commit whose answer was lost and that the server was still working on. */
-#include "db/postgres/connection.h"
+#include "db/postgres/channel.h"
 #include "db/postgres/locks.h"
 #include "db/postgres/open.h"
 #include "db/postgres/schema.h"
@@ -24,7 +24,7 @@ typedef struct {
     dw_driver base;
     dw_pg *writer;
     bool is_writing;
-    int64_t start_number;
+    dw_pg_channel channel;
 
     pthread_mutex_t lock;
     pthread_cond_t reader_is_idle;
@@ -51,7 +51,7 @@ static const char reader_settings_sql[] =
 /* It waits a moment, since the server may not yet have noticed that an earlier holder is gone. */
 static dw_status claim_store(dw_pg *writer, dw_error *err)
 {
-    const char *sql = "SELECT pg_try_advisory_lock(" DW_PG_PRESENCE ")";
+    const char *sql = "SELECT pg_try_advisory_lock_shared(" DW_PG_PRESENCE ")";
     for (int tries = 0; tries < 20; tries++) {
         int64_t is_ours = false;
         DW_TRY(dw_sql_integer(&writer->base, DW_PLAIN_SQL(sql), &is_ours, err));
@@ -59,7 +59,7 @@ static dw_status claim_store(dw_pg *writer, dw_error *err)
             return DW_OK;
         g_usleep(50000);
     }
-    return dw_fail(err, DW_UNAVAILABLE, "another duewheel is using it; stop that one first");
+    return dw_fail(err, DW_UNAVAILABLE, "`duewheel migrate` is reading it; wait until that ends");
 }
 
 static dw_status set_up_writer(dw_pg *writer, dw_error *err)
@@ -77,17 +77,10 @@ static dw_status take_turn(dw_pg *writer, dw_error *err)
                       err);
 }
 
-/* What the engine remembers is of no use if another has had the store meanwhile. */
 static dw_status reopen_writer(postgres_driver *driver, dw_error *err)
 {
     DW_TRY(dw_pg_open(driver->writer, false, err));
-    DW_TRY(set_up_writer(driver->writer, err));
-    int64_t starts = 0;
-    DW_TRY(dw_sql_integer(&driver->writer->base, DW_PLAIN_SQL("SELECT starts FROM duewheel"),
-                          &starts, err));
-    if (starts != driver->start_number)
-        return dw_fail(err, DW_UNAVAILABLE, "another duewheel has used it; restart this one");
-    return DW_OK;
+    return set_up_writer(driver->writer, err);
 }
 
 static dw_status begin(dw_driver *base, dw_connection **writer, dw_error *err)
@@ -97,6 +90,7 @@ static dw_status begin(dw_driver *base, dw_connection **writer, dw_error *err)
         dw_pg_close(driver->writer);
         return err->status;
     }
+    DW_TRY(dw_pg_channel_tune_in(&driver->channel, err));
     DW_TRY(take_turn(driver->writer, err));
     driver->is_writing = true;
     *writer = &driver->writer->base;
@@ -117,6 +111,25 @@ static void rollback(dw_driver *base)
         dw_pg_rollback(driver->writer);
     driver->is_writing = false;
 }
+
+static dw_status tell_time(dw_driver *base, int64_t *now_ms, dw_error *err)
+{
+    const char *sql = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
+    return dw_sql_integer(&((postgres_driver *)base)->writer->base, DW_PLAIN_SQL(sql), now_ms, err);
+}
+
+static dw_status announce(dw_driver *base, int64_t number, dw_error *err)
+{
+    postgres_driver *driver = (postgres_driver *)base;
+    return dw_pg_channel_send(&driver->channel, driver->writer, number, err);
+}
+
+static int64_t listen_to_peers(dw_driver *base, int *fd)
+{
+    return dw_pg_channel_receive(&((postgres_driver *)base)->channel, fd);
+}
+
+static const dw_sharing sharing = { tell_time, announce, listen_to_peers };
 
 static void give_back(dw_driver *base, dw_connection *reader)
 {
@@ -170,6 +183,7 @@ static void close_driver(dw_driver *base)
     g_assert(driver->idle_readers->len == READERS_MAX);
     g_ptr_array_unref(driver->idle_readers);
     dw_pg_free(driver->writer);
+    dw_pg_free(driver->channel.listener);
     pthread_cond_destroy(&driver->reader_is_idle);
     pthread_mutex_destroy(&driver->lock);
     g_free(driver);
@@ -196,9 +210,6 @@ static dw_status open_first(postgres_driver *driver, dw_error *err)
     writer->patience_ms = MIGRATION_PATIENCE_MS;
     DW_TRY(take_turn(writer, err));
     DW_TRY(dw_pg_migrate(&writer->base, err));
-    DW_TRY(dw_sql_integer(&writer->base,
-                          DW_PLAIN_SQL("UPDATE duewheel SET starts = starts + 1 RETURNING starts"),
-                          &driver->start_number, err));
     DW_TRY(dw_pg_commit(writer, err));
     writer->patience_ms = WRITER_PATIENCE_MS;
     return DW_OK;
@@ -211,8 +222,9 @@ static dw_status open_driver(const char *url, dw_driver **driver, dw_error *err)
     postgres_driver *made = g_new(postgres_driver, 1);
     *made = (postgres_driver){
         .base = { begin, commit, rollback, borrow, give_back, close_driver, .copy = copy,
-                  .is_remote = true },
+                  .is_remote = true, .sharing = &sharing },
         .writer = dw_pg_new(server, WRITER_PATIENCE_MS),
+        .channel.listener = dw_pg_new(server, WRITER_PATIENCE_MS),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .reader_is_idle = PTHREAD_COND_INITIALIZER,
         .idle_readers = g_ptr_array_new_with_free_func((GDestroyNotify)dw_pg_free),

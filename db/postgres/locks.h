@@ -7,5 +7,5 @@
 /* Held by the one write transaction, migrations included. */
 #define DW_PG_TURN_CLASS "1146570753"
 #define DW_PG_TURN DW_PG_TURN_CLASS ", " DW_PG_SCHEMA "::int"
-/* Held for as long as a program uses the store. */
+/* Held for as long as a program uses the store. Nodes share it. */
 #define DW_PG_PRESENCE "1146570754, " DW_PG_SCHEMA "::int"

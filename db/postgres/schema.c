@@ -14,11 +14,14 @@ static const char *const dialect[][2] = {
 };
 
 /* What only PostgreSQL needs, after the migration of the same number. Rows that have room to change
- * within their page leave the indexes alone. */
+ * within their page leave the indexes alone; the feed is too short-lived to be worth compressing.
+ */
 static const char *const additions[] = {
     "ALTER TABLE job SET (fillfactor = 70);"
-    "CREATE TABLE duewheel (version BIGINT NOT NULL, starts BIGINT NOT NULL);"
-    "INSERT INTO duewheel VALUES (0, 0);",
+    "CREATE TABLE feed (number BIGINT PRIMARY KEY, at_ms BIGINT NOT NULL, entry BYTEA);"
+    "ALTER TABLE feed ALTER entry SET STORAGE EXTERNAL;"
+    "CREATE TABLE duewheel (version BIGINT NOT NULL);"
+    "INSERT INTO duewheel VALUES (0);",
 };
 
 typedef struct {

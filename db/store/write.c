@@ -177,8 +177,7 @@ int64_t dw_store_room_bytes(dw_store *store)
 
 dw_status dw_store_begin(dw_store *store, dw_error *err)
 {
-    g_assert(!store->writer);
-    return store->driver->begin(store->driver, &store->writer, err);
+    return store->writer ? DW_OK : store->driver->begin(store->driver, &store->writer, err);
 }
 
 static dw_connection *end_reading(dw_store *store)
@@ -213,6 +212,8 @@ dw_status dw_store_commit(dw_store *store, const dw_changes *changes, dw_error *
     DW_TRY(dw_table_update(writer, &dw_tables()->head, &changes->head, err));
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         DW_TRY(write_part(writer, parts[i], err));
+    if (dw_store_is_shared(store))
+        DW_TRY(dw_feed_append(store, writer, changes, err));
     DW_TRY(store->driver->commit(store->driver, err));
     store->commit_us = g_get_monotonic_time() - start_us;
     return DW_OK;

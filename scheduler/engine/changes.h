@@ -7,6 +7,7 @@
 void dw_changes_init(dw_changes *changes);
 void dw_changes_empty(dw_changes *changes);
 void dw_changes_clear(dw_changes *changes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_changes, dw_changes_clear)
 
 /* Adds to a count. The pool's name is borrowed. */
 void dw_changes_tally(dw_changes *changes, dw_tally change);

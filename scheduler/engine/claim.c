@@ -3,6 +3,7 @@
 #include "scheduler/engine/foresight.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/raise.h"
+#include "scheduler/engine/spread.h"
 #include "scheduler/engine/state.h"
 #include "scheduler/model/rules/attempts.h"
 
@@ -44,8 +45,9 @@ static choice peek(const dw_engine *engine, const dw_pool_entry *pool, int worke
     int lane = pool->settings->kind == DW_POOL_WORK_STEALING ? worker - 1 : 0;
     dw_fair_pick pick = dw_fair_queue_peek(pool->queue, lane, idle_keys);
     dw_run_entry *entry = pick.item ? DW_OWNER(pick.item, dw_run_entry, item) : NULL;
-    bool holds_back = entry && entry->state == DW_RUN_RETRYING &&
-                      entry->wake_at_ms > engine->now_ms && dw_pool_entry_is_ordered(pool);
+    bool holds_back = entry && dw_pool_entry_is_ordered(pool) &&
+                      (entry->is_barred ||
+                       (entry->state == DW_RUN_RETRYING && entry->wake_at_ms > engine->now_ms));
     return (choice){ holds_back ? NULL : entry, worker, pick.stolen };
 }
 
@@ -66,16 +68,30 @@ static choice choose_thread(const dw_engine *engine, const dw_pool_entry *pool, 
     return thief;
 }
 
+/* Else its size is for each node. */
+static bool is_at_size_for_all_nodes(const dw_pool_entry *pool)
+{
+    return (dw_pool_entry_is_ordered(pool) || pool->settings->kind == DW_POOL_EXTERNAL) &&
+           pool->running >= pool->settings->max;
+}
+
+static bool is_full(const dw_engine *engine, const dw_pool_entry *pool)
+{
+    return engine->nodes.is_shared ? is_at_size_for_all_nodes(pool)
+                                   : pool->running >= pool->settings->max;
+}
+
 static bool may_start(const dw_engine *engine, const dw_pool_entry *pool)
 {
     return dw_fair_queue_length(pool->queue) > 0 && dw_pool_entry_starts_runs(pool) &&
-           pool->running < pool->settings->max && dw_engine_starts_work(engine) &&
+           !is_full(engine, pool) && dw_engine_starts_work(engine) &&
            dw_reserve_covers(engine, pool);
 }
 
 static choice choose(dw_engine *engine, const dw_pool_entry *pool)
 {
-    if (!may_start(engine, pool) || pool->settings->kind == DW_POOL_EXTERNAL)
+    if (!may_start(engine, pool) || pool->settings->kind == DW_POOL_EXTERNAL ||
+        engine->nodes.is_draining)
         return (choice){ 0 };
     const dw_pool *settings = pool->settings;
     const dw_crew *crew = dw_crews_of(engine->crews, pool->name);
@@ -91,7 +107,7 @@ static choice choose(dw_engine *engine, const dw_pool_entry *pool)
 
 bool dw_can_claim(dw_engine *engine, const dw_pool_entry *pool)
 {
-    return choose(engine, pool).entry != NULL;
+    return choose(engine, pool).entry && !dw_gives_way(engine, pool);
 }
 
 bool dw_can_lease(const dw_engine *engine, const dw_pool_entry *pool)
@@ -166,6 +182,7 @@ void dw_claim_next(dw_engine *engine, dw_pool_entry *pool)
         return;
     g_autoptr(GBytes) input = dw_input_of(engine, run);
     dw_reserve_promise(engine, pool);
+    dw_spread_note_start(engine);
     dw_crews_board(engine->crews, run, pool->settings, next.worker, input, revealed);
     dw_crews_of(engine->crews, pool->name)->steals += next.stolen;
 }

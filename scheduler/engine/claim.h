@@ -5,7 +5,8 @@
 #include "scheduler/engine/pool_index.h"
 #include "scheduler/model/run.h"
 
-/* Whether a worker of this server could start one of the pool's runs now. */
+/* Whether a worker of this server could start one of the pool's runs now, and no peer goes first.
+ */
 bool dw_can_claim(dw_engine *engine, const dw_pool_entry *pool);
 void dw_claim_next(dw_engine *engine, dw_pool_entry *pool);
 

@@ -52,7 +52,7 @@ void dw_watch_clock_at_start(dw_engine *engine)
     }
     int64_t seen_at_ms = dw_txn_head(engine->txn)->seen_at_ms;
     engine->clock_watch.offset_ms = engine->now_ms - engine->mono_ms;
-    if (seen_at_ms != DW_UNSET_MS && seen_at_ms < engine->now_ms)
+    if (seen_at_ms != DW_UNSET_MS && seen_at_ms < engine->now_ms && !dw_has_open_peer(engine))
         note_gap(engine, seen_at_ms, DW_OUTAGE_DOWN);
 }
 

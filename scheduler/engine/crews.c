@@ -307,6 +307,17 @@ void dw_crews_interrupt(dw_crews *crews, int64_t run_id, int64_t kill_after_ms)
         crews->options->runner->interrupt(crews->options->runner, &found->launch, kill_after_ms);
 }
 
+void dw_crews_interrupt_stopped(dw_crews *crews, const dw_changes *changes)
+{
+    for (unsigned i = 0; i < changes->changed_runs->len; i++) {
+        const dw_run *run = g_ptr_array_index(changes->changed_runs, i);
+        if (run->stop == DW_STOP_NOW)
+            dw_crews_interrupt(crews, run->id, DW_KILL_AFTER_MS);
+    }
+    for (unsigned i = 0; i < changes->erased_run_ids->len; i++)
+        dw_crews_interrupt(crews, dw_ids_at(changes->erased_run_ids, i), DW_KILL_AFTER_MS);
+}
+
 GArray *dw_crews_list_in_flight(const dw_crews *crews)
 {
     GArray *ids = dw_ids_new();

@@ -50,7 +50,9 @@ void dw_crews_ground(dw_crews *crews);
 
 /* Does nothing unless the run has an attempt in flight here. */
 void dw_crews_interrupt(dw_crews *crews, int64_t run_id, int64_t kill_after_ms);
-/* The ids of those runs. The caller frees the array. */
+/* The same for each run that the changes have stopped or erased. */
+void dw_crews_interrupt_stopped(dw_crews *crews, const dw_changes *changes);
+/* The ids of the runs that have one. The caller frees the array. */
 GArray *dw_crews_list_in_flight(const dw_crews *crews);
 
 void dw_crews_receive(dw_crews *crews, dw_launch *launch);

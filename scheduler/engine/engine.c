@@ -12,17 +12,11 @@
 #include "scheduler/engine/recovery.h"
 #include "scheduler/engine/settings.h"
 #include "scheduler/engine/settle.h"
+#include "scheduler/engine/spread.h"
 #include "scheduler/engine/state.h"
 
 /* The end of a shutdown's grace, in which attempts are interrupted and their results stored. */
 #define INTERRUPT_MARGIN_MS DW_SECOND_MS
-
-static void read_clock(dw_engine *engine)
-{
-    dw_clock *clock = engine->options.clock;
-    engine->now_ms = clock->now_ms(clock);
-    engine->mono_ms = clock->mono_ms(clock);
-}
 
 static bool admit(dw_engine *engine, dw_pool_entry *pool)
 {
@@ -90,22 +84,13 @@ static int64_t end_of_stalls_mono_ms(dw_engine *engine)
     return wake_ms;
 }
 
-static void interrupt_stopped_runs(dw_engine *engine, const dw_changes *changes)
-{
-    for (unsigned i = 0; i < changes->changed_runs->len; i++) {
-        const dw_run *run = g_ptr_array_index(changes->changed_runs, i);
-        if (run->stop == DW_STOP_NOW)
-            dw_crews_interrupt(engine->crews, run->id, DW_KILL_AFTER_MS);
-    }
-    for (unsigned i = 0; i < changes->erased_run_ids->len; i++)
-        dw_crews_interrupt(engine->crews, dw_ids_at(changes->erased_run_ids, i), DW_KILL_AFTER_MS);
-}
-
 /* Nothing is launched or acknowledged before this has stored it. */
-static dw_status commit_and_act(dw_engine *engine, dw_error *err)
+static dw_status commit_and_act(dw_engine *engine, bool is_idle, dw_error *err)
 {
     const dw_changes *changes = NULL;
+    dw_tend_lease(engine, is_idle);
     DW_TRY(dw_txn_commit(engine->txn, &changes, err));
+    dw_confirm_lease(engine);
     dw_crews_shape(engine->crews, dw_engine_catalog(engine));
     dw_crews_launch(engine->crews, engine->options.clock->mono_ms(engine->options.clock));
     if (changes && engine->options.observe)
@@ -115,8 +100,16 @@ static dw_status commit_and_act(dw_engine *engine, dw_error *err)
     engine->is_keyring_stale = false;
     dw_answer_commands(engine, NULL);
     if (changes)
-        interrupt_stopped_runs(engine, changes);
+        dw_crews_interrupt_stopped(engine->crews, changes);
     return DW_OK;
+}
+
+static void give_up_step(dw_engine *engine, const dw_error *cause)
+{
+    dw_lose_store(engine, cause);
+    dw_crews_ground(engine->crews);
+    dw_drop_waits(engine);
+    dw_answer_commands(engine, &engine->store.error);
 }
 
 /* Says whether another step is needed at once. */
@@ -128,6 +121,7 @@ static bool step(dw_engine *engine, bool follows_reload)
     dw_note_demand(engine, has_backlog(engine, 0));
     /* After a reload, a held result must not meet a newer claim of the same attempt. */
     unsigned settled = dw_settle_returns(engine, follows_reload);
+    dw_take_over_dead_nodes(engine);
     dw_settle_overdue(engine);
     dw_apply_commands(engine);
     engine->first_pool++;
@@ -135,19 +129,18 @@ static bool step(dw_engine *engine, bool follows_reload)
     bool has_more = dw_carry_on_shutdowns(engine);
     serve_pools(engine, claim);
     has_more = has_more || has_backlog(engine, settled);
-    dw_resume_waits(engine, !has_more && dw_crews_count_in_flight(engine->crews) == 0 &&
-                                end_of_stalls_mono_ms(engine) == DW_NEVER_MS);
+    bool is_idle = dw_crews_count_in_flight(engine->crews) == 0 &&
+                   dw_crews_returns(engine->crews)->len == settled;
+    dw_resume_waits(engine, !has_more && is_idle && end_of_stalls_mono_ms(engine) == DW_NEVER_MS);
 
     dw_error err;
-    if (commit_and_act(engine, &err) == DW_OK) {
+    if (commit_and_act(engine, is_idle, &err) == DW_OK) {
         g_array_remove_range(dw_crews_returns(engine->crews), 0, settled);
     } else {
-        dw_lose_store(engine, &err);
-        dw_crews_ground(engine->crews);
-        dw_drop_waits(engine);
-        dw_answer_commands(engine, &engine->store.error);
+        engine->store.is_stale = true;
+        give_up_step(engine, &err);
     }
-    dw_txn_end(engine->txn);
+    dw_end_turn(engine);
     /* A lease may have made room in a full queue. */
     return !engine->store.is_away && (has_more || has_backlog(engine, 0));
 }
@@ -167,14 +160,24 @@ static int64_t carry_on_stopping(dw_engine *engine)
     return engine->stop.give_up_at_mono_ms;
 }
 
+static bool reach_store(dw_engine *engine)
+{
+    if (engine->store.is_away)
+        return dw_regain_store(engine);
+    dw_error err;
+    if (engine->nodes.is_shared && dw_begin_turn(engine, &err) != DW_OK)
+        give_up_step(engine, &err);
+    return !engine->store.is_away;
+}
+
 dw_wake dw_engine_step(dw_engine *engine)
 {
-    read_clock(engine);
+    dw_read_clock(engine);
     dw_crews_advance(engine->crews, engine->mono_ms);
     dw_reserve_update(engine);
     bool was_away = engine->store.is_away;
     bool has_more = false;
-    if (!was_away || dw_regain_store(engine)) {
+    if (reach_store(engine)) {
         has_more = step(engine, was_away);
     } else {
         dw_apply_commands(engine);
@@ -187,10 +190,14 @@ dw_wake dw_engine_step(dw_engine *engine)
         engine->reserve.is_low ? engine->mono_ms + DW_SECOND_MS : DW_NEVER_MS,
         dw_crews_next_wake_mono_ms(engine->crews),
         dw_waits_next_wake_mono_ms(engine),
+        dw_nodes_next_wake_mono_ms(engine),
+        dw_spread_next_wake_mono_ms(engine),
         carry_on_stopping(engine),
     };
     dw_wake wake = { engine->store.is_away ? DW_NEVER_MS : dw_engine_next_wake_ms(engine),
                      DW_NEVER_MS };
+    if (dw_engine_is_on_database_time(engine))
+        wake = (dw_wake){ DW_NEVER_MS, dw_to_mono_ms(engine, wake.at_ms) };
     for (size_t i = 0; i < G_N_ELEMENTS(wakes_mono_ms); i++)
         wake.at_mono_ms = MIN(wake.at_mono_ms, wakes_mono_ms[i]);
     return wake;
@@ -200,7 +207,8 @@ void dw_engine_open(dw_engine *engine)
 {
     g_assert(!engine->is_open);
     engine->is_open = true;
-    dw_run_start_jobs(engine);
+    if (!dw_has_open_peer(engine))
+        dw_run_start_jobs(engine);
 }
 
 static dw_status start(dw_engine *engine, dw_error *err)
@@ -208,8 +216,8 @@ static dw_status start(dw_engine *engine, dw_error *err)
     DW_TRY(dw_recover_at_start(engine, err));
     if (!engine->options.starts_closed)
         dw_engine_open(engine);
-    dw_status status = commit_and_act(engine, err);
-    dw_txn_end(engine->txn);
+    dw_status status = commit_and_act(engine, false, err);
+    dw_end_turn(engine);
     return status;
 }
 
@@ -229,8 +237,11 @@ dw_status dw_engine_new(const dw_engine_options *options, dw_engine **engine, dw
     dw_engine *made = g_new0(dw_engine, 1);
     made->options = *options;
     made->random = g_rand_new_with_seed_array(options->seed, G_N_ELEMENTS(options->seed));
-    read_clock(made);
+    made->now_ms = options->clock->now_ms(options->clock);
+    made->mono_ms = options->clock->mono_ms(options->clock);
     made->started_at_ms = made->now_ms;
+    dw_nodes_init(made);
+    dw_turns_init(made);
     made->crews = dw_crews_new(&made->options, made->mono_ms);
     made->alerts = g_ptr_array_new_with_free_func((GDestroyNotify)dw_alert_free);
     made->folds = dw_folds_new();
@@ -241,8 +252,10 @@ dw_status dw_engine_new(const dw_engine_options *options, dw_engine **engine, dw
     made->start_job_ids = dw_ids_new();
 
     dw_status status = start(made, err);
-    if (status != DW_OK)
+    if (status != DW_OK) {
+        dw_store_abort(options->store);
         g_clear_pointer(&made, dw_engine_free);
+    }
     *engine = made;
     return status;
 }
@@ -260,8 +273,10 @@ void dw_engine_refuse_commands(dw_engine *engine)
 void dw_engine_free(dw_engine *engine)
 {
     dw_engine_refuse_commands(engine);
-    dw_txn_free(engine->txn);
-    dw_index_free(engine->index);
+    g_clear_pointer(&engine->txn, dw_txn_free);
+    g_clear_pointer(&engine->index, dw_index_free);
+    dw_nodes_clear(&engine->nodes);
+    dw_turns_clear(&engine->turns);
     dw_crews_free(engine->crews);
     dw_clock_watch_clear(&engine->clock_watch);
     g_ptr_array_unref(engine->alerts);

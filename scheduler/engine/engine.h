@@ -15,6 +15,7 @@ typedef struct {
     dw_runner *runner;
     dw_clock *clock;
     const char *node;
+    const char *seat;    /* See dw_node. Needed only on a shared store. */
     const dw_zone *zone; /* For commands whose job names none; NULL for UTC. */
     bool allow_commands;
     bool starts_closed; /* It serves commands, but runs nothing until dw_engine_open(). */
@@ -30,6 +31,8 @@ typedef struct {
     /* Optional. Called on the engine's thread after each commit, before any command is answered. It
      * must not block. */
     void (*observe)(const dw_changes *changes, void *context);
+    /* Optional. The same for each commit of another node, as dw_store_read_news() gives it. */
+    void (*observe_peer)(const dw_changes *changes, void *context);
     void *observe_context;
 } dw_engine_options;
 
@@ -57,7 +60,7 @@ dw_wake dw_engine_step(dw_engine *engine);
 void dw_engine_stop(dw_engine *engine, int64_t grace_ms);
 bool dw_engine_has_stopped(const dw_engine *engine);
 
-/* For a command's `apply`: runs `on_start` jobs as they now stand, and lets all else run. */
+/* For a command's `apply`: lets jobs run, and on the first node runs the `on_start` ones. */
 void dw_engine_open(dw_engine *engine);
 
 /* For a command's `apply`; a DW_COMMAND_LOOK may call them. */

@@ -51,6 +51,13 @@ void dw_index_free(dw_index *index)
     g_free(index);
 }
 
+void dw_index_add_tally(dw_index *index, const dw_tally *tally)
+{
+    dw_pool_entry *pool = dw_pool_index_entry(index->pools, tally->pool, index->now_ms);
+    if ((unsigned)tally->subject < DW_TALLY_SUBJECTS && (unsigned)tally->state < DW_TALLY_STATES)
+        pool->tally[tally->subject][tally->state] += tally->count;
+}
+
 static dw_heap *due_jobs_of(const dw_index *index, const dw_job_entry *entry)
 {
     return &dw_pool_index_at(index->pools, entry->pool_number)->due_jobs;

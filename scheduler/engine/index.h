@@ -25,6 +25,7 @@ typedef struct {
     dw_pool_entry *pool;
     dw_line *line;
     char *key;
+    const char *node; /* Interned; NULL unless it is running. */
     int64_t wake_at_ms, deadline_ms;
     /* How late it was when alerts last looked; DW_NEVER_MS if it cannot be late. */
     int64_t late_checked_ms;
@@ -36,6 +37,12 @@ typedef struct {
     dw_timer timer;
     GList link, running_link; /* In its line, and among its pool's running runs. */
 } dw_run_entry;
+
+/* It is running, and not under an outside worker's lease, which has an expiry. */
+static inline bool dw_run_entry_is_on_worker(const dw_run_entry *entry)
+{
+    return entry->state == DW_RUN_RUNNING && entry->wake_at_ms == DW_NEVER_MS;
+}
 
 /* One job's open runs. */
 struct dw_line {
@@ -53,6 +60,7 @@ typedef struct {
     dw_wheel *job_timers, *run_timers;
     GArray *late_after_ms;   /* Rising: the latenesses that alerts are for. */
     GArray *overdue_run_ids; /* They are late or have expired, or their lease has. */
+    bool has_commands_elsewhere;
 } dw_index;
 
 dw_index *dw_index_new(int64_t now_ms, int cpus, bool allow_commands);
@@ -62,6 +70,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_index, dw_index_free)
 /* Moves what has come due into the pools' heaps and queues. */
 void dw_index_advance(dw_index *index, int64_t now_ms);
 int64_t dw_index_next_wake_ms(const dw_index *index);
+
+void dw_index_add_tally(dw_index *index, const dw_tally *tally);
 
 void dw_index_apply_job(dw_index *index, const dw_job *job);
 void dw_index_erase_job(dw_index *index, int64_t id);
@@ -87,6 +97,12 @@ GArray *dw_index_find_runs(const dw_index *index,
 int64_t dw_index_late_at_ms(const dw_index *index, const dw_run_entry *entry);
 /* Takes over the array. O(open runs). */
 void dw_index_watch_lateness(dw_index *index, GArray *late_after_ms);
+
+/* While another node runs commands, one that is barred here keeps its place in a single pool. */
+void dw_index_expect_commands_elsewhere(dw_index *index, bool are_expected);
+
+/* The pool's attempts on the workers of the node with this interned name. O(running). */
+int64_t dw_count_running_on(const dw_pool_entry *pool, const char *node);
 
 /* The run that the others of its job wait for: one that is running, else the first. */
 const dw_run_entry *dw_line_leader(const dw_line *line);

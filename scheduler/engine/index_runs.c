@@ -13,11 +13,14 @@ static const char *queue_key(const dw_run_entry *entry)
     return dw_pool_entry_is_ordered(entry->pool) ? NULL : entry->key;
 }
 
-static bool belongs_in_queue(const dw_run_entry *entry, int64_t now_ms)
+static bool belongs_in_queue(const dw_index *index, const dw_run_entry *entry)
 {
+    int64_t now_ms = index->now_ms;
+    bool steps_aside = entry->is_barred &&
+                       !(index->has_commands_elsewhere && dw_pool_entry_is_ordered(entry->pool));
     bool has_turn = !entry->in_turn || entry->line->turn == entry;
     bool keeps_place = entry->state == DW_RUN_RETRYING && dw_pool_entry_is_ordered(entry->pool);
-    return entry->state != DW_RUN_RUNNING && !entry->held && !entry->is_barred && has_turn &&
+    return entry->state != DW_RUN_RUNNING && !entry->held && !steps_aside && has_turn &&
            now_ms <= entry->deadline_ms && (entry->wake_at_ms <= now_ms || keeps_place);
 }
 
@@ -43,7 +46,7 @@ static int64_t timer_due_ms(const dw_index *index, const dw_run_entry *entry)
 
 void dw_index_place_run(dw_index *index, dw_run_entry *entry)
 {
-    if (!belongs_in_queue(entry, index->now_ms))
+    if (!belongs_in_queue(index, entry))
         dw_fair_queue_remove(entry->pool->queue, &entry->item);
     else if (!dw_fair_item_is_queued(&entry->item)) {
         entry->item.priority = dw_pool_entry_is_ordered(entry->pool) ? 0 : entry->priority;
@@ -173,6 +176,7 @@ static void copy_row(dw_index *index, dw_run_entry *entry, const dw_run *run)
         entry->key = g_strdup(run->key);
     }
     entry->pool = dw_pool_index_entry(index->pools, run->pool, index->now_ms);
+    entry->node = g_intern_string(run->node);
     entry->state = run->state;
     entry->attempt = run->attempt;
     entry->priority = run->priority;
@@ -261,13 +265,42 @@ GArray *dw_index_find_runs(const dw_index *index,
     return ids;
 }
 
+static void place_again(dw_index *index,
+                        bool (*matches)(const dw_run_entry *entry, const void *context))
+{
+    g_autoptr(GArray) ids = dw_index_find_runs(index, matches, NULL);
+    for (unsigned i = 0; i < ids->len; i++)
+        dw_index_place_run(index, dw_index_run(index, dw_ids_at(ids, i)));
+}
+
 void dw_index_watch_lateness(dw_index *index, GArray *late_after_ms)
 {
     g_array_unref(index->late_after_ms);
     index->late_after_ms = late_after_ms;
-    g_autoptr(GArray) ids = dw_index_find_runs(index, NULL, NULL);
-    for (unsigned i = 0; i < ids->len; i++)
-        dw_index_place_run(index, dw_index_run(index, dw_ids_at(ids, i)));
+    place_again(index, NULL);
+}
+
+static bool is_barred(const dw_run_entry *entry, const void *context G_GNUC_UNUSED)
+{
+    return entry->is_barred;
+}
+
+void dw_index_expect_commands_elsewhere(dw_index *index, bool are_expected)
+{
+    if (index->has_commands_elsewhere == are_expected)
+        return;
+    index->has_commands_elsewhere = are_expected;
+    place_again(index, is_barred);
+}
+
+int64_t dw_count_running_on(const dw_pool_entry *pool, const char *node)
+{
+    int64_t running = 0;
+    for (const GList *link = pool->running_runs.head; link; link = link->next) {
+        const dw_run_entry *entry = link->data;
+        running += entry->node == node && dw_run_entry_is_on_worker(entry);
+    }
+    return running;
 }
 
 static bool is_in_pool(const dw_run_entry *entry, const void *pool)

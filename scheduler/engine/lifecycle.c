@@ -2,6 +2,7 @@
 
 #include "scheduler/base/log.h"
 #include "scheduler/engine/foresight.h"
+#include "scheduler/engine/key_replies.h"
 #include "scheduler/engine/pools.h"
 #include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
@@ -130,24 +131,11 @@ void dw_stop_run(dw_engine *engine, dw_run *run, dw_stop stop)
         dw_settle_run(engine, run, &DW_RESULT(DW_REASON_INTERRUPTED));
 }
 
-/* What the receiver's answer, or its silence, says about the other runs of its key. */
-static void learn_about_key(dw_engine *engine, const dw_run *run, const dw_result *result)
-{
-    dw_pool_entry *pool = dw_index_run(engine->index, run->id)->pool;
-    if (!run->key || dw_run_step(run)->action.kind != DW_ACTION_HTTP)
-        return;
-    if (result->outcome == DW_REASON_TIMEOUT || result->code != DW_NO_CODE)
-        dw_fair_queue_note_reply(pool->queue, run->key, result->outcome == DW_REASON_TIMEOUT);
-    int64_t hold_ms = dw_result_hold_ms(result);
-    if (hold_ms > 0 && !dw_pool_entry_is_ordered(pool))
-        dw_fair_queue_hold(pool->queue, run->key, engine->now_ms + hold_ms);
-}
-
 void dw_settle_run(dw_engine *engine, dw_run *run, const dw_result *result)
 {
     int step = run->step;
     bool hands_over = dw_run_hands_over(run);
-    learn_about_key(engine, run, result);
+    dw_learn_about_key(engine, run, result);
     dw_attempt *attempt = dw_run_record_attempt(run, result, engine->now_ms);
     dw_txn_add_attempt(engine->txn, attempt);
     dw_run_settle(run, result, g_rand_double(engine->random), dw_engine_catalog(engine),

@@ -71,7 +71,8 @@ char *dw_run_obstacle(dw_engine *engine, const dw_run *run)
     const dw_pool_entry *pool = entry->pool;
     if (run->held)
         return g_strdup("the job is paused");
-    if (dw_run_step(run)->action.kind == DW_ACTION_COMMAND && !engine->options.allow_commands)
+    if (dw_run_step(run)->action.kind == DW_ACTION_COMMAND && !engine->options.allow_commands &&
+        !engine->index->has_commands_elsewhere)
         return g_strdup("the server runs no commands without --allow-commands");
     if (run->wake_at_ms > engine->now_ms && run->attempt == 0)
         return jitter_obstacle(run->wake_at_ms);

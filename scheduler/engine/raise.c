@@ -1,8 +1,11 @@
 #include "scheduler/engine/raise.h"
 
 #include "scheduler/engine/lifecycle.h"
+#include "scheduler/engine/notes.h"
 #include "scheduler/engine/state.h"
 #include "scheduler/model/rules/attempts.h"
+
+#include <inttypes.h>
 
 /* The first of a trouble is told at once. Its repeats share one message, this long after the last.
  */
@@ -53,27 +56,51 @@ static gboolean is_over(void *key G_GNUC_UNUSED, void *known, void *engine)
     return ((fold *)known)->due_at_ms + FOLD_MS <= ((dw_engine *)engine)->now_ms;
 }
 
-static void send_folded(dw_engine *engine, const dw_alert *alert, dw_occurrence occurrence)
+/* A fold without a run is forgotten. */
+static void keep_fold(dw_engine *engine, const char *key, fold kept)
 {
-    g_autofree char *key = fold_key(alert, occurrence.event, &occurrence);
-    fold *known = g_hash_table_lookup(engine->folds, key);
-    if (pending_run(engine, known)) {
-        occurrence.folded = known->repeats++;
-        g_autoptr(GBytes) event = dw_view_occurrence(alert, &occurrence);
-        dw_txn_put_input(engine->txn, known->run_id, 1, event);
-        return;
-    }
-    bool is_repeat = known && !is_over(NULL, known, engine) && known->due_at_ms <= engine->now_ms;
-    int64_t due_at_ms = is_repeat ? known->due_at_ms + FOLD_MS : engine->now_ms;
-    const dw_run *run = send_at(engine, alert, &occurrence, due_at_ms);
-    if (!run)
-        return;
     if (engine->mono_ms >= engine->sweep_folds_at_mono_ms) {
         g_hash_table_foreach_remove(engine->folds, is_over, engine);
         engine->sweep_folds_at_mono_ms = engine->mono_ms + DW_MINUTE_MS;
     }
-    fold sent = { run->id, due_at_ms, is_repeat };
-    g_hash_table_replace(engine->folds, g_steal_pointer(&key), g_memdup2(&sent, sizeof sent));
+    if (kept.run_id)
+        g_hash_table_replace(engine->folds, g_strdup(key), g_memdup2(&kept, sizeof kept));
+    else
+        g_hash_table_remove(engine->folds, key);
+}
+
+static void share_fold(dw_engine *engine, const char *key, fold kept)
+{
+    keep_fold(engine, key, kept);
+    dw_tell_peers(engine, DW_NOTE_FOLD, key, "%" PRId64 " %" PRId64 " %" PRId64, kept.run_id,
+                  kept.due_at_ms, kept.repeats);
+}
+
+void dw_hear_fold(dw_engine *engine, const char *name, const char *body)
+{
+    fold heard = { .run_id = dw_note_number(&body) };
+    heard.due_at_ms = dw_note_number(&body);
+    heard.repeats = dw_note_number(&body);
+    keep_fold(engine, name, heard);
+}
+
+static void send_folded(dw_engine *engine, const dw_alert *alert, dw_occurrence occurrence)
+{
+    g_autofree char *key = fold_key(alert, occurrence.event, &occurrence);
+    const fold *known = g_hash_table_lookup(engine->folds, key);
+    if (pending_run(engine, known)) {
+        occurrence.folded = known->repeats;
+        g_autoptr(GBytes) event = dw_view_occurrence(alert, &occurrence);
+        dw_txn_put_input(engine->txn, known->run_id, 1, event);
+        share_fold(engine, key, (fold){ known->run_id, known->due_at_ms, known->repeats + 1 });
+        return;
+    }
+    bool is_repeat =
+        known && !is_over(NULL, (fold *)known, engine) && known->due_at_ms <= engine->now_ms;
+    int64_t due_at_ms = is_repeat ? known->due_at_ms + FOLD_MS : engine->now_ms;
+    const dw_run *run = send_at(engine, alert, &occurrence, due_at_ms);
+    if (run)
+        share_fold(engine, key, (fold){ run->id, due_at_ms, is_repeat });
 }
 
 /* A job that has recovered starts afresh, and a message on its failures must not follow this one.
@@ -87,7 +114,7 @@ static int64_t close_failures(dw_engine *engine, const dw_alert *alert,
     int64_t repeats = pending ? known->repeats : 0;
     if (pending)
         dw_end_run(engine, pending, DW_RUN_CANCELLED, DW_REASON_NONE);
-    g_hash_table_remove(engine->folds, key);
+    share_fold(engine, key, (fold){ 0 });
     return repeats;
 }
 
@@ -141,6 +168,7 @@ void dw_raise_if_late(dw_engine *engine, const dw_run *run)
         return;
     int64_t checked_ms = entry->late_checked_ms;
     int64_t late_ms = entry->late_checked_ms = engine->now_ms - entry->item.due_at_ms;
+    dw_tell_peers(engine, DW_NOTE_LATENESS, "", "%" PRId64 " %" PRId64, run->id, late_ms);
     const dw_job *job = dw_txn_job(engine->txn, run->job_id);
     for (unsigned i = 0; job && i < engine->alerts->len; i++) {
         const dw_alert *alert = g_ptr_array_index(engine->alerts, i);
@@ -148,4 +176,11 @@ void dw_raise_if_late(dw_engine *engine, const dw_run *run)
             alert->late_after_ms <= late_ms && dw_alert_watches(alert, job))
             raise_one(engine, alert, (dw_occurrence){ DW_EVENT_LATE, job, run, NULL, 0, 0 });
     }
+}
+
+void dw_hear_lateness(dw_engine *engine, const char *name G_GNUC_UNUSED, const char *body)
+{
+    dw_run_entry *entry = dw_index_run(engine->index, dw_note_number(&body));
+    if (entry)
+        entry->late_checked_ms = dw_note_number(&body);
 }

@@ -16,3 +16,7 @@ void dw_raise_for_outcome(dw_engine *engine, const dw_job *job, const dw_run *ru
 void dw_raise_for_pause(dw_engine *engine, const dw_job *job, const dw_run *run);
 /* For a run that has not started yet: raises each `late` alert whose time it has newly passed. */
 void dw_raise_if_late(dw_engine *engine, const dw_run *run);
+
+/* See notes.h. They keep several nodes from each telling of the same trouble. */
+void dw_hear_fold(dw_engine *engine, const char *name, const char *body);
+void dw_hear_lateness(dw_engine *engine, const char *name, const char *body);

@@ -18,12 +18,9 @@ static void load_setting(const dw_setting *setting, void *engine)
     dw_apply_setting(engine, setting);
 }
 
-static void load_tally(const dw_tally *tally, void *context)
+static void load_tally(const dw_tally *tally, void *engine)
 {
-    dw_engine *engine = context;
-    dw_pool_entry *pool = dw_pool_index_entry(engine->index->pools, tally->pool, engine->now_ms);
-    if ((unsigned)tally->subject < DW_TALLY_SUBJECTS && (unsigned)tally->state < DW_TALLY_STATES)
-        pool->tally[tally->subject][tally->state] = tally->count;
+    dw_index_add_tally(((dw_engine *)engine)->index, tally);
 }
 
 static void load_job(const dw_job *job, void *context)
@@ -52,6 +49,7 @@ static dw_status load(dw_engine *engine, dw_error *err)
     g_array_set_size(engine->outages, 0);
     g_array_set_size(engine->start_job_ids, 0);
     dw_clock_watch_clear(&engine->clock_watch);
+    dw_nodes_forget(&engine->nodes);
 
     const dw_engine_options *options = &engine->options;
     engine->index = dw_index_new(engine->now_ms, options->cpus, options->allow_commands);
@@ -59,6 +57,7 @@ static dw_status load(dw_engine *engine, dw_error *err)
     dw_head stored = { 0 };
     dw_status status = dw_store_load(options->store, &loader, &stored, err);
     engine->txn = dw_txn_new(options->store, engine->index, status == DW_OK ? &stored : &head);
+    engine->store.is_stale = status != DW_OK;
     return status;
 }
 
@@ -74,6 +73,9 @@ static dw_status check_time_kind(const dw_engine *engine, const dw_head *head, d
 
 dw_status dw_recover_at_start(dw_engine *engine, dw_error *err)
 {
+    engine->store.is_stale = true;
+    if (engine->nodes.is_shared)
+        DW_TRY(dw_take_turn(engine, err));
     DW_TRY(load(engine, err));
     dw_head *head = dw_txn_head(engine->txn);
     DW_TRY(check_time_kind(engine, head, err));
@@ -84,11 +86,14 @@ dw_status dw_recover_at_start(dw_engine *engine, dw_error *err)
                        "the pools keep %d threads, so --max-workers has to be at least %d",
                        core_threads, core_threads + 1);
 
+    if (engine->nodes.is_shared)
+        DW_TRY(dw_hold_place(engine, err));
+    else
+        dw_settle_orphans(engine, true);
     head->is_test_time = engine->options.clock->is_test;
     dw_txn_touch(engine->txn);
     dw_watch_clock_at_start(engine);
     dw_watch_clock(engine);
-    dw_settle_orphans(engine);
     return DW_OK;
 }
 
@@ -123,12 +128,6 @@ void dw_lose_store(dw_engine *engine, const dw_error *cause)
                  "the store cannot write now: %s", cause->message);
 }
 
-static bool is_unwanted(const dw_engine *engine, int64_t run_id)
-{
-    const dw_run_entry *entry = dw_index_run(engine->index, run_id);
-    return !entry || entry->is_stopping;
-}
-
 /* Writes the head, which is right whether or not the failed commit landed: see dw_txn_end(). */
 static dw_status probe(dw_engine *engine, dw_error *err)
 {
@@ -139,29 +138,53 @@ static dw_status probe(dw_engine *engine, dw_error *err)
     return status;
 }
 
+/* A store that is not shared is probed with a write, before the cost of a load. */
+static dw_status reconnect(dw_engine *engine, dw_error *err)
+{
+    return engine->nodes.is_shared ? dw_take_turn(engine, err) : probe(engine, err);
+}
+
+static dw_status get_in_step(dw_engine *engine, dw_error *err)
+{
+    if (engine->store.is_stale) {
+        dw_status status = load(engine, err);
+        engine->store.relapse_until_mono_ms =
+            engine->options.clock->mono_ms(engine->options.clock) + RELAPSE_MS;
+        DW_TRY(status);
+    }
+    return engine->nodes.is_shared ? dw_hold_place(engine, err) : DW_OK;
+}
+
+static bool try_store(dw_engine *engine)
+{
+    dw_error err;
+    if (reconnect(engine, &err) != DW_OK)
+        return false;
+    if (get_in_step(engine, &err) == DW_OK)
+        return true;
+    dw_log(DW_LOG_ERROR, "the store is back, but cannot be used: %s", err.message);
+    rest(engine);
+    return false;
+}
+
 bool dw_regain_store(dw_engine *engine)
 {
     if (engine->mono_ms < engine->store.probe_at_mono_ms)
         return false;
     engine->store.probe_at_mono_ms = engine->mono_ms + PROBE_EVERY_MS;
-    dw_error err;
-    if (!dw_reserve_covers_held_results(engine) || probe(engine, &err) != DW_OK)
-        return false;
-    dw_status status = load(engine, &err);
-    engine->store.relapse_until_mono_ms =
-        engine->options.clock->mono_ms(engine->options.clock) + RELAPSE_MS;
-    if (status != DW_OK) {
-        rest(engine);
+    if (!dw_reserve_covers_held_results(engine) || !try_store(engine)) {
+        dw_end_turn(engine);
         return false;
     }
 
     dw_log(DW_LOG_INFO, "the store can write again");
     engine->store.is_away = false;
-    dw_save_outage(engine, engine->store.since_ms, DW_OUTAGE_STORE);
-    g_autoptr(GArray) ids = dw_crews_list_in_flight(engine->crews);
-    for (unsigned i = 0; i < ids->len; i++) {
-        if (is_unwanted(engine, dw_ids_at(ids, i)))
-            dw_crews_interrupt(engine->crews, dw_ids_at(ids, i), DW_KILL_AFTER_MS);
-    }
+    int64_t since_ms = engine->store.since_ms;
+    /* While other nodes wrote, no job was held up. */
+    if (engine->nodes.is_shared)
+        since_ms = MAX(since_ms, dw_txn_head(engine->txn)->seen_at_ms);
+    dw_save_outage(engine, since_ms, DW_OUTAGE_STORE);
+    dw_put_off_takeovers(engine, DW_NODE_SILENCE_MS);
+    dw_drop_lost_attempts(engine);
     return true;
 }

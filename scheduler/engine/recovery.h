@@ -10,7 +10,8 @@ DW_CHECKED dw_status dw_recover_at_start(dw_engine *engine, dw_error *err);
 void dw_run_start_jobs(dw_engine *engine);
 
 /* A step has failed. Its commit may have landed, so nothing is undone: nothing starts, and results
- * are held, until the store takes a write again and the index has been loaded afresh. */
+ * are held, until the store takes a write again and the index has been loaded afresh. A turn
+ * that could not even begin has changed nothing, and the news make up for it. */
 void dw_lose_store(dw_engine *engine, const dw_error *cause);
 /* Tries the store about once a second, and says whether it is back. */
 bool dw_regain_store(dw_engine *engine);

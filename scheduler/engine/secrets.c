@@ -34,9 +34,23 @@ dw_status dw_check_secret_key(dw_engine *engine, dw_error *err)
     return DW_OK;
 }
 
+static dw_status check_peers_keys(const dw_engine *engine, dw_error *err)
+{
+    for (unsigned i = 0; i < engine->nodes.peers->len; i++) {
+        const dw_node *peer = &dw_peer_at(&engine->nodes, i)->node;
+        if (peer->key_check != engine->nodes.self.key_check)
+            return dw_refuse(err, DW_CONFLICT, DW_WRONG_SECRET_KEY,
+                             "node \"%s\" has another secret key, and could not open the secret; "
+                             "give all nodes the same --secret-key-file",
+                             peer->name);
+    }
+    return DW_OK;
+}
+
 dw_status dw_put_secret(dw_engine *engine, dw_secret *secret, bool *created, dw_error *err)
 {
     DW_TRY(dw_check_secret_key(engine, err));
+    DW_TRY(check_peers_keys(engine, err));
     const dw_secret *old = g_tree_lookup(engine->secrets, secret->name);
     *created = !old;
     if (!old && g_tree_nnodes(engine->secrets) >= SECRETS_MAX)

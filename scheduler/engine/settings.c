@@ -112,6 +112,7 @@ static const struct {
 } kinds[] = {
     { "pool", apply_pool },     { "key", apply_key },     { "alert", apply_alert },
     { "secret", apply_secret }, { "token", apply_grant }, { "outage", apply_outage },
+    { "node", dw_apply_node },
 };
 
 void dw_apply_setting(dw_engine *engine, const dw_setting *setting)
@@ -176,6 +177,12 @@ void dw_save_grant(dw_engine *engine, const char *name, const dw_grant *grant)
 {
     g_autofree char *body = grant ? dw_grant_save(grant) : NULL;
     save(engine, "token", name, body);
+}
+
+void dw_save_node(dw_engine *engine, const char *name, const dw_node *node)
+{
+    g_autofree char *body = node ? dw_node_save(node) : NULL;
+    save(engine, "node", name, body);
 }
 
 void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause)

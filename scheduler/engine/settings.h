@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scheduler/engine/command.h"
+#include "scheduler/model/node.h"
 #include "scheduler/model/pool.h"
 #include "scheduler/model/secret.h"
 #include "scheduler/store.h"
@@ -34,5 +35,6 @@ void dw_save_key_limits(dw_engine *engine, const char *pool, const char *key,
 void dw_save_alert(dw_engine *engine, const char *name, const char *text);
 void dw_save_secret(dw_engine *engine, const char *name, const dw_secret *secret);
 void dw_save_grant(dw_engine *engine, const char *name, const dw_grant *grant);
+void dw_save_node(dw_engine *engine, const char *name, const dw_node *node);
 /* One that ends now. Only the latest few hundred are kept. */
 void dw_save_outage(dw_engine *engine, int64_t from_ms, dw_outage_cause cause);

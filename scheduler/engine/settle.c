@@ -1,6 +1,7 @@
 #include "scheduler/engine/settle.h"
 
 #include "scheduler/base/log.h"
+#include "scheduler/engine/foresight.h"
 #include "scheduler/engine/lifecycle.h"
 #include "scheduler/engine/raise.h"
 #include "scheduler/engine/state.h"
@@ -22,9 +23,9 @@ static void postpone(dw_engine *engine, dw_run *run)
 
 static void settle_return(dw_engine *engine, const dw_return *returned)
 {
-    /* The fence: this attempt may have been settled or erased already. */
+    /* The fence: this attempt may have been settled, taken over or erased already. */
     const dw_run_entry *entry = dw_index_run(engine->index, returned->run_id);
-    if (!entry || entry->state != DW_RUN_RUNNING || entry->attempt != returned->attempt)
+    if (!entry || entry->node != engine->nodes.self.name || entry->attempt != returned->attempt)
         return;
     dw_run *run = dw_txn_run(engine->txn, returned->run_id);
     if (run && returned->result.postponed)
@@ -73,20 +74,30 @@ void dw_settle_overdue(dw_engine *engine)
     }
 }
 
-/* A lease has an expiry, and outlives the server. */
-static bool is_orphan(const dw_run_entry *entry, const void *context G_GNUC_UNUSED)
+static bool is_off_peers(const dw_run_entry *entry, const void *engine)
 {
-    return entry->state == DW_RUN_RUNNING && entry->wake_at_ms == DW_NEVER_MS;
+    return dw_run_entry_is_on_worker(entry) && !dw_find_peer(engine, entry->node);
 }
 
-void dw_settle_orphans(dw_engine *engine)
+static bool is_off_all_nodes(const dw_run_entry *entry, const void *context)
 {
-    g_autoptr(GArray) ids = dw_index_find_runs(engine->index, is_orphan, NULL);
+    const dw_engine *engine = context;
+    return is_off_peers(entry, engine) && entry->node != engine->nodes.self.name;
+}
+
+void dw_settle_orphans(dw_engine *engine, bool includes_own)
+{
+    g_autoptr(GArray) ids =
+        dw_index_find_runs(engine->index, includes_own ? is_off_peers : is_off_all_nodes, engine);
+    dw_foresee_runs(engine, ids);
     if (ids->len > 0)
-        dw_log(DW_LOG_WARNING, "attempts cut off when the server last ended: %u", ids->len);
+        dw_log(DW_LOG_WARNING, "attempts cut off when %s: %u",
+               includes_own ? "the server last ended" : "their node was lost", ids->len);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(engine->txn, dw_ids_at(ids, i));
         if (run)
-            settle_with(engine, run, DW_REASON_INTERRUPTED, "the server ended during the attempt");
+            settle_with(engine, run, DW_REASON_INTERRUPTED,
+                        includes_own ? "the server ended during the attempt"
+                                     : "its node was lost during the attempt");
     }
 }

@@ -5,7 +5,9 @@
 #include "scheduler/engine/crews.h"
 #include "scheduler/engine/engine.h"
 #include "scheduler/engine/lateness.h"
+#include "scheduler/engine/nodes.h"
 #include "scheduler/engine/reserve.h"
+#include "scheduler/engine/turn.h"
 #include "scheduler/engine/txn.h"
 #include "scheduler/model/names.h"
 
@@ -34,6 +36,8 @@ struct dw_engine {
     dw_clock_watch clock_watch;
     dw_lateness lateness;
     dw_reserve reserve;
+    dw_nodes nodes;
+    dw_turns turns;
 
     GQueue commands; /* Not applied yet. */
     GQueue answered; /* Applied in this step, and done after its commit. */
@@ -48,6 +52,7 @@ struct dw_engine {
 
     struct {
         bool is_away;
+        bool is_stale; /* The index has to be loaded. */
         int64_t since_ms, probe_at_mono_ms;
         int64_t rest_ms, relapse_until_mono_ms; /* A loss before then doubles the rest. */
         dw_error error;
@@ -68,6 +73,11 @@ static inline int64_t dw_engine_nonce(dw_engine *engine)
 static inline bool dw_engine_starts_work(const dw_engine *engine)
 {
     return engine->is_open && !engine->stop.is_stopping;
+}
+
+static inline bool dw_engine_is_on_database_time(const dw_engine *engine)
+{
+    return engine->nodes.is_shared && !engine->options.clock->is_test;
 }
 
 static inline int64_t dw_engine_keep_ms(const dw_engine *engine, const dw_job *job)

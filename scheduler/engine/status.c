@@ -57,7 +57,10 @@ static GArray *report_busy(dw_engine *engine, const dw_pool_entry *pool)
     g_array_set_clear_func(busy, clear_busy_worker);
     const GList *link = engine->store.is_away ? NULL : pool->running_runs.head;
     for (; link && busy->len < DW_REPORT_ITEMS_MAX; link = link->next) {
-        const dw_run *run = dw_txn_run(engine->txn, ((const dw_run_entry *)link->data)->id);
+        const dw_run_entry *entry = link->data;
+        bool is_on_peer =
+            dw_run_entry_is_on_worker(entry) && entry->node != engine->nodes.self.name;
+        const dw_run *run = is_on_peer ? NULL : dw_txn_run(engine->txn, entry->id);
         if (!run)
             continue;
         const char *number = run->lease_ttl_ms ? NULL : strrchr(run->worker, '-');

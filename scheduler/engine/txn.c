@@ -131,6 +131,11 @@ uint64_t dw_txn_writes(const dw_txn *txn)
     return txn->writes;
 }
 
+void dw_txn_adopt_head(dw_txn *txn, const dw_head *head)
+{
+    txn->changes.head = txn->landed_head = *head;
+}
+
 int dw_txn_work(const dw_txn *txn)
 {
     return (int)(txn->jobs->len + txn->runs->len + txn->read_receipts->len +
@@ -501,6 +506,18 @@ void dw_txn_erase_audit_entry(dw_txn *txn, int64_t id)
 {
     g_array_append_val(txn->changes.erased_audit_ids, id);
     txn->has_changes = true;
+}
+
+void dw_txn_put_note(dw_txn *txn, const char *kind, const char *name, const char *body)
+{
+    dw_setting note = { kind, g_strdup(name), g_strdup(body) };
+    g_array_append_val(txn->changes.notes, note);
+    txn->has_changes = true;
+}
+
+void dw_txn_address_to_peers(dw_txn *txn, bool has_peers)
+{
+    txn->changes.is_for_peers = has_peers;
 }
 
 static void list_row(const standing *known, void *row, GPtrArray *added, GPtrArray *changed)

@@ -17,6 +17,8 @@ void dw_txn_free(dw_txn *txn);
 /* A change to it alone is committed only after dw_txn_touch(). */
 dw_head *dw_txn_head(dw_txn *txn);
 void dw_txn_touch(dw_txn *txn);
+/* Another node has stored it. */
+void dw_txn_adopt_head(dw_txn *txn, const dw_head *head);
 
 /* Rows come with their spec, and last until dw_txn_end(). */
 dw_job *dw_txn_job(dw_txn *txn, int64_t id);
@@ -56,6 +58,10 @@ void dw_txn_put_receipt(dw_txn *txn, const dw_receipt *receipt);
 
 /* Only stores it: see settings.h. */
 void dw_txn_put_setting(dw_txn *txn, const char *kind, const char *name, const char *body);
+
+/* See notes.h. `kind` is static. */
+void dw_txn_put_note(dw_txn *txn, const char *kind, const char *name, const char *body);
+void dw_txn_address_to_peers(dw_txn *txn, bool has_peers);
 
 /* Takes it over, and gives it its id. */
 void dw_txn_add_audit_entry(dw_txn *txn, dw_audit_entry *entry);

@@ -15,7 +15,7 @@ typedef struct dw_wait dw_wait;
 struct dw_wait {
     bool (*is_over)(dw_engine *engine, dw_wait *wait); /* NULL: it waits for quiet. */
     int64_t id;
-    char *pool;
+    char *name; /* Of a pool, or of a note. */
     dw_command_fn then;
     int64_t deadline_mono_ms, check_at_mono_ms;
 };
@@ -27,7 +27,8 @@ static bool run_has_finished(dw_engine *engine, dw_wait *wait)
 
 static bool job_has_run(dw_engine *engine, dw_wait *wait)
 {
-    if (!dw_txn_has_seen_job(engine->txn, wait->id))
+    if (!dw_txn_has_seen_job(engine->txn, wait->id) &&
+        !g_hash_table_contains(engine->turns.changed_job_ids, GSIZE_TO_POINTER(wait->id)))
         return false;
     const dw_job *job = dw_txn_job(engine->txn, wait->id);
     if (!job || (!dw_job_is_live(job) && !dw_index_line(engine->index, job->id)))
@@ -41,7 +42,7 @@ static bool job_has_run(dw_engine *engine, dw_wait *wait)
 
 static bool pool_is_idle(dw_engine *engine, dw_wait *wait)
 {
-    const dw_pool_entry *pool = dw_pool_index_find(engine->index->pools, wait->pool);
+    const dw_pool_entry *pool = dw_pool_index_find(engine->index->pools, wait->name);
     if (!pool)
         return true;
     dw_pool_state state = pool->settings->state;
@@ -53,8 +54,15 @@ static bool pool_is_idle(dw_engine *engine, dw_wait *wait)
 
 static bool pool_has_task(dw_engine *engine, dw_wait *wait)
 {
-    const dw_pool_entry *pool = dw_pool_index_find(engine->index->pools, wait->pool);
+    const dw_pool_entry *pool = dw_pool_index_find(engine->index->pools, wait->name);
     return !pool || pool->settings->kind != DW_POOL_EXTERNAL || dw_can_lease(engine, pool);
+}
+
+static bool output_has_come(dw_engine *engine, dw_wait *wait)
+{
+    const dw_run_entry *entry = dw_index_run(engine->index, wait->id);
+    return !entry || entry->state != DW_RUN_RUNNING ||
+           g_hash_table_contains(engine->turns.outputs, wait->name);
 }
 
 static void begin_wait(dw_engine *engine, dw_waiter waiter, dw_wait wait)
@@ -78,12 +86,18 @@ void dw_wait_for_job(dw_engine *engine, dw_waiter waiter, int64_t job_id)
 
 void dw_wait_for_idle_pool(dw_engine *engine, dw_waiter waiter, const char *pool)
 {
-    begin_wait(engine, waiter, (dw_wait){ .is_over = pool_is_idle, .pool = g_strdup(pool) });
+    begin_wait(engine, waiter, (dw_wait){ .is_over = pool_is_idle, .name = g_strdup(pool) });
 }
 
 void dw_wait_for_task(dw_engine *engine, dw_waiter waiter, const char *pool)
 {
-    begin_wait(engine, waiter, (dw_wait){ .is_over = pool_has_task, .pool = g_strdup(pool) });
+    begin_wait(engine, waiter, (dw_wait){ .is_over = pool_has_task, .name = g_strdup(pool) });
+}
+
+void dw_wait_for_output(dw_engine *engine, dw_waiter waiter, int64_t run_id, const char *note)
+{
+    begin_wait(engine, waiter,
+               (dw_wait){ .is_over = output_has_come, .id = run_id, .name = g_strdup(note) });
 }
 
 void dw_wait_for_quiet(dw_engine *engine, dw_waiter waiter)
@@ -95,7 +109,7 @@ void dw_wait_for_quiet(dw_engine *engine, dw_waiter waiter)
 static dw_command_fn end_wait(dw_engine *engine, dw_command *command)
 {
     g_autofree dw_wait *wait = g_steal_pointer(&command->wait);
-    g_free(wait->pool);
+    g_free(wait->name);
     g_queue_unlink(&engine->waiting, &command->link);
     g_queue_push_tail_link(&engine->answered, &command->link);
     return wait->then;

@@ -19,5 +19,7 @@ void dw_wait_for_job(dw_engine *engine, dw_waiter waiter, int64_t job_id);
 void dw_wait_for_idle_pool(dw_engine *engine, dw_waiter waiter, const char *pool);
 /* Until the external pool has a run to lease. Waiters are served in order. */
 void dw_wait_for_task(dw_engine *engine, dw_waiter waiter, const char *pool);
+/* Until a peer has sent the output of that name, or the attempt has ended. */
+void dw_wait_for_output(dw_engine *engine, dw_waiter waiter, int64_t run_id, const char *note);
 /* Until nothing is due, and no http or command attempt is ready or in flight. */
 void dw_wait_for_quiet(dw_engine *engine, dw_waiter waiter);

@@ -1,6 +1,7 @@
 #include "scheduler/executor/executor.h"
 
 #include "scheduler/executor/guard.h"
+#include "scheduler/executor/sentry.h"
 #include "scheduler/executor/worker.h"
 
 #include <curl/curl.h>
@@ -12,6 +13,7 @@ struct dw_executor {
     dw_workplace workplace;
     dw_thread_pools *pools;
     dw_board *board;
+    dw_sentry *sentry;           /* NULL unless it keeps deadlines. */
     GHashTable *loop_capacities; /* By name, for pools that share a loop. The engine thread's. */
 };
 
@@ -68,6 +70,19 @@ static void interrupt(dw_runner *runner, dw_launch *launch, int64_t kill_after_m
 static void abandon(dw_runner *runner, dw_launch *launch)
 {
     dw_board_abandon(executor_of(runner)->board, launch);
+}
+
+static void set_deadline(dw_runner *runner, int64_t at_mono_ms, int64_t dead_at_mono_ms)
+{
+    dw_executor *executor = executor_of(runner);
+    g_assert(executor->sentry);
+    dw_board_set_deadline(executor->board, at_mono_ms, (dead_at_mono_ms - at_mono_ms) / 2);
+    dw_guardian_set_deadline(executor->workplace.host.guardian, dead_at_mono_ms);
+}
+
+static GBytes *read_output(dw_runner *runner, int64_t run_id, int attempt, uint64_t *offset)
+{
+    return dw_executor_read_output(executor_of(runner), run_id, attempt, offset);
 }
 
 static dw_status check_proxy(const char *proxy, dw_error *err)
@@ -127,7 +142,9 @@ dw_status dw_executor_new(const dw_executor_options *options, dw_executor **exec
                     .remove_pool = remove_pool,
                     .launch = launch_all,
                     .interrupt = interrupt,
-                    .abandon = abandon },
+                    .abandon = abandon,
+                    .set_deadline = set_deadline,
+                    .read_output = read_output },
         .workplace = { { g_strdup(options->proxy),
                          options->net_rules ? g_array_copy(options->net_rules) : NULL },
                        { dw_heritage_read(), guardian } },
@@ -139,8 +156,14 @@ dw_status dw_executor_new(const dw_executor_options *options, dw_executor **exec
     return DW_OK;
 }
 
+dw_status dw_executor_keep_deadlines(dw_executor *executor, dw_error *err)
+{
+    return dw_sentry_start(executor->board, &executor->sentry, err);
+}
+
 void dw_executor_free(dw_executor *executor)
 {
+    g_clear_pointer(&executor->sentry, dw_sentry_stop);
     dw_board_kill_all(executor->board);
     dw_thread_pools_free(executor->pools);
     dw_board_free(executor->board);

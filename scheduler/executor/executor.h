@@ -20,6 +20,8 @@ void dw_executor_run_helper(int argc, char **argv);
  * process non-dumpable, which hides its environment from commands. */
 DW_CHECKED dw_status dw_executor_new(const dw_executor_options *options, dw_executor **executor,
                                      dw_error *err);
+/* Starts the thread that the runner's `set_deadline` needs. */
+DW_CHECKED dw_status dw_executor_keep_deadlines(dw_executor *executor, dw_error *err);
 /* Kills what is still in flight, reports it as interrupted, and joins the threads. It waits for
  * an abandoned worker too, however long that stays stuck. */
 void dw_executor_free(dw_executor *executor);

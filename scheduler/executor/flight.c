@@ -14,6 +14,7 @@ struct dw_board {
     GHashTable *flights; /* All of them. */
     GHashTable
         *by_attempt; /* The latest of each attempt: one that was abandoned may have a twin. */
+    _Atomic int64_t deadline_mono_ms, deadline_kill_after_ms;
 };
 
 static unsigned hash_attempt(const void *key)
@@ -83,6 +84,11 @@ void dw_flight_land(dw_flight *flight, dw_result result)
         result.elapsed_us = g_get_monotonic_time() - flight->started_mono_us;
         result.cpu_us += worker_cpu_us(flight) - flight->started_cpu_us;
     }
+    /* The guardian has killed it while this process was frozen. */
+    if (result.outcome == DW_REASON_SIGNAL && dw_board_is_past_deadline(flight->board)) {
+        result.outcome = DW_REASON_INTERRUPTED;
+        result.code = DW_NO_CODE;
+    }
     dw_launch *launch = flight->launch;
     if (launch->masked && result.error) {
         g_autofree char *unmasked = result.error;
@@ -113,6 +119,7 @@ dw_board *dw_board_new(dw_thread_pools *pools)
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .flights = g_hash_table_new(NULL, NULL),
         .by_attempt = g_hash_table_new(hash_attempt, is_same_attempt),
+        .deadline_mono_ms = DW_NEVER_MS,
     };
     return board;
 }
@@ -190,11 +197,37 @@ GBytes *dw_board_read_output(dw_board *board, int64_t run_id, int attempt, uint6
     return flight ? dw_capture_read(&flight->output, offset) : NULL;
 }
 
-void dw_board_kill_all(dw_board *board)
+static void interrupt_all(dw_board *board, int64_t kill_after_ms)
 {
     DW_HOLD(&board->mutex);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, board->flights);
     for (void *flight = NULL; g_hash_table_iter_next(&iterator, &flight, NULL);)
-        interrupt(flight, 0);
+        interrupt(flight, kill_after_ms);
+}
+
+void dw_board_kill_all(dw_board *board)
+{
+    interrupt_all(board, 0);
+}
+
+void dw_board_set_deadline(dw_board *board, int64_t at_mono_ms, int64_t kill_after_ms)
+{
+    board->deadline_kill_after_ms = kill_after_ms;
+    board->deadline_mono_ms = at_mono_ms;
+}
+
+int64_t dw_board_deadline_mono_ms(const dw_board *board)
+{
+    return board->deadline_mono_ms;
+}
+
+bool dw_board_is_past_deadline(const dw_board *board)
+{
+    return board->deadline_mono_ms != DW_NEVER_MS && dw_mono_ms() >= board->deadline_mono_ms;
+}
+
+void dw_board_enforce_deadline(dw_board *board)
+{
+    interrupt_all(board, board->deadline_kill_after_ms);
 }

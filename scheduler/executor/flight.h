@@ -52,3 +52,9 @@ void dw_board_abandon(dw_board *board, const dw_launch *launch);
 GBytes *dw_board_read_output(dw_board *board, int64_t run_id, int attempt, uint64_t *offset);
 
 void dw_board_kill_all(dw_board *board);
+
+/* See the runner's `set_deadline`. At first it is DW_NEVER_MS. */
+void dw_board_set_deadline(dw_board *board, int64_t at_mono_ms, int64_t kill_after_ms);
+int64_t dw_board_deadline_mono_ms(const dw_board *board);
+bool dw_board_is_past_deadline(const dw_board *board);
+void dw_board_enforce_deadline(dw_board *board);

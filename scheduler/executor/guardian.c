@@ -15,11 +15,13 @@
 #define PID_LIMIT (1 << 22) /* The most that Linux allows. */
 #define WORD_BITS 64
 #define LIFELINE_FD 3 /* In the guardian. */
+#define OVERDUE_NAP_MS 250
 
 /* A bit for each process group, in memory that both processes share: starting a command wakes
  * nobody, and only the pages in use take room. */
 typedef struct {
     _Atomic uint64_t words[PID_LIMIT / WORD_BITS];
+    _Atomic int64_t deadline_mono_ms; /* 0 while there is none. */
 } group_set;
 
 struct dw_guardian {
@@ -96,10 +98,10 @@ static void drain_pipe(vigil *state, int fd)
     }
 }
 
-static void handle_next_event(vigil *state)
+static void handle_next_event(vigil *state, int timeout_ms)
 {
     struct epoll_event event;
-    if (epoll_wait(state->epoll_fd, &event, 1, -1) != 1)
+    if (epoll_wait(state->epoll_fd, &event, 1, timeout_ms) != 1)
         return;
     if (event.data.fd == LIFELINE_FD)
         receive_pipe(state);
@@ -112,6 +114,19 @@ static void kill_groups(const group_set *groups)
     for (int word = 0; word < PID_LIMIT / WORD_BITS; word++)
         for (uint64_t bits = groups->words[word]; bits; bits &= bits - 1)
             killpg(word * WORD_BITS + __builtin_ctzll(bits), SIGKILL);
+}
+
+/* Says how long it may sleep, or -1. */
+static int enforce_deadline(const group_set *groups)
+{
+    int64_t deadline_mono_ms = groups->deadline_mono_ms;
+    if (deadline_mono_ms == 0)
+        return -1;
+    int64_t left_ms = deadline_mono_ms - dw_mono_ms();
+    if (left_ms > 0)
+        return (int)MIN(left_ms, G_MAXINT);
+    kill_groups(groups);
+    return OVERDUE_NAP_MS;
 }
 
 /* Keeps nothing of the server's: not its terminal, its name, its folder or its descriptors. */
@@ -134,12 +149,12 @@ static G_NORETURN void keep_vigil(int lifeline, const group_set *groups)
     if (!watch(&state, LIFELINE_FD) || write(LIFELINE_FD, "", 1) != 1)
         _exit(EXIT_FAILURE);
     while (state.server_is_alive)
-        handle_next_event(&state);
+        handle_next_event(&state, enforce_deadline(groups));
     kill_groups(groups);
     /* A server that is stopping waits for this process, so a successor drains what is left. */
     if (state.pipe_count > 0 && fork() == 0)
         while (state.pipe_count > 0)
-            handle_next_event(&state);
+            handle_next_event(&state, -1);
     _exit(EXIT_SUCCESS);
 }
 
@@ -202,6 +217,13 @@ void dw_guardian_guard(dw_guardian *guardian, pid_t group)
 void dw_guardian_release(dw_guardian *guardian, pid_t group)
 {
     guardian->groups->words[group / WORD_BITS] &= ~(UINT64_C(1) << group % WORD_BITS);
+}
+
+void dw_guardian_set_deadline(dw_guardian *guardian, int64_t at_mono_ms)
+{
+    /* From then on it wakes by itself. */
+    if (atomic_exchange(&guardian->groups->deadline_mono_ms, at_mono_ms) == 0)
+        send(guardian->lifeline, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 void dw_guardian_drain(dw_guardian *guardian, int pipe_fd)

@@ -18,6 +18,9 @@ void dw_guardian_guard(dw_guardian *guardian, pid_t group);
 /* Call it before the group's leader is reaped, while the id can be no one else's. */
 void dw_guardian_release(dw_guardian *guardian, pid_t group);
 
+/* It also kills them at this time, in case the server is frozen. A later call may put that off. */
+void dw_guardian_set_deadline(dw_guardian *guardian, int64_t at_mono_ms);
+
 /* Has the pipe read to its end, even after the server's, so that a process left in the background
  * may write on without dying of SIGPIPE. The caller still closes its own descriptor. */
 void dw_guardian_drain(dw_guardian *guardian, int pipe_fd);

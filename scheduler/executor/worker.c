@@ -52,6 +52,8 @@ static void start_flight(worker_state *worker, dw_flight *flight)
     dw_flight_begin(flight, &worker->aloft);
     if (flight->kill_at_mono_ms != DW_NEVER_MS)
         dw_flight_land(flight, DW_RESULT(DW_REASON_INTERRUPTED));
+    else if (dw_board_is_past_deadline(flight->board))
+        dw_flight_postpone(flight, "this node has not renewed its lease");
     else if (!open_poller(worker))
         dw_flight_postpone(flight, strerrordesc_np(errno));
     else

@@ -17,6 +17,7 @@ typedef struct {
 struct dw_loop {
     dw_engine *engine;
     dw_clock *clock;
+    dw_store *store;
     pthread_t thread;
     int wake_fd, timer_fd, stopped_fd;
     int64_t timer_at_ms;
@@ -133,6 +134,17 @@ static bool arm_timer(dw_loop *loop, int64_t at_ms)
     return timerfd_settime(loop->timer_fd, flags, &when, NULL) == 0;
 }
 
+/* The last descriptor is the store's. Word of commits that this node knows does not end the wait.
+ */
+static void await(dw_loop *loop, struct pollfd fds[3], int64_t until_mono_ms)
+{
+    while (!fds[0].revents && !fds[1].revents && !dw_store_hears_of_news(loop->store, &fds[2].fd)) {
+        int64_t left_ms = until_mono_ms - loop->clock->mono_ms(loop->clock);
+        if (left_ms <= 0 || poll(fds, 3, (int)left_ms) <= 0)
+            return;
+    }
+}
+
 static void sleep_until(dw_loop *loop, dw_wake wake)
 {
     /* A look each second catches a change of the clock that the timer was not told of. */
@@ -141,8 +153,10 @@ static void sleep_until(dw_loop *loop, dw_wake wake)
     if (timeout_ms <= 0 || !fall_asleep(loop) ||
         !arm_timer(loop, loop->clock->is_test ? DW_NEVER_MS : wake.at_ms))
         return;
-    struct pollfd fds[] = { { loop->wake_fd, POLLIN, 0 }, { loop->timer_fd, POLLIN, 0 } };
-    poll(fds, G_N_ELEMENTS(fds), (int)timeout_ms);
+    struct pollfd fds[] = { { loop->wake_fd, POLLIN, 0 },
+                            { loop->timer_fd, POLLIN, 0 },
+                            { -1, POLLIN, 0 } };
+    await(loop, fds, mono_ms + timeout_ms);
     eventfd_t count = 0;
     if (fds[0].revents)
         eventfd_read(loop->wake_fd, &count);
@@ -189,6 +203,7 @@ dw_status dw_loop_start(dw_engine_options options, dw_loop **loop, dw_error *err
 {
     dw_loop *made = g_new0(dw_loop, 1);
     made->clock = options.clock;
+    made->store = options.store;
     made->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     made->stopped_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     made->timer_fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);

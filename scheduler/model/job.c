@@ -59,6 +59,8 @@ int64_t dw_job_next_run_at_ms(const dw_job *job)
 {
     if (job->state != DW_JOB_ACTIVE || job->next_due_ms == DW_NEVER_MS)
         return DW_NEVER_MS;
+    if (!job->spec)
+        return job->told_next_run_at_ms;
     dw_schedule schedule = dw_job_schedule(job);
     int64_t due_at_ms = job->next_due_ms;
     if (job->kind == DW_SCHEDULE_FIXED_DELAY)

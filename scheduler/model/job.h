@@ -46,6 +46,9 @@ typedef struct {
     int64_t last_failure_ms; /* Or DW_UNSET_MS. */
     int64_t created_at_ms, updated_at_ms;
     int64_t ended_at_ms; /* DW_UNSET_MS while it is live. */
+
+    /* Not stored. Another node sends it along with a row, in place of the spec. */
+    int64_t told_next_run_at_ms;
 } dw_job;
 
 dw_job *dw_job_copy(const dw_job *job);

@@ -3,6 +3,7 @@
 
 #include "scheduler/model/grant.h"
 #include "scheduler/model/job.h"
+#include "scheduler/model/node.h"
 #include "scheduler/model/pool.h"
 #include "scheduler/model/run.h"
 
@@ -52,6 +53,12 @@ typedef struct {
 
 void dw_pool_report_free(dw_pool_report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_pool_report, dw_pool_report_free)
+
+typedef struct {
+    dw_node node;
+    bool is_silent;
+    int64_t running; /* Attempts on its workers. */
+} dw_node_report;
 
 typedef struct {
     int64_t now_ms, started_at_ms;

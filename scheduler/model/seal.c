@@ -24,7 +24,7 @@ static dw_secret_key derive(const dw_secret_key *key, uint64_t purpose)
     return derived;
 }
 
-static dw_short_text check_value(const dw_secret_key *key)
+dw_short_text dw_secret_key_check(const dw_secret_key *key)
 {
     dw_short_text check;
     sodium_bin2hex(check.text, sizeof check.text, derive(key, FOR_CHECK).bytes, CHECK_LENGTH / 2);
@@ -54,7 +54,7 @@ char *dw_secret_seal(const dw_secret *secret, const dw_secret_key *key)
         box + NONCE_SIZE, NULL, (unsigned char *)plain, length, (unsigned char *)secret->name,
         strlen(secret->name), NULL, box, derive(key, FOR_BOX).bytes);
     g_autofree char *encoded = g_base64_encode(box, length + OVERHEAD);
-    return g_strconcat(check_value(key).text, " ", encoded, NULL);
+    return g_strconcat(dw_secret_key_check(key).text, " ", encoded, NULL);
 }
 
 static json_t *open_box(const char *name, const char *encoded, const dw_secret_key *key)
@@ -98,7 +98,7 @@ dw_secret *dw_secret_open(const char *name, const char *sealed, const dw_secret_
     if (strspn(sealed, "0123456789abcdef") != CHECK_LENGTH || sealed[CHECK_LENGTH] != ' ')
         return NULL;
     json_auto_t *contents = open_box(name, sealed + CHECK_LENGTH + 1, key);
-    bool is_damaged = !contents && g_str_has_prefix(sealed, check_value(key).text);
+    bool is_damaged = !contents && g_str_has_prefix(sealed, dw_secret_key_check(key).text);
     return is_damaged ? NULL : read_contents(name, contents);
 }
 

@@ -39,6 +39,8 @@ GBytes *dw_signing_key(const char *value);
 /* All but the value. */
 void dw_view_secret(GString *out, const char *name, const dw_secret *secret, int64_t now_ms);
 
+/* Tells the key from others, and gives nothing of it away. */
+dw_short_text dw_secret_key_check(const dw_secret_key *key);
 /* The stored form: a check value of the key, then all else encrypted. The caller frees it. */
 char *dw_secret_seal(const dw_secret *secret, const dw_secret_key *key);
 /* NULL if the text is damaged, or is another secret's. The caller frees it. */

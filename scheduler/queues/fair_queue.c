@@ -341,11 +341,13 @@ void dw_fair_queue_hold(dw_fair_queue *queue, const char *key, int64_t until_ms)
     refile(queue, state);
 }
 
-void dw_fair_queue_note_reply(dw_fair_queue *queue, const char *key, bool timed_out)
+bool dw_fair_queue_note_reply(dw_fair_queue *queue, const char *key, bool timed_out)
 {
     dw_fair_key *state = find_or_add_key(queue, key);
+    int timeouts = state->timeouts;
     dw_fair_key_note_reply(state, timed_out);
     refile(queue, state);
+    return state->timeouts != timeouts;
 }
 
 static dw_key_status status_of(const dw_fair_queue *queue, const dw_fair_key *key)

@@ -77,8 +77,9 @@ void dw_fair_queue_finished(dw_fair_queue *queue, const char *key);
 /* Starts nothing under the key before until_ms. A hold is never shortened. */
 void dw_fair_queue_hold(dw_fair_queue *queue, const char *key, int64_t until_ms);
 /* After five timeouts in a row a key gets one start at a time, until one is answered. Call this
- * before dw_fair_queue_finished(). A key with no work for an hour is forgiven. */
-void dw_fair_queue_note_reply(dw_fair_queue *queue, const char *key, bool timed_out);
+ * before dw_fair_queue_finished(). A key with no work for an hour is forgiven. Says whether the
+ * count of its timeouts has changed. */
+bool dw_fair_queue_note_reply(dw_fair_queue *queue, const char *key, bool timed_out);
 
 /* Why a key's items cannot start. */
 typedef enum {

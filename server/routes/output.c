@@ -1,25 +1,34 @@
-/* An attempt's output: from the executor while it is in flight, then from the store. */
+/* An attempt's output: from the executor that has it in flight, then from the store. */
+#include "scheduler/engine/peer_output.h"
 #include "scheduler/executor/capture.h"
 #include "server/http/gate.h"
 #include "server/http/params.h"
 #include "server/routes/handlers.h"
 #include "server/routes/runs.h"
 
+/* Each question to another node costs two commits, so a follower asks only after this many naps. */
+#define NAPS_BETWEEN_QUESTIONS 3
+#define ANSWER_PATIENCE_MS (3 * DW_SECOND_MS)
+
 typedef struct {
     dw_run_ref ref;
     int attempt;
     bool follows;
     uint64_t offset; /* How much of all that the attempt put out has been dealt with. */
+    int naps;
 
     /* The run, when it was last read. */
     dw_run_state run_state;
     int latest_attempt;
-    bool run_is_open;
+    bool run_is_open, is_on_peer;
 } reading;
 
 static bool note_run(const dw_run *run, const GPtrArray *attempts G_GNUC_UNUSED, void *context)
 {
-    reading *state = context;
+    const dw_request *request = context;
+    reading *state = request->state;
+    state->is_on_peer =
+        run->node && run->lease_ttl_ms == 0 && !g_str_equal(run->node, request->services->node);
     state->run_state = run->state;
     state->latest_attempt = run->attempt;
     state->run_is_open = dw_run_is_open(run);
@@ -29,7 +38,7 @@ static bool note_run(const dw_run *run, const GPtrArray *attempts G_GNUC_UNUSED,
 static dw_status look_at_run(dw_request *request, dw_error *err)
 {
     reading *state = request->state;
-    return dw_visit_run(request, state->ref, note_run, state, err);
+    return dw_visit_run(request, state->ref, note_run, request, err);
 }
 
 /* Its output is stored, or there will be none. */
@@ -70,25 +79,66 @@ static bool append_live(dw_request *request)
     return bytes != NULL;
 }
 
-static dw_status follow(dw_request *request, dw_error *err);
-
-/* The attempt is yet to start, has ended, or is with an outside worker. */
-static dw_status follow_in_store(dw_request *request, dw_error *err)
+static bool attempt_is_on_peer(const reading *state)
 {
-    DW_TRY(look_at_run(request, err));
-    if (attempt_is_over(request->state))
-        return append_stored(request, err);
-    return dw_then_nap(request, follow);
+    return state->is_on_peer && state->attempt == state->latest_attempt;
 }
 
-static dw_status follow(dw_request *request, dw_error *err G_GNUC_UNUSED)
+static dw_output_place place_of(const reading *state)
 {
-    if (!append_live(request))
-        return dw_then_read(request, follow_in_store);
+    return (dw_output_place){ state->ref.id, state->attempt, state->offset };
+}
+
+static dw_status append_answer(dw_engine *engine, dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    reading *state = request->state;
+    dw_output_place place = place_of(state);
+    g_autoptr(GBytes) bytes = dw_take_peer_output(engine, &place);
+    if (bytes)
+        append(request, bytes);
+    state->offset = place.offset;
+    return DW_OK;
+}
+
+static dw_status ask_peer(dw_engine *engine, dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    dw_ask_peers_for_output(engine, dw_request_waiter(request, ANSWER_PATIENCE_MS, append_answer),
+                            place_of(request->state));
+    return DW_OK;
+}
+
+static dw_status follow(dw_request *request, dw_error *err);
+
+static dw_status send_and_follow(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
     if (request->reply.body->len == 0)
         return dw_then_nap(request, follow);
     request->reply.more = follow;
     return DW_OK;
+}
+
+/* The attempt is yet to start, has ended, or is with another node or an outside worker. */
+static dw_status follow_in_store(dw_request *request, dw_error *err)
+{
+    reading *state = request->state;
+    DW_TRY(look_at_run(request, err));
+    if (attempt_is_over(state))
+        return append_stored(request, err);
+    if (attempt_is_on_peer(state) && state->naps++ % NAPS_BETWEEN_QUESTIONS == 0)
+        return dw_then_apply(request, DW_COMMAND_WIND_DOWN, ask_peer, send_and_follow);
+    return dw_then_nap(request, follow);
+}
+
+static dw_status follow(dw_request *request, dw_error *err)
+{
+    return append_live(request) ? send_and_follow(request, err)
+                                : dw_then_read(request, follow_in_store);
+}
+
+/* The attempt may have ended before its node heard the question. */
+static dw_status fall_back_on_store(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return request->reply.body->len > 0 ? DW_OK : dw_then_read(request, append_stored);
 }
 
 static dw_status choose_attempt(reading *state, dw_error *err)
@@ -112,6 +162,8 @@ static dw_status read_output(dw_request *request, dw_error *err)
         request->reply.more = follow;
         return DW_OK;
     }
+    if (attempt_is_on_peer(state))
+        return dw_then_apply(request, DW_COMMAND_WIND_DOWN, ask_peer, fall_back_on_store);
     return append_live(request) ? DW_OK : append_stored(request, err);
 }
 

@@ -1,3 +1,4 @@
+#include "scheduler/engine/nodes.h"
 #include "scheduler/model/view/view.h"
 #include "server/routes/handlers.h"
 
@@ -7,16 +8,18 @@ static dw_status report_status(dw_engine *engine, dw_request *request, dw_error 
     return DW_OK;
 }
 
-static dw_status show_status(dw_request *request, dw_error *err G_GNUC_UNUSED)
+static dw_status show_status(dw_engine *engine, dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
-    dw_view_status(dw_reply_json(&request->reply, 200), NULL, request->state,
-                   request->services->node);
+    dw_status_report report = dw_report_status(engine);
+    g_autoptr(GArray) nodes = dw_report_nodes(engine);
+    dw_view_status(dw_reply_json(&request->reply, 200), NULL, &report, request->services->node,
+                   nodes);
     return DW_OK;
 }
 
 dw_status dw_route_status(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
-    return dw_then_apply(request, DW_COMMAND_LOOK, report_status, show_status);
+    return dw_then_apply(request, DW_COMMAND_LOOK, show_status, NULL);
 }
 
 dw_status dw_route_healthz(dw_request *request, dw_error *err G_GNUC_UNUSED)

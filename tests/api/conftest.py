@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Gate, Receivers, Server, postgres  # noqa: E402
+from harness.cluster import Cluster  # noqa: E402
 from harness.client import Client  # noqa: E402
 from harness.openapi import Description  # noqa: E402
 from harness.shim import build_shim, plug_in  # noqa: E402
@@ -75,6 +76,12 @@ def shimmed(new_server):
 @pytest.fixture
 def system(shim, shimmed):
     return plug_in(shim, shimmed)
+
+
+@pytest.fixture
+def cluster(new_server):
+    """It has no node yet."""
+    return Cluster(new_server, postgres.new_store())
 
 
 @pytest.fixture

@@ -207,7 +207,7 @@ dw_sim *dw_sim_new(int seed)
     sim->now_ms = DW_SIM_START_MS;
     sim->mono_ms = DW_DAY_MS;
     sim->clock = (dw_clock){ read_wall, read_mono, false };
-    sim->runner = (dw_runner){ shape_pool, remove_pool, launch_all, interrupt, abandon };
+    sim->runner = (dw_runner){ shape_pool, remove_pool, launch_all, interrupt, .abandon = abandon };
     sim->flights = g_ptr_array_new();
     sim->ledger = dw_ledger_new();
 

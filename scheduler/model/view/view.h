@@ -28,6 +28,7 @@ void dw_view_key_limits(GString *out, const char *name, const char *key,
 /* "open", "paused", "closing" or "closed". */
 const char *dw_pool_state_word(dw_pool_state state, int64_t running);
 
+/* `nodes` holds dw_node_report. */
 void dw_view_status(GString *out, const char *name, const dw_status_report *report,
-                    const char *node);
+                    const char *node, const GArray *nodes);
 void dw_view_preview(GString *out, const char *name, const dw_preview *preview);

@@ -177,9 +177,14 @@ TEST(the_status_counts_by_state)
         .lateness = { 9, 1, 2, 3, 4 },
     };
     g_autoptr(GString) out = g_string_new(NULL);
-    dw_view_status(out, NULL, &report, "n");
+    g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(dw_node_report));
+    dw_node node = { .name = "m", .version = "9", .started_at_ms = NOW_MS, .seen_at_ms = NOW_MS };
+    g_array_append_vals(nodes, &(dw_node_report){ node, .is_silent = true, .running = 4 }, 1);
+    dw_view_status(out, NULL, &report, "n", nodes);
     assert_json(out->str, "{'version':'" DW_VERSION "','time':" T1 ",'node':'n','can_write':true,"
-                          "'stopping':false,'nodes':[{'name':'n','started_at':" T0 "}],"
+                          "'stopping':false,'disk_nearly_full':false,"
+                          "'nodes':[{'name':'m','state':'silent','version':'9','started_at':" T0
+                          ",'seen_at':" T0 ",'allow_commands':false,'running':4}],"
                           "'jobs':{'active':0,'paused':0,'cancelled':0,'succeeded':0,'failed':2},"
                           "'runs':{'queued':0,'running':0,'retrying':0,'succeeded':0,'failed':0,"
                           "'cancelled':0,'skipped':3},"

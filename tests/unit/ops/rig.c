@@ -43,7 +43,7 @@ static void observe(const dw_changes *changes, void *context)
 rig *rig_new(void)
 {
     rig *r = g_new0(rig, 1);
-    r->runner = (dw_runner){ shape_pool, remove_pool, launch, interrupt, NULL };
+    r->runner = (dw_runner){ shape_pool, remove_pool, launch, .interrupt = interrupt };
     r->folder = g_dir_make_tmp("duewheel-ops-XXXXXX", NULL);
     g_autofree char *path = g_build_filename(r->folder, "duewheel.db", NULL);
     OK(dw_sqlite_open(path, &r->database, &r->err));
