@@ -49,8 +49,8 @@ static bool note_open_run(const dw_value *row, void *open_runs)
 
 static bool was_reported(const dw_sim *sim, dw_open_run run, dw_reason outcome)
 {
-    for (unsigned i = 0; i < sim->ledger->results->len; i++) {
-        dw_reported result = g_array_index(sim->ledger->results, dw_reported, i);
+    for (unsigned i = 0; i < sim->node->results->len; i++) {
+        dw_reported result = g_array_index(sim->node->results, dw_reported, i);
         if (result.run_id == run.id && result.attempt == run.attempt && result.outcome == outcome)
             return true;
     }
@@ -220,19 +220,20 @@ void dw_check_records(dw_sim *sim, GHashTable *jobs)
 
 void dw_check_results_are_stored(dw_sim *sim)
 {
-    GArray *results = sim->ledger->results;
+    GArray *results = sim->node->results;
     for (unsigned i = 0; i < results->len; i++) {
         dw_reported result = g_array_index(results, dw_reported, i);
         dw_reason or_else =
             result.outcome == DW_REASON_INTERRUPTED ? DW_REASON_CANCELLED : result.outcome;
-        dw_sim_expect(sim,
-                      !dw_sim_ask(sim,
-                                  "SELECT 1 FROM run WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM "
-                                  "attempt WHERE run_id = ?1 AND number = ?2 AND "
-                                  "outcome IN (?3, ?4))",
-                                  result.run_id, result.attempt, result.outcome, or_else),
-                      "the result of attempt %d of run %" PRId64 " is lost", result.attempt,
-                      result.run_id);
+        dw_sim_expect(
+            sim,
+            result.may_be_late ||
+                !dw_sim_ask(sim,
+                            "SELECT 1 FROM run WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM "
+                            "attempt WHERE run_id = ?1 AND number = ?2 AND "
+                            "outcome IN (?3, ?4))",
+                            result.run_id, result.attempt, result.outcome, or_else),
+            "the result of attempt %d of run %" PRId64 " is lost", result.attempt, result.run_id);
     }
     g_array_set_size(results, 0);
 }

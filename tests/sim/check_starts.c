@@ -1,4 +1,5 @@
 /* Attempts start when they may, and only then. */
+#include "scheduler/engine/spread.h"
 #include "scheduler/model/rules/attempts.h"
 #include "tests/sim/checks.h"
 
@@ -103,7 +104,10 @@ static void check_company(dw_sim *sim, const dw_sim_flight *flight, const dw_poo
         const dw_sim_flight *other = g_ptr_array_index(sim->flights, i);
         if (other->is_abandoned)
             continue;
-        bool shares_pool = g_str_equal(other->launch->pool, launch->pool);
+        dw_sim_expect(sim, other->launch->run_id != launch->run_id,
+                      "%s starts while an attempt of it goes on", launch->run_name);
+        bool shares_pool =
+            other->node == flight->node && g_str_equal(other->launch->pool, launch->pool);
         in_pool += shares_pool;
         dw_sim_expect(sim, other->job_id != flight->job_id || !flight->in_turn || !other->in_turn,
                       "%s overlaps %s", launch->run_name, other->launch->run_name);
@@ -161,9 +165,12 @@ static void check_limits(dw_sim *sim, const dw_run *run)
                   "pool %s is paused or shut down", pool->name);
     dw_sim_expect(sim, dw_pool_can_run(pool, dw_run_step(run)->action.kind),
                   "pool %s cannot run the action", pool->name);
+    bool is_size_for_all = pool->kind == DW_POOL_SINGLE || pool->kind == DW_POOL_EXTERNAL;
     dw_sim_expect(sim,
-                  dw_sim_ask(sim, "SELECT count(*) " FROM_ITS_POOL "other.state = 1", run->id) <=
-                      pool->max,
+                  dw_sim_ask(sim,
+                             "SELECT count(*) " FROM_ITS_POOL
+                             "other.state = 1 AND (?2 OR other.node = run.node)",
+                             run->id, is_size_for_all) <= pool->max,
                   "pool %s has too many claims", pool->name);
     check_rate(sim, pool->name, pool->rate);
     if (run->key && pool->kind != DW_POOL_SINGLE)
@@ -257,15 +264,18 @@ static bool has_free_worker(dw_sim *sim, const dw_run_entry *entry)
     int busy = 0;
     for (unsigned i = 0; i < sim->flights->len; i++) {
         const dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
-        busy += !flight->is_abandoned && g_str_equal(flight->launch->pool, pool->name);
+        busy += flight->node == sim->node && !flight->is_abandoned &&
+                g_str_equal(flight->launch->pool, pool->name);
     }
     if (pool->kind == DW_POOL_EXTERNAL)
         busy = sim->ledger->polling_workers > 0 ? (int)entry->pool->running : pool->max;
     int reserve = pool->kind == DW_POOL_IMMEDIATE ? pool->max / 4 : 0;
     bool is_held_back = pool->kind == DW_POOL_SINGLE
-                            ? entry->pool->retrying > 0
+                            ? entry->pool->retrying + entry->pool->running > 0
                             : dw_fair_queue_key_status(entry->pool->queue, entry->key).block;
-    return dw_pool_entry_starts_runs(entry->pool) && busy < pool->max - reserve &&
+    bool stands_back =
+        sim->engine->nodes.is_draining || dw_spread_next_wake_mono_ms(sim->engine) != DW_NEVER_MS;
+    return !stands_back && dw_pool_entry_starts_runs(entry->pool) && busy < pool->max - reserve &&
            crew->stalled_until_mono_ms <= sim->mono_ms &&
            !dw_fair_queue_is_at_rate(entry->pool->queue) && !is_held_back;
 }
@@ -275,7 +285,8 @@ void dw_check_nothing_overslept(dw_sim *sim)
     /* Each attempt in flight, those that have just ended and the next one may need a MiB each. */
     bool is_cramped =
         sim->disk.room_bytes < ROOM_FOR_STARTS + (int64_t)((sim->flights->len + 12) * DW_MIB);
-    if (sim->engine->store.is_away || sim->engine->stop.is_stopping || is_cramped)
+    if (sim->engine->store.is_away || sim->engine->stop.is_stopping || sim->node->is_cut_off ||
+        is_cramped)
         return;
     check_no_job_waits(sim);
     int64_t id = 0;

@@ -20,7 +20,6 @@ dw_ledger *dw_ledger_new(void)
     dw_ledger *ledger = g_new0(dw_ledger, 1);
     ledger->jobs = new_job_table();
     ledger->open_runs = g_array_new(false, false, sizeof(dw_open_run));
-    ledger->results = g_array_new(false, false, sizeof(dw_reported));
     ledger->leases = g_array_new(false, false, sizeof(dw_held_lease));
     ledger->waiters = g_ptr_array_new();
     ledger->purged = g_hash_table_new(NULL, NULL);
@@ -37,7 +36,6 @@ void dw_ledger_free(dw_ledger *ledger)
     g_hash_table_unref(ledger->starts);
     g_array_unref(ledger->handled);
     g_array_unref(ledger->open_runs);
-    g_array_unref(ledger->results);
     g_array_unref(ledger->leases);
     g_ptr_array_unref(ledger->waiters);
     g_hash_table_unref(ledger->purged);
@@ -208,7 +206,7 @@ static void check_interrupts(dw_sim *sim)
     for (unsigned i = 0; i < sim->flights->len; i++) {
         const dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
         dw_sim_expect(sim,
-                      flight->is_abandoned || flight->is_interrupted ||
+                      flight->node != sim->node || flight->is_abandoned || flight->is_interrupted ||
                           dw_sim_ask(sim,
                                      "SELECT 1 FROM run WHERE id = ?1 AND state = 1 AND stop < 2",
                                      flight->launch->run_id),
@@ -218,7 +216,7 @@ static void check_interrupts(dw_sim *sim)
 
 void dw_check_rest(dw_sim *sim)
 {
-    if (sim->engine->store.is_away)
+    if (sim->engine->store.is_away || sim->node->is_cut_off)
         return;
     check_interrupts(sim);
     dw_check_results_are_stored(sim);

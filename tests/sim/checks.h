@@ -15,7 +15,6 @@ struct dw_ledger {
     GHashTable *starts;    /* The latest start, by pool and by pool/key. */
     GArray *handled;       /* dw_handled: due times that have yet to be explained. */
     GArray *open_runs;     /* dw_open_run, as stored at the last step. */
-    GArray *results;       /* dw_reported: what the engine has been given to store. */
     GArray *leases;        /* dw_held_lease, oldest first. */
     GPtrArray *waiters;    /* Requests that wait for a run: see waiters.c. */
     GHashTable *purged;    /* The ids of jobs that somebody has asked to purge. */
@@ -40,6 +39,7 @@ typedef struct {
     int64_t run_id;
     int attempt;
     dw_reason outcome;
+    bool may_be_late; /* Its node's lease has lapsed. */
 } dw_reported;
 
 typedef struct {
@@ -68,7 +68,7 @@ void dw_check_job_survives(dw_sim *sim, const dw_job *before, const dw_job *job)
 /* No open run has gone, no attempt has ended with another's result, and each new run or skip
  * follows from its job's terms. `jobs` is as the ledger's will be. */
 void dw_check_records(dw_sim *sim, GHashTable *jobs);
-/* Short of a crash, no result is lost. */
+/* Short of a crash or a lapsed lease, no result is lost. */
 void dw_check_results_are_stored(dw_sim *sim);
 
 /* The index equals a fresh load. */

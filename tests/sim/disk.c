@@ -1,5 +1,7 @@
 #include "tests/sim/disk.h"
 
+#include "db/sql.h"
+
 static dw_sim_disk *disk_of(dw_driver *driver)
 {
     return DW_OWNER(driver, dw_sim_disk, driver);
@@ -12,6 +14,8 @@ static dw_status fault(dw_error *err)
 
 static dw_status count_call(dw_sim_disk *disk, dw_error *err)
 {
+    if (disk->is_out_of_reach)
+        return fault(err);
     return disk->calls_until_fault > 0 && --disk->calls_until_fault == 0 ? fault(err) : DW_OK;
 }
 
@@ -35,6 +39,7 @@ static dw_status begin(dw_driver *driver, dw_connection **writer, dw_error *err)
     dw_sim_disk *disk = disk_of(driver);
     DW_TRY(count_call(disk, err));
     *writer = &disk->connection;
+    disk->announcing = 0;
     return must_work(disk->real->begin(disk->real, &disk->real_connection, err), err);
 }
 
@@ -46,6 +51,7 @@ static dw_status commit(dw_driver *driver, dw_error *err)
     if (fate != DW_COMMIT_IS_LOST) {
         must_work(disk->real->commit(disk->real, err), err);
         disk->commits++;
+        disk->announced = MAX(disk->announced, disk->announcing);
     }
     return fate == DW_COMMIT_WORKS ? DW_OK : fault(err);
 }
@@ -92,6 +98,36 @@ void dw_sim_disk_init(dw_sim_disk *disk, dw_driver *real)
         .connection = { .run = run },
     };
     dw_sim_disk_mend(disk);
+}
+
+static dw_status tell_time(dw_driver *driver, int64_t *now_ms, dw_error *err)
+{
+    *now_ms = *disk_of(driver)->now_ms;
+    return count_call(disk_of(driver), err);
+}
+
+static dw_status announce(dw_driver *driver, int64_t number, dw_error *err)
+{
+    disk_of(driver)->announcing = number;
+    return count_call(disk_of(driver), err);
+}
+
+static int64_t listen(dw_driver *driver, int *fd G_GNUC_UNUSED)
+{
+    return disk_of(driver)->announced;
+}
+
+void dw_sim_disk_share(dw_sim_disk *disk, const int64_t *now_ms)
+{
+    static const dw_sharing sharing = { tell_time, announce, listen };
+    disk->driver.sharing = &sharing;
+    disk->now_ms = now_ms;
+    const char *sql = "CREATE TABLE feed (number INTEGER PRIMARY KEY, at_ms INTEGER, entry BLOB)";
+    dw_connection *writer = NULL;
+    dw_error err;
+    must_work(disk->real->begin(disk->real, &writer, &err), &err);
+    must_work(dw_sql_run(writer, DW_PLAIN_SQL(sql), &err), &err);
+    must_work(disk->real->commit(disk->real, &err), &err);
 }
 
 void dw_sim_disk_mend(dw_sim_disk *disk)

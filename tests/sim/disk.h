@@ -21,8 +21,15 @@ typedef struct {
     int calls_until_fault; /* Unless 0, that statement, begin or borrow from now on fails. */
     int64_t room_bytes;    /* With none, every commit is lost. */
     int64_t commits;       /* Those that have landed. */
+
+    /* For several nodes. */
+    const int64_t *now_ms;
+    bool is_out_of_reach;
+    int64_t announcing, announced;
 } dw_sim_disk;
 
 void dw_sim_disk_init(dw_sim_disk *disk, dw_driver *real);
+/* Makes it a shared store, whose clock shows `*now_ms`. */
+void dw_sim_disk_share(dw_sim_disk *disk, const int64_t *now_ms);
 /* Calls off the faults that are to come, and makes room. */
 void dw_sim_disk_mend(dw_sim_disk *disk);

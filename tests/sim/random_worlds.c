@@ -19,10 +19,10 @@ static int number_from(const char *variable, int otherwise)
     return text ? (int)g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 
-static int count_worlds(void)
+static int count_worlds(int share)
 {
     return number_from("DUEWHEEL_SIM_SEEDS",
-                       g_getenv("DUEWHEEL_SIM_SEED") ? 1 : dw_test_size(100, 1000));
+                       g_getenv("DUEWHEEL_SIM_SEED") ? 1 : dw_test_size(100, 1000) / share);
 }
 
 static void send_requests(dw_sim *sim)
@@ -50,12 +50,13 @@ static int64_t long_gap_ms(dw_sim *sim)
 static void stop_gracefully(dw_sim *sim)
 {
     dw_engine_stop(sim->engine, 2 * DW_SECOND_MS);
-    int64_t launches = sim->launches;
+    int64_t launches = sim->node->launches;
     send_requests(sim);
     for (int waited_ms = 0; dw_sim_settle(sim), !dw_engine_has_stopped(sim->engine);
          waited_ms += 100) {
         dw_sim_expect(sim, waited_ms < 2 * DW_SECOND_MS, "the engine outlasts its grace");
-        dw_sim_expect(sim, launches == sim->launches, "an attempt starts during the shutdown");
+        dw_sim_expect(sim, launches == sim->node->launches,
+                      "an attempt starts during the shutdown");
         sim->now_ms += 100;
         sim->mono_ms += 100;
     }
@@ -97,19 +98,24 @@ static void disturb_clock(dw_sim *sim)
         dw_sim_step_wall_ms(sim, choice % 2 ? dw_sim_pick(sim, 30000) : long_gap_ms(sim));
 }
 
+static void spoil_a_step(dw_sim *sim)
+{
+    int choice = dw_sim_pick(sim, 7);
+    if (choice < 4)
+        sim->disk.next_commit = choice < 2 ? DW_COMMIT_IS_LOST : DW_COMMIT_LANDS_BUT_FAILS;
+    else
+        sim->disk.calls_until_fault = 1 + dw_sim_pick(sim, 20);
+}
+
 static void disturb_disk(dw_sim *sim)
 {
     static const int rooms_mib[] = { 0, 10, 34, 50 };
-    int choice = dw_sim_pick(sim, 8);
-    if (choice < 4) {
-        sim->disk.next_commit = choice < 2 ? DW_COMMIT_IS_LOST : DW_COMMIT_LANDS_BUT_FAILS;
-    } else if (choice < 7) {
-        sim->disk.calls_until_fault = 1 + dw_sim_pick(sim, 20);
-    } else {
-        sim->disk.room_bytes =
-            rooms_mib[dw_sim_pick(sim, G_N_ELEMENTS(rooms_mib))] * (int64_t)DW_MIB;
-        dw_sim_settle(sim);
+    if (dw_sim_pick(sim, 8) > 0) {
+        spoil_a_step(sim);
+        return;
     }
+    sim->disk.room_bytes = rooms_mib[dw_sim_pick(sim, G_N_ELEMENTS(rooms_mib))] * (int64_t)DW_MIB;
+    dw_sim_settle(sim);
 }
 
 static void let_something_happen(dw_sim *sim)
@@ -141,6 +147,15 @@ static void let_something_happen(dw_sim *sim)
     }
 }
 
+/* Nodes renew their leases each second, so a cluster sleeps through most of a long wait. */
+static void pass_idle_time(dw_sim *sim, int64_t duration_ms)
+{
+    int64_t slept_ms = sim->node_count > 1 ? MAX(0, duration_ms - 10 * DW_SECOND_MS) : 0;
+    sim->now_ms += slept_ms;
+    sim->mono_ms += slept_ms;
+    dw_sim_advance_ms(sim, duration_ms - slept_ms);
+}
+
 static void expect_all_work_to_end(dw_sim *sim)
 {
     sim->script = NULL;
@@ -157,17 +172,23 @@ static void expect_all_work_to_end(dw_sim *sim)
     for (int64_t wait_ms = 500; dw_sim_ask(sim, unfinished, DW_JOB_PAUSED) > 0; wait_ms *= 4) {
         dw_sim_expect(sim, wait_ms < 100 * DW_DAY_MS, "some work never ends");
         dw_sim_work_off_tasks(sim);
-        dw_sim_advance_ms(sim, wait_ms);
+        pass_idle_time(sim, wait_ms);
     }
 }
 
-TEST_EACH(the_promises_hold_in_a_random_world, count_worlds())
+static dw_sim *make_world(dw_sim *(*make)(int seed), int number)
 {
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL);
-    if (count_worlds() > 1)
+    if (count_worlds(1) > 1)
         dw_log_configure(DW_LOG_TEXT, DW_LOG_ERROR + 1);
-    g_autoptr(dw_sim) sim = dw_sim_new(number_from("DUEWHEEL_SIM_SEED", 0) + _i);
+    dw_sim *sim = make(number_from("DUEWHEEL_SIM_SEED", 0) + number);
     sim->script = dw_sim_random_fate;
+    return sim;
+}
+
+TEST_EACH(the_promises_hold_in_a_random_world, count_worlds(1))
+{
+    g_autoptr(dw_sim) sim = make_world(dw_sim_new, _i);
     if (sim->seed % 4 == 1) {
         /* Both clocks, so that the engine sees no jump. */
         sim->mono_ms += SPRING_MS - sim->now_ms;
@@ -176,6 +197,65 @@ TEST_EACH(the_promises_hold_in_a_random_world, count_worlds())
     }
     for (int left = dw_sim_pick(sim, 8) ? EVENTS : EVENTS_IN_A_LONG_LIFE; left > 0; left--)
         let_something_happen(sim);
+    expect_all_work_to_end(sim);
+}
+END_TEST
+
+static void revive(dw_sim *sim)
+{
+    sim->node->is_frozen = sim->node->is_cut_off = false;
+    dw_sim_turn_to(sim, sim->node);
+    if (sim->engine)
+        dw_sim_settle(sim);
+    else
+        dw_sim_restart(sim);
+}
+
+static void lose_node(dw_sim *sim)
+{
+    int choice = dw_sim_pick(sim, 5);
+    if (choice == 0)
+        stop_gracefully(sim);
+    if (choice < 2)
+        dw_sim_crash(sim);
+    sim->node->is_frozen = choice == 2;
+    sim->node->is_cut_off = choice > 2;
+    dw_sim_turn_to(sim, sim->node);
+}
+
+static void let_something_happen_to_a_node(dw_sim *sim)
+{
+    dw_sim_turn_to(sim, &sim->nodes[dw_sim_pick(sim, sim->node_count)]);
+    int choice = dw_sim_pick(sim, 100);
+    if (choice < 30) {
+        dw_sim_advance_ms(sim, dw_sim_pick(sim, choice < 22 ? 2000 : 15000));
+    } else if (choice < 32) {
+        disturb_clock(sim);
+    } else if (!dw_sim_node_is_awake(sim->node) || (sim->node->is_cut_off && choice < 65)) {
+        if (choice < 65)
+            revive(sim);
+    } else if (choice < 80) {
+        send_requests(sim);
+        dw_sim_settle(sim);
+    } else if (choice < 86) {
+        spoil_a_step(sim);
+    } else if (choice < 97) {
+        lose_node(sim);
+    } else {
+        dw_sim_sweep(sim);
+    }
+}
+
+TEST_EACH(the_promises_hold_with_three_nodes_on_one_store, count_worlds(5))
+{
+    g_autoptr(dw_sim) sim = make_world(dw_sim_new_cluster, _i);
+    for (int i = 0; i < 2 * EVENTS; i++)
+        let_something_happen_to_a_node(sim);
+    /* In two worlds of three, some node never comes back. */
+    for (int i = sim->seed % 3; i < sim->node_count; i++) {
+        dw_sim_turn_to(sim, &sim->nodes[i]);
+        revive(sim);
+    }
     expect_all_work_to_end(sim);
 }
 END_TEST

@@ -4,6 +4,7 @@
 #include "db/sql.h"
 #include "scheduler/time/instant.h"
 #include "tests/sim/checks.h"
+#include "tests/sim/runner.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
@@ -29,114 +30,66 @@ int dw_sim_pick(dw_sim *sim, int bound)
 
 static int64_t read_wall(dw_clock *clock)
 {
-    return DW_OWNER(clock, dw_sim, clock)->now_ms;
+    const dw_sim_node *node = DW_OWNER(clock, dw_sim_node, clock);
+    return node->sim->now_ms + node->skew_ms;
 }
 
 static int64_t read_mono(dw_clock *clock)
 {
-    return DW_OWNER(clock, dw_sim, clock)->mono_ms;
+    return DW_OWNER(clock, dw_sim_node, clock)->sim->mono_ms;
 }
 
-static void shape_pool(dw_runner *runner G_GNUC_UNUSED, const dw_pool_shape *shape G_GNUC_UNUSED)
+static void deliver(dw_launch *launch, void *node)
 {
+    dw_engine_receive(((dw_sim_node *)node)->engine, launch);
 }
 
-static void remove_pool(dw_runner *runner G_GNUC_UNUSED, const char *name G_GNUC_UNUSED)
+void dw_sim_turn_to(dw_sim *sim, dw_sim_node *node)
 {
+    sim->node = node;
+    sim->engine = node->engine;
+    sim->disk.is_out_of_reach = node->is_cut_off;
 }
 
-static void launch_all(dw_runner *runner, dw_launch *const *launches, size_t count)
+bool dw_sim_node_is_awake(const dw_sim_node *node)
 {
-    dw_sim *sim = DW_OWNER(runner, dw_sim, runner);
-    for (size_t i = 0; i < count; i++) {
-        dw_sim_flight *flight = launches[i]->runner_state = g_new0(dw_sim_flight, 1);
-        flight->launch = launches[i];
-        flight->ends_at_mono_ms = sim->mono_ms;
-        flight->result = DW_RESULT(DW_REASON_SUCCEEDED);
-        if (sim->script)
-            sim->script(sim, flight);
-        dw_check_launch(sim, flight);
-        g_ptr_array_add(sim->flights, flight);
-        sim->launches++;
-    }
-}
-
-static void interrupt(dw_runner *runner, dw_launch *launch, int64_t kill_after_ms)
-{
-    dw_sim *sim = DW_OWNER(runner, dw_sim, runner);
-    dw_sim_flight *flight = launch->runner_state;
-    int64_t dies_at_ms = sim->mono_ms + dw_sim_pick(sim, (int)MIN(kill_after_ms, 300) + 1);
-    flight->is_interrupted = true;
-    if (dies_at_ms < flight->ends_at_mono_ms) {
-        dw_result_clear(&flight->result);
-        flight->result = DW_RESULT(DW_REASON_INTERRUPTED);
-        flight->ends_at_mono_ms = dies_at_ms;
-    }
-}
-
-static void abandon(dw_runner *runner G_GNUC_UNUSED, dw_launch *launch)
-{
-    dw_sim_flight *flight = launch->runner_state;
-    flight->is_abandoned = true;
-    dw_result_clear(&flight->result);
-    flight->result = DW_RESULT(DW_REASON_SUCCEEDED);
-    flight->result.error = g_strdup(DW_STALE_RESULT);
-}
-
-static void deliver(dw_launch *launch, void *sim)
-{
-    dw_engine_receive(((dw_sim *)sim)->engine, launch);
-}
-
-static void land(dw_sim *sim, unsigned position)
-{
-    g_autofree dw_sim_flight *flight = g_ptr_array_steal_index(sim->flights, position);
-    dw_reported reported = { flight->launch->run_id, flight->launch->attempt,
-                             flight->result.outcome };
-    if (!flight->is_abandoned && !flight->result.postponed)
-        g_array_append_val(sim->ledger->results, reported);
-    flight->launch->result = flight->result;
-    flight->launch->report(flight->launch);
-}
-
-static bool land_those_that_have_ended(dw_sim *sim)
-{
-    unsigned before = sim->flights->len;
-    for (unsigned i = before; i-- > 0;) {
-        if (((dw_sim_flight *)g_ptr_array_index(sim->flights, i))->ends_at_mono_ms <= sim->mono_ms)
-            land(sim, i);
-    }
-    return sim->flights->len < before;
+    return node->engine && !node->is_frozen;
 }
 
 void dw_sim_crash(dw_sim *sim)
 {
+    dw_sim_node *node = sim->node;
     /* The engine takes these results with it, unstored. */
-    while (sim->flights->len > 0)
-        land(sim, 0);
-    g_clear_pointer(&sim->engine, dw_engine_free);
-    g_array_set_size(sim->ledger->results, 0);
+    dw_sim_land_all_of(node);
+    g_clear_pointer(&node->engine, dw_engine_free);
+    node->is_frozen = node->is_cut_off = false;
+    g_array_set_size(node->results, 0);
+    dw_sim_turn_to(sim, node);
     dw_ledger_note_amnesia(sim);
 }
 
 void dw_sim_restart(dw_sim *sim)
 {
+    dw_sim_node *node = sim->node;
     dw_engine_options options = {
-        .store = sim->faulty_database->store,
-        .runner = &sim->runner,
-        .clock = &sim->clock,
-        .node = "sim",
+        .store = node->database->store,
+        .runner = &node->runner,
+        .clock = &node->clock,
+        .node = node->name,
+        .seat = node->name,
         .allow_commands = true,
         .keep_ms = DW_SIM_KEEP_MS,
         .max_workers = 1024,
         .cpus = 2,
         .seed = { g_rand_int(sim->random) },
         .deliver = deliver,
-        .deliver_context = sim,
+        .deliver_context = node,
     };
     dw_error err;
     dw_sim_disk_mend(&sim->disk);
-    dw_sim_expect(sim, dw_engine_new(&options, &sim->engine, &err) == DW_OK, "%s", err.message);
+    dw_ledger_note_amnesia(sim);
+    dw_sim_expect(sim, dw_engine_new(&options, &node->engine, &err) == DW_OK, "%s", err.message);
+    dw_sim_turn_to(sim, node);
     dw_check_step(sim);
     dw_sim_settle(sim);
 }
@@ -144,26 +97,75 @@ void dw_sim_restart(dw_sim *sim)
 void dw_sim_step(dw_sim *sim)
 {
     sim->steps++;
-    sim->wake = dw_engine_step(sim->engine);
+    if (sim->engine->store.is_away)
+        dw_ledger_note_amnesia(sim);
+    sim->node->wake = dw_engine_step(sim->engine);
     dw_check_step(sim);
+}
+
+static void for_each_awake(dw_sim *sim, void (*act)(dw_sim *sim))
+{
+    dw_sim_node *own = sim->node;
+    for (int i = 0; i < sim->node_count; i++) {
+        dw_sim_turn_to(sim, &sim->nodes[i]);
+        if (dw_sim_node_is_awake(sim->node))
+            act(sim);
+    }
+    dw_sim_turn_to(sim, own);
+}
+
+static int64_t time_to_wake_ms(const dw_sim_node *node)
+{
+    const dw_sim *sim = node->sim;
+    if (!dw_sim_node_is_awake(node) || dw_engine_has_stopped(node->engine))
+        return DW_NEVER_MS;
+    int fd = -1;
+    if (!node->is_cut_off && !node->engine->store.is_away &&
+        dw_store_hears_of_news(node->database->store, &fd))
+        return 0;
+    return MIN(node->wake.at_ms - sim->now_ms, node->wake.at_mono_ms - sim->mono_ms);
+}
+
+/* Any of those that want a step, or NULL. */
+static dw_sim_node *pick_next(dw_sim *sim)
+{
+    dw_sim_node *eager[DW_SIM_NODES_MAX];
+    int count = 0;
+    for (int i = 0; i < sim->node_count; i++) {
+        if (time_to_wake_ms(&sim->nodes[i]) <= 0)
+            eager[count++] = &sim->nodes[i];
+    }
+    return count == 0 ? NULL : eager[count > 1 ? dw_sim_pick(sim, count) : 0];
+}
+
+static void step_until_all_sleep(dw_sim *sim)
+{
+    dw_sim_node *own = sim->node;
+    for (int steps = 0;; steps++) {
+        dw_sim_land_those_that_have_ended(sim);
+        dw_sim_node *next = pick_next(sim);
+        if (!next)
+            break;
+        dw_sim_expect(sim, steps < STEPS_WITHOUT_SLEEP_MAX, "the engine never sleeps");
+        dw_sim_turn_to(sim, next);
+        dw_sim_step(sim);
+    }
+    dw_sim_turn_to(sim, own);
+    for_each_awake(sim, dw_check_rest);
 }
 
 void dw_sim_settle(dw_sim *sim)
 {
-    land_those_that_have_ended(sim);
-    for (int steps = 1;; steps++) {
-        dw_sim_step(sim);
-        bool wants_more = sim->wake.at_ms <= sim->now_ms || sim->wake.at_mono_ms <= sim->mono_ms;
-        if (dw_engine_has_stopped(sim->engine) || (!land_those_that_have_ended(sim) && !wants_more))
-            break;
-        dw_sim_expect(sim, steps < STEPS_WITHOUT_SLEEP_MAX, "the engine never sleeps");
-    }
-    dw_check_rest(sim);
+    dw_sim_land_those_that_have_ended(sim);
+    dw_sim_step(sim);
+    step_until_all_sleep(sim);
 }
 
 static int64_t time_to_next_event_ms(const dw_sim *sim)
 {
-    int64_t wait_ms = MIN(sim->wake.at_ms - sim->now_ms, sim->wake.at_mono_ms - sim->mono_ms);
+    int64_t wait_ms = DW_NEVER_MS;
+    for (int i = 0; i < sim->node_count; i++)
+        wait_ms = MIN(wait_ms, time_to_wake_ms(&sim->nodes[i]));
     for (unsigned i = 0; i < sim->flights->len; i++) {
         const dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
         wait_ms = MIN(wait_ms, flight->ends_at_mono_ms - sim->mono_ms);
@@ -173,18 +175,18 @@ static int64_t time_to_next_event_ms(const dw_sim *sim)
 
 void dw_sim_advance_ms(dw_sim *sim, int64_t duration_ms)
 {
-    while (sim->engine && time_to_next_event_ms(sim) <= duration_ms) {
+    while (time_to_next_event_ms(sim) <= duration_ms) {
         int64_t wait_ms = time_to_next_event_ms(sim);
         if (wait_ms > 1) {
             /* Had the engine asked to be woken too late, work would be lying about by now. */
             sim->now_ms += wait_ms - 1;
-            dw_check_nothing_overslept(sim);
+            for_each_awake(sim, dw_check_nothing_overslept);
             sim->now_ms -= wait_ms - 1;
         }
         sim->now_ms += wait_ms;
         sim->mono_ms += wait_ms;
         duration_ms -= wait_ms;
-        dw_sim_settle(sim);
+        step_until_all_sleep(sim);
     }
     sim->now_ms += duration_ms;
     sim->mono_ms += duration_ms;
@@ -195,19 +197,33 @@ void dw_sim_step_wall_ms(dw_sim *sim, int64_t change_ms)
     sim->now_ms += change_ms;
     if (change_ms < 0)
         dw_ledger_note_step_back(sim);
-    if (sim->engine)
-        dw_sim_settle(sim);
+    for (int i = 0; i < sim->node_count; i++)
+        sim->nodes[i].wake.at_mono_ms = sim->mono_ms;
+    step_until_all_sleep(sim);
 }
 
-dw_sim *dw_sim_new(int seed)
+static void add_node(dw_sim *sim, const char *name, int64_t skew_ms)
+{
+    dw_sim_node *node = &sim->nodes[sim->node_count++];
+    *node = (dw_sim_node){ .sim = sim,
+                           .name = name,
+                           .clock = { read_wall, read_mono, false },
+                           .skew_ms = skew_ms,
+                           .runner = dw_sim_runner(),
+                           .database = dw_database_new(&sim->disk.driver),
+                           .deadline_mono_ms = DW_NEVER_MS,
+                           .results = g_array_new(false, false, sizeof(dw_reported)) };
+    dw_sim_turn_to(sim, node);
+    dw_sim_restart(sim);
+}
+
+static dw_sim *new_world(int seed)
 {
     dw_sim *sim = g_new0(dw_sim, 1);
     sim->seed = seed;
     sim->random = g_rand_new_with_seed(seed);
     sim->now_ms = DW_SIM_START_MS;
     sim->mono_ms = DW_DAY_MS;
-    sim->clock = (dw_clock){ read_wall, read_mono, false };
-    sim->runner = (dw_runner){ shape_pool, remove_pool, launch_all, interrupt, .abandon = abandon };
     sim->flights = g_ptr_array_new();
     sim->ledger = dw_ledger_new();
 
@@ -219,16 +235,35 @@ dw_sim *dw_sim_new(int seed)
     dw_sim_expect(sim, dw_sqlite_driver_new(path, &real, &err) == DW_OK, "%s", err.message);
     dw_sim_disk_init(&sim->disk, real);
     sim->database = dw_database_new(real);
-    sim->faulty_database = dw_database_new(&sim->disk.driver);
-    dw_sim_restart(sim);
+    return sim;
+}
+
+dw_sim *dw_sim_new(int seed)
+{
+    dw_sim *sim = new_world(seed);
+    add_node(sim, "sim", 0);
+    return sim;
+}
+
+dw_sim *dw_sim_new_cluster(int seed)
+{
+    dw_sim *sim = new_world(seed);
+    dw_sim_disk_share(&sim->disk, &sim->now_ms);
+    add_node(sim, "a", 0);
+    add_node(sim, "b", DW_HOUR_MS);
+    add_node(sim, "c", -DW_HOUR_MS);
     return sim;
 }
 
 void dw_sim_free(dw_sim *sim)
 {
     dw_check_store(sim);
-    dw_sim_crash(sim);
-    dw_database_close(sim->faulty_database);
+    for (int i = 0; i < sim->node_count; i++) {
+        dw_sim_turn_to(sim, &sim->nodes[i]);
+        dw_sim_crash(sim);
+        dw_database_close(sim->node->database);
+        g_array_unref(sim->node->results);
+    }
     dw_database_close(sim->database);
     g_autoptr(GDir) folder = g_dir_open(sim->folder, 0, NULL);
     for (const char *name; (name = g_dir_read_name(folder));) {

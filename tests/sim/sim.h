@@ -11,29 +11,49 @@
 #define DW_SIM_START_MS INT64_C(1799020860000)
 #define DW_SIM_KEEP_MS (10 * DW_MINUTE_MS)
 
+#define DW_SIM_NODES_MAX 3
+
+typedef struct dw_sim dw_sim;
+
 typedef struct {
+    dw_sim *sim;
+    const char *name;
+    dw_clock clock;
+    int64_t skew_ms; /* Of its own wall clock. */
+    dw_runner runner;
+    dw_database *database; /* It has the disk's faults. */
+    dw_engine *engine;     /* NULL while it is down. */
+    dw_wake wake;
+    bool is_frozen, is_cut_off;
+    int64_t deadline_mono_ms, dead_at_mono_ms; /* Its runner's. */
+    int64_t launches;
+    GArray *results; /* dw_reported: what its engine has been given to store. */
+} dw_sim_node;
+
+typedef struct {
+    dw_sim_node *node;
     dw_launch *launch;
     int64_t job_id;
-    bool has_own_worker, in_turn, is_interrupted, is_abandoned;
+    bool has_own_worker, in_turn, is_interrupted, is_abandoned, is_past_deadline;
     int64_t ends_at_mono_ms;
     dw_result result;
 } dw_sim_flight;
 
-typedef struct dw_sim dw_sim;
 struct dw_sim {
     int seed;
     GRand *random;
     int64_t now_ms, mono_ms;
     int64_t steps, launches;
 
-    dw_clock clock;
-    dw_runner runner;
     dw_sim_disk disk;
     char *folder;
-    dw_database *database;        /* For the checks: it has no faults. */
-    dw_database *faulty_database; /* For the engine. */
-    dw_engine *engine;            /* NULL while the server is down. */
-    dw_wake wake;
+    dw_database *database; /* For the checks: it has no faults. */
+
+    dw_sim_node nodes[DW_SIM_NODES_MAX];
+    int node_count;
+    /* The node that requests, crashes and checks are about, and its engine. */
+    dw_sim_node *node;
+    dw_engine *engine;
 
     GPtrArray *flights; /* dw_sim_flight */
     /* Decides how a launch will end, and when. By default it succeeds at once. */
@@ -49,23 +69,29 @@ G_NORETURN void dw_sim_fail(const dw_sim *sim, const char *condition, const char
 
 /* The server is up. */
 dw_sim *dw_sim_new(int seed);
+/* Three nodes are up, on one store. */
+dw_sim *dw_sim_new_cluster(int seed);
 void dw_sim_free(dw_sim *sim);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_sim, dw_sim_free)
 
 /* From 0 to bound - 1. */
 int dw_sim_pick(dw_sim *sim, int bound);
 
+void dw_sim_turn_to(dw_sim *sim, dw_sim_node *node);
+/* It is up, and not frozen. */
+bool dw_sim_node_is_awake(const dw_sim_node *node);
+
 void dw_sim_crash(dw_sim *sim);
 void dw_sim_restart(dw_sim *sim);
 
 /* One step, with its checks. */
 void dw_sim_step(dw_sim *sim);
-/* Steps until the engine wants to sleep. */
+/* Steps until every engine wants to sleep. */
 void dw_sim_settle(dw_sim *sim);
-/* Lets time pass. Like the real loop, it steps only when the engine asked to be woken, or a worker
- * has reported. */
+/* Lets time pass. Like the real loop, it steps only when an engine asked to be woken, a worker
+ * has reported, or another node has announced news. */
 void dw_sim_advance_ms(dw_sim *sim, int64_t duration_ms);
-/* Moves the wall clock alone. */
+/* Moves the wall clock alone: with several nodes, the database's. */
 void dw_sim_step_wall_ms(dw_sim *sim, int64_t change_ms);
 
 /* The first column of the first row of a literal query on what is stored, with ?1, ?2 and so on. */

@@ -54,6 +54,7 @@ void dw_check_nobody_waits_in_vain(dw_sim *sim)
 {
     for (unsigned i = 0; i < sim->ledger->waiters->len; i++) {
         const waiter *held = g_ptr_array_index(sim->ledger->waiters, i);
-        dw_sim_expect(sim, has_to_wait(held), "a wait for run %" PRId64 " goes on", held->run_id);
+        dw_sim_expect(sim, held->engine != sim->engine || has_to_wait(held),
+                      "a wait for run %" PRId64 " goes on", held->run_id);
     }
 }

@@ -1,0 +1,124 @@
+#include "tests/sim/runner.h"
+
+#include "tests/sim/checks.h"
+
+static dw_sim_node *node_of(dw_runner *runner)
+{
+    return DW_OWNER(runner, dw_sim_node, runner);
+}
+
+static void shape_pool(dw_runner *runner G_GNUC_UNUSED, const dw_pool_shape *shape G_GNUC_UNUSED)
+{
+}
+
+static void remove_pool(dw_runner *runner G_GNUC_UNUSED, const char *name G_GNUC_UNUSED)
+{
+}
+
+static void launch_all(dw_runner *runner, dw_launch *const *launches, size_t count)
+{
+    dw_sim_node *node = node_of(runner);
+    dw_sim *sim = node->sim;
+    for (size_t i = 0; i < count; i++) {
+        dw_sim_flight *flight = launches[i]->runner_state = g_new0(dw_sim_flight, 1);
+        flight->node = node;
+        flight->launch = launches[i];
+        flight->ends_at_mono_ms = sim->mono_ms;
+        flight->result = DW_RESULT(DW_REASON_SUCCEEDED);
+        if (sim->script)
+            sim->script(sim, flight);
+        dw_check_launch(sim, flight);
+        g_ptr_array_add(sim->flights, flight);
+        sim->launches++;
+        node->launches++;
+    }
+}
+
+static void kill_at(dw_sim_flight *flight, int64_t mono_ms)
+{
+    flight->is_interrupted = true;
+    if (mono_ms < flight->ends_at_mono_ms) {
+        dw_result_clear(&flight->result);
+        flight->result = DW_RESULT(DW_REASON_INTERRUPTED);
+        flight->ends_at_mono_ms = mono_ms;
+    }
+}
+
+static void interrupt(dw_runner *runner, dw_launch *launch, int64_t kill_after_ms)
+{
+    dw_sim *sim = node_of(runner)->sim;
+    kill_at(launch->runner_state,
+            sim->mono_ms + dw_sim_pick(sim, (int)MIN(kill_after_ms, 300) + 1));
+}
+
+static void abandon(dw_runner *runner G_GNUC_UNUSED, dw_launch *launch)
+{
+    dw_sim_flight *flight = launch->runner_state;
+    flight->is_abandoned = true;
+    dw_result_clear(&flight->result);
+    flight->result = DW_RESULT(DW_REASON_SUCCEEDED);
+    flight->result.error = g_strdup(DW_STALE_RESULT);
+}
+
+static void set_deadline(dw_runner *runner, int64_t at_mono_ms, int64_t dead_at_mono_ms)
+{
+    dw_sim_node *node = node_of(runner);
+    node->deadline_mono_ms = at_mono_ms;
+    node->dead_at_mono_ms = dead_at_mono_ms;
+}
+
+dw_runner dw_sim_runner(void)
+{
+    return (dw_runner){ shape_pool, remove_pool, launch_all,
+                        interrupt,  abandon,     .set_deadline = set_deadline };
+}
+
+static void land(dw_sim *sim, unsigned position)
+{
+    g_autofree dw_sim_flight *flight = g_ptr_array_steal_index(sim->flights, position);
+    dw_reported reported = { flight->launch->run_id, flight->launch->attempt,
+                             flight->result.outcome, flight->is_past_deadline };
+    if (!flight->is_abandoned && !flight->result.postponed)
+        g_array_append_val(flight->node->results, reported);
+    flight->node->wake.at_mono_ms = sim->mono_ms;
+    flight->launch->result = flight->result;
+    flight->launch->report(flight->launch);
+}
+
+/* Its attempts last as long as they may, and any of its results may come too late. */
+static void enforce_deadline(dw_sim_node *node)
+{
+    dw_sim *sim = node->sim;
+    if (sim->mono_ms < node->deadline_mono_ms)
+        return;
+    for (unsigned i = 0; i < node->results->len; i++)
+        g_array_index(node->results, dw_reported, i).may_be_late = true;
+    for (unsigned i = 0; i < sim->flights->len; i++) {
+        dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
+        if (flight->node == node && !flight->is_abandoned) {
+            flight->is_past_deadline = true;
+            kill_at(flight, node->dead_at_mono_ms);
+        }
+    }
+}
+
+bool dw_sim_land_those_that_have_ended(dw_sim *sim)
+{
+    for (int i = 0; i < sim->node_count; i++)
+        enforce_deadline(&sim->nodes[i]);
+    unsigned before = sim->flights->len;
+    for (unsigned i = before; i-- > 0;) {
+        if (((dw_sim_flight *)g_ptr_array_index(sim->flights, i))->ends_at_mono_ms <= sim->mono_ms)
+            land(sim, i);
+    }
+    return sim->flights->len < before;
+}
+
+void dw_sim_land_all_of(dw_sim_node *node)
+{
+    GPtrArray *flights = node->sim->flights;
+    for (unsigned i = flights->len; i-- > 0;) {
+        if (((dw_sim_flight *)g_ptr_array_index(flights, i))->node == node)
+            land(node->sim, i);
+    }
+}
