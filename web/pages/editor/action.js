@@ -1,0 +1,74 @@
+// The fields of an action, for jobs and for alerts.
+
+import { anyJson, pairs, text } from '../../ui/codecs.js';
+import { row, wordsOr } from '../../ui/form.js';
+
+/** @typedef {import('../../ui/form.js').Form} Form */
+/** @typedef {import('../../lib/draft.js').Option & { fields: (form: Form) => View }} Action */
+
+/** @param {Form} form */
+export const urlField = (form) =>
+  form.field('/http/url', 'URL', { blank: '""', placeholder: 'https://app.example/hook' });
+
+/** @param {Form} form */
+export const commandField = (form) =>
+  form.field('/command/run', 'Command line', { codec: text, blank: '""', rows: 3, isCode: true });
+
+/** @type {Action} */
+export const HTTP = {
+  name: 'http',
+  label: 'Webhook',
+  start: '""',
+  fields: (form) => [
+    urlField(form),
+    row(
+      form.field('/http/method', 'Method', {
+        options: wordsOr('POST with a body, else GET', ['GET', 'POST', 'PUT', 'PATCH', 'DELETE']),
+      }),
+      form.field('/http/sign/secret', 'Sign with the secret')),
+    row(
+      form.field('/http/headers', 'Headers', { codec: pairs(': '), rows: 3, isCode: true, placeholder: 'Name: value' }),
+      form.draft.get('/http/body')
+        ? form.field('/http/body', 'Body', { codec: text, blank: '""', rows: 3, isCode: true })
+        : form.field('/http/json', 'JSON body', { codec: anyJson, rows: 3, isCode: true })),
+  ],
+};
+
+/** @type {Action} */
+export const COMMAND = {
+  name: 'command',
+  label: 'Command',
+  start: '""',
+  fields: (form) => [
+    commandField(form),
+    row(
+      form.field('/command/cwd', 'Folder'),
+      form.field('/command/env', 'Environment', { codec: pairs('='), rows: 2, placeholder: 'NAME=value' })),
+  ],
+};
+
+/** @type {Action} */
+export const TASK = {
+  name: 'task',
+  label: 'Task',
+  start: '{}',
+  fields: (form) =>
+    form.field('/task', 'Task as JSON', {
+      codec: anyJson, blank: '{}', rows: 5, isCode: true, hint: 'Your own workers lease it from an external pool.',
+    }),
+};
+
+/** @type {Action} */
+export const STEPS = {
+  name: 'steps',
+  label: 'Steps',
+  start: '[{"name":"first","http":""}]',
+  fields: (form) =>
+    form.field('/steps', 'Steps as JSON', {
+      codec: anyJson, blank: '[]', rows: 10, isCode: true, hint: 'Each is handed the output of the one before.',
+    }),
+};
+
+/** @param {Form} form @param {Action[]} actions */
+export const actionFields = (form, actions) =>
+  [form.choice('Kind of action', actions), form.draft.chosen(actions).fields(form)];

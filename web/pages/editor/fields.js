@@ -1,0 +1,100 @@
+// The job's form. What it has no field for stays in the draft, and shows in the JSON view.
+
+import { may } from '../../api/session.js';
+import { h } from '../../lib/dom.js';
+import { card, padded } from '../../ui/blocks.js';
+import { lines, number, pairs, text } from '../../ui/codecs.js';
+import { row, wordsOr } from '../../ui/form.js';
+import { COMMAND, HTTP, STEPS, TASK, actionFields } from './action.js';
+
+/** @typedef {import('../../ui/form.js').Form} Form */
+
+const SERIES = ['at', 'timezone', 'until', 'times', 'except', 'jitter', 'missed'];
+
+/** @type {import('../../lib/draft.js').Option[]} */
+const SCHEDULES = [
+  { name: 'once', label: 'Once', uses: ['at', 'in', 'timezone'] },
+  { name: 'every', label: 'Interval', start: '"1h"', uses: ['mode', ...SERIES] },
+  { name: 'cron', label: 'Cron', start: '"0 9 * * *"', uses: ['dialect', ...SERIES] },
+  { name: 'manual', label: 'By hand', start: 'true' },
+  { name: 'on_start', label: 'At start', start: 'true' },
+];
+
+const TIME = '2030-01-31 09:00';
+
+/** @param {Form} form */
+export const zoneField = (form) =>
+  form.field('/timezone', 'Time zone', { suggestions: ['UTC', ...Intl.supportedValuesOf('timeZone')] });
+
+/** @type {Record<string, (form: Form) => View>} */
+const SCHEDULE_FIELDS = {
+  once: (form) =>
+    row(
+      form.field('/in', 'After a delay', { placeholder: '15m', hint: 'With neither, it runs now.' }),
+      form.field('/at', 'Or at a time', { placeholder: TIME }),
+      zoneField(form)),
+  every: (form) =>
+    row(
+      form.field('/every', 'Every', { blank: '""', hint: 'Such as 90s, 1h30m or 2w.' }),
+      form.field('/mode', 'Counted', { options: [['', 'On a fixed grid'], ['fixed_delay', 'From each run’s end']] }),
+      zoneField(form)),
+  cron: (form) =>
+    row(
+      form.field('/cron', 'Expression', { blank: '""', isCode: true, hint: 'Minute, hour, day, month, weekday.' }),
+      zoneField(form)),
+  manual: () => h('p.muted', 'It runs only when it is asked to.'),
+  on_start: () => h('p.muted', 'It runs each time the server starts.'),
+};
+
+/** @param {string} title @param {View[]} fields */
+const folded = (title, ...fields) => h('details.card', { key: title }, h('summary', title), padded(fields));
+
+/** @param {Form} form */
+const seriesRules = (form) =>
+  folded('Start, end and exceptions',
+    row(
+      form.field('/at', 'Not before', { placeholder: TIME }),
+      form.field('/until', 'Until', { placeholder: TIME }),
+      form.field('/times', 'At most so many runs', { codec: number })),
+    row(
+      form.field('/overlap', 'While the last run is unfinished', {
+        options: wordsOr('default (skip)', ['skip', 'queue_one', 'queue_all', 'replace', 'allow']),
+      }),
+      form.field('/missed', 'After downtime, run', { options: wordsOr('default (latest)', ['latest', 'all', 'skip']) }),
+      form.field('/jitter', 'Jitter', { placeholder: '0s' })),
+    form.field('/except', 'Except', { codec: lines, rows: 2, hint: 'A date or a cron expression on each line.' }));
+
+/** @param {Form} form @param {Pool[]} pools */
+const runRules = (form, pools) =>
+  folded('Pool, timeout and retries',
+    row(
+      form.field('/pool', 'Pool', { options: wordsOr('by the action', pools.map(({ name }) => name)) }),
+      form.field('/key', 'Key', { hint: 'Runs with one key share its limits.' }),
+      form.field('/priority', 'Priority', { codec: number, placeholder: '0', hint: '0 to 9; higher goes first.' })),
+    row(
+      form.field('/timeout', 'Timeout'),
+      form.field('/retry/attempts', 'Attempts', { codec: number }),
+      form.field('/retry/backoff', 'First wait', { placeholder: '1s' })),
+    row(
+      form.field('/expires', 'Give up after', { placeholder: 'never' }),
+      form.field('/pause_after_failures', 'Pause after failed runs', { codec: number, placeholder: 'never' }),
+      form.field('/keep', 'Keep history for')));
+
+/**
+ * In two parts, since a narrow screen has the preview between them.
+ * @param {Form} form @param {Pool[]} pools @param {boolean} isStored
+ */
+export function jobFields(form, pools, isStored) {
+  const schedule = form.draft.chosen(SCHEDULES).name;
+  const isSeries = schedule === 'every' || schedule === 'cron';
+  const actions = may('admin') ? [HTTP, COMMAND, TASK, STEPS] : [HTTP, TASK, STEPS];
+  const about = card('About', padded(
+    form.field('/id', 'Id', { isFixed: isStored, hint: !isStored && 'Left empty, one is made up.' }),
+    row(
+      form.field('/description', 'Description', { codec: text, rows: 2 }),
+      form.field('/labels', 'Labels', { codec: pairs('='), rows: 2, placeholder: 'team=web' }))));
+  return [
+    [about, card('Schedule', padded(form.choice('Kind of schedule', SCHEDULES), SCHEDULE_FIELDS[schedule](form)))],
+    [card('Action', padded(actionFields(form, actions))), isSeries && seriesRules(form), runRules(form, pools)],
+  ];
+}

@@ -1,0 +1,71 @@
+import { get } from '../../api/client.js';
+import { readJob } from '../../api/jobs.js';
+import { changed, link, path } from '../../lib/address.js';
+import { h } from '../../lib/dom.js';
+import * as json from '../../lib/json.js';
+import {
+  card, codeBlock, columns, facts, labelChips, notice, padded, pageHeader, poolLink,
+} from '../../ui/blocks.js';
+import { live } from '../../ui/live.js';
+import { outputPane } from '../../ui/output.js';
+import { badge } from '../../ui/state.js';
+import { ago, countdown, moment } from '../../ui/time.js';
+import { jobActions } from './actions.js';
+import { explainer } from './explain.js';
+import { history } from './history.js';
+import { readUpcoming, upcoming } from './upcoming.js';
+
+const HISTORY_LENGTH = 10;
+
+/** @param {Job} job */
+const details = ({ effective, ...job }) =>
+  card('Details', facts([
+    ['Schedule', job.summary],
+    ['Next run', job.next_run_at && countdown(job.next_run_at)],
+    ['Pool', poolLink(effective.pool)],
+    ['Key', effective.key],
+    ['Timeout', effective.timeout],
+    ['Attempts', `Up to ${effective.retry.attempts}`],
+    ['Set', job.set && h('a', { href: link.jobs({ set: job.set }) }, job.set)],
+    ['Labels', labelChips(job.labels)],
+    ['Changed', moment(job.updated_at)],
+  ]));
+
+/** @param {Visit} visit */
+export function jobPage({ name, query, signal }) {
+  const pane = outputPane(signal);
+  const whyNot = explainer(name);
+
+  async function read() {
+    const { job, definition } = await readJob(name);
+    const [runs, preview] = await Promise.all([
+      get(path`jobs/${name}/runs`, changed(query, { limit: HISTORY_LENGTH })),
+      readUpcoming(job, definition),
+    ]);
+    return { job, definition, runs, preview };
+  }
+
+  /** @param {Run[]} runs */
+  function lastOutput(runs) {
+    const run = runs.find(({ attempts }) => attempts.length);
+    const attempt = run?.attempts.at(-1);
+    return run && attempt && card(query.has('cursor') ? 'Output' : 'Last output',
+      padded(pane(run.id, attempt)),
+      h('a', { href: link.run(run.id) }, 'Started ', ago(attempt.started_at)));
+  }
+
+  return live(signal, read, ({ job, definition, runs, preview }) => [
+    pageHeader({
+      title: job.id,
+      parent: ['Jobs', link.jobs()],
+      mark: badge(job.state),
+      about: job.description,
+      actions: jobActions(job),
+    }),
+    job.effective.fault && notice('bad', job.effective.fault),
+    columns(
+      [lastOutput(runs.items), history(runs, query)],
+      [details(job), upcoming(preview)],
+      [whyNot(job), card('Definition', padded(codeBlock('The job as JSON', json.indent(definition))))]),
+  ], name);
+}

@@ -1,0 +1,139 @@
+// What an operator should look at first.
+
+import { get } from '../../api/client.js';
+import { now } from '../../api/status.js';
+import { link } from '../../lib/address.js';
+import { h } from '../../lib/dom.js';
+import { DAY, MINUTE, count, number } from '../../lib/format.js';
+import { card } from '../../ui/blocks.js';
+import { icon } from '../../ui/icons.js';
+import { holdInWords, runResult, state } from '../../ui/state.js';
+import { ago, countdown, elapsed } from '../../ui/time.js';
+
+// As an alert's `late_after`.
+const LATE_MS = MINUTE;
+const SHOWN_MAX = 3;
+const RUNS_READ = 50;
+
+/** @typedef {{ state: string, name: string, href: string, detail: View, when?: View }} Concern */
+/** @typedef {{ items: Concern[], more: string, href: string }} Group */
+
+/** @param {number} stored How many there may be at all. @param {string} list @param {Query} query */
+const readIfAny = async (stored, list, query) => (stored ? (await get(list, query)).items : []);
+
+/** The first run of each job. @param {Run[]} runs */
+const oneForEachJob = (runs) => runs.filter((run, index) => runs.findIndex(({ job }) => job === run.job) === index);
+
+/** @param {Run[]} runs @param {string} name @param {(run: Run) => Pick<Concern, 'detail' | 'when'>} describe */
+const runConcerns = (runs, name, describe) =>
+  oneForEachJob(runs).map((run) => ({ state: name, name: run.job, href: link.run(run.id), ...describe(run) }));
+
+/** @param {Run} run */
+const isRecent = (run) => Date.parse(run.finished_at ?? '') > now() - DAY;
+
+/** It reads on past a job that fails all the time, which would otherwise hide the rest. */
+async function readFailedRuns() {
+  /** @type {Run[]} */
+  let found = [];
+  let cursor = null;
+  for (const limit of [RUNS_READ, 1000, 1000]) {
+    /** @type {List<Run>} */
+    const { items, next } = await get('runs', { state: 'failed', limit, cursor });
+    found = oneForEachJob([...found, ...items.filter(isRecent)]);
+    if (!next || found.length > SHOWN_MAX || !items.some(isRecent)) break;
+    cursor = next;
+  }
+  return found;
+}
+
+/** @param {Run[]} failed @returns {Group} */
+function failures(failed) {
+  const items = runConcerns(failed.filter(isRecent), 'failed', (run) => ({
+    detail: runResult(run),
+    when: ago(run.finished_at ?? ''),
+  }));
+  return { items, more: 'All failed runs', href: link.runs({ state: 'failed' }) };
+}
+
+/** @param {Status} status @returns {Promise<Group>} */
+async function lateRuns({ runs }) {
+  const until = new Date(now() - LATE_MS).toISOString();
+  const late = await readIfAny(runs.queued, 'runs', { state: 'queued', sort: 'oldest_due', until, limit: RUNS_READ });
+  const items = runConcerns(late, 'late', (run) => ({
+    detail: `Queued in the pool ${run.pool}`,
+    when: ['for ', elapsed(run.due_at)],
+  }));
+  return { items, more: 'All queued runs', href: link.runs({ state: 'queued' }) };
+}
+
+/** @param {Status} status @returns {Promise<Group>} */
+async function retries({ runs }) {
+  const retrying = await readIfAny(runs.retrying, 'runs', { state: 'retrying', limit: RUNS_READ });
+  const items = runConcerns(retrying, 'retrying', (run) => ({
+    detail: `${runResult(run)}, after ${count(run.attempts.at(-1)?.number ?? 0, 'attempt')}`,
+    when: run.next_attempt_at && countdown(run.next_attempt_at),
+  }));
+  return { items, more: 'All retrying runs', href: link.runs({ state: 'retrying' }) };
+}
+
+/** @param {Status} status @returns {Promise<Group>} */
+async function pausedJobs({ jobs }) {
+  /** @type {Job[]} */
+  const paused = await readIfAny(jobs.paused, 'jobs', { state: 'paused', limit: Math.min(jobs.paused, SHOWN_MAX + 1) });
+  const items = paused.map(({ id, summary }) => ({ state: 'paused', name: id, href: link.job(id), detail: summary }));
+  return { items, more: `All ${number(jobs.paused)} paused jobs`, href: link.jobs({ state: 'paused' }) };
+}
+
+/** @param {number} queued */
+const withQueued = (queued) => (queued ? `, with ${number(queued)} queued` : '');
+
+/** @param {Pool[]} pools @returns {Group} */
+function heldKeys(pools) {
+  const items = pools.flatMap(({ name, held_keys: keys }) => keys.map((held) => ({
+    state: 'held',
+    name: held.key,
+    href: link.pool(name),
+    detail: `${holdInWords(held)}, in the pool ${name}${withQueued(held.queued)}`,
+    when: held.until && ['ends ', countdown(held.until)],
+  })));
+  return { items, more: `All ${number(items.length)} held keys`, href: '#/pools' };
+}
+
+/** @param {Pool[]} pools @returns {Group} */
+function stoppedPools(pools) {
+  const items = pools.filter((pool) => pool.state !== 'open').map(({ name, state: poolState, stats }) =>
+    ({ state: poolState, name, href: link.pool(name), detail: `A pool${withQueued(stats.queued)}` }));
+  return { items, more: `All ${number(items.length)} pools that are not open`, href: '#/pools' };
+}
+
+/** Gives a function that reads what needs attention. */
+export function concernReader() {
+  let failed = { count: 0, runs: /** @type {Run[]} */ ([]) };
+
+  /** Failed runs cost the most to read, so that waits until their number has changed. @param {Status} status */
+  async function readFailures({ runs }) {
+    if (runs.failed !== failed.count) failed = { count: runs.failed, runs: await readFailedRuns() };
+    return failures(failed.runs);
+  }
+
+  return (/** @type {Status} */ status, /** @type {Pool[]} */ pools) =>
+    Promise.all([
+      readFailures(status), lateRuns(status), retries(status), heldKeys(pools), stoppedPools(pools), pausedJobs(status),
+    ]);
+}
+
+/** @param {Concern} concern */
+const row = ({ state: word, name, href, detail, when }) =>
+  h('li', { key: `${word} ${name}` },
+    h('a', { href }, state(word), h('span.name.line', name), h('span.line.muted', detail), h('span.muted', when)));
+
+/** @param {Group[]} groups */
+export function attention(groups) {
+  const rows = groups.map(({ items, more, href }) => [
+    items.slice(0, SHOWN_MAX).map(row),
+    items.length > SHOWN_MAX && h('li.more', { key: href }, h('a', { href }, more)),
+  ]);
+  return groups.some(({ items }) => items.length)
+    ? card('Needs attention', h('ul.concerns', rows))
+    : h('p.card.all-clear', icon('succeeded', 'good'), 'Nothing needs attention.');
+}

@@ -1,0 +1,57 @@
+import { requireUnused, send } from '../../api/client.js';
+import { path } from '../../lib/address.js';
+import { h } from '../../lib/dom.js';
+import * as json from '../../lib/json.js';
+import { done } from '../../ui/buttons.js';
+import { lines, text } from '../../ui/codecs.js';
+import { openDialog } from '../../ui/dialog.js';
+import { twoLines } from '../../ui/table.js';
+import { countdown, moment } from '../../ui/time.js';
+import { namedList } from './named-list.js';
+
+/** @param {Secret} [secret] */
+const openEditor = (secret) =>
+  openDialog({
+    title: secret ? 'Replace the secret' : 'New secret',
+    draft: JSON.stringify(secret ?? {}),
+    body: (form) => [
+      form.field('/name', 'Name', { isFixed: Boolean(secret) }),
+      form.field('/value', 'Value', { codec: text, rows: 2, isCode: true, hint: 'It is never shown again.' }),
+      form.field('/origins', 'Origins', {
+        codec: lines,
+        rows: 2,
+        placeholder: 'https://app.example',
+        hint: 'Where webhooks may send it, one on each line. Commands need none.',
+      }),
+    ],
+    verb: 'Save',
+    async act(form) {
+      const name = form.required('/name');
+      if (!secret) await requireUnused('secrets', name);
+      await send('PUT', path`secrets/${name}`, { body: json.only(form.draft.text, ['value', 'origins']) });
+      done(`Saved ${name}`);
+    },
+  });
+
+/** @param {Secret} secret */
+const title = ({ name, rotating_until: until }) =>
+  twoLines(h('span.name', name), until && ['The old value stops signing ', countdown(until)]);
+
+/** @type {import('../../ui/table.js').Column<Secret>[]} */
+const COLUMNS = [
+  { title: 'Secret', kind: 'main', cell: title },
+  { title: 'Origins', kind: 'main minor', cell: ({ origins }) => h('div.line', origins.join(', ') || 'None') },
+  { title: 'Changed', kind: 'minor', cell: (secret) => moment(secret.updated_at) },
+];
+
+/** @param {Visit} visit */
+export const secrets = ({ signal }) =>
+  namedList(signal, {
+    noun: 'secret',
+    picture: 'lock',
+    about: 'Jobs name a secret in place of a URL, a header or a variable, or sign with it.',
+    columns: COLUMNS,
+    create: () => openEditor(),
+    edit: openEditor,
+    removal: { verb: 'Delete', past: 'Deleted', consequence: 'Jobs that name it will fail.' },
+  });

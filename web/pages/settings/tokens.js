@@ -1,0 +1,76 @@
+import { send } from '../../api/client.js';
+import { now } from '../../api/status.js';
+import { h } from '../../lib/dom.js';
+import { sentence } from '../../lib/format.js';
+import { codeBlock } from '../../ui/blocks.js';
+import { done } from '../../ui/buttons.js';
+import { lines } from '../../ui/codecs.js';
+import { copyButton } from '../../ui/copy.js';
+import { openDialog } from '../../ui/dialog.js';
+import { row } from '../../ui/form.js';
+import { moment } from '../../ui/time.js';
+import { namedList } from './named-list.js';
+
+/** @type {[string, string][]} */
+const ROLES = [
+  ['read', 'Read: sees jobs, runs and pools'],
+  ['write', 'Write: also changes jobs, but no commands'],
+  ['worker', 'Worker: only leases tasks'],
+  ['admin', 'Admin: does everything'],
+];
+
+/** @param {string} name @param {string} token */
+const showOnce = (name, token) =>
+  openDialog({
+    title: `The token ${name}`,
+    body: () => [
+      h('p', 'Copy it now. The server keeps only its hash, and cannot show it again.'),
+      codeBlock('The token', token),
+      h('div', copyButton('Copy', () => token)),
+    ],
+  });
+
+const offerNew = () =>
+  openDialog({
+    title: 'New token',
+    draft: '{"role":"read"}',
+    body: (form) => [
+      form.field('/name', 'Name'),
+      form.field('/role', 'Role', { options: ROLES }),
+      row(
+        form.field('/pools', 'Only these pools', { codec: lines, rows: 2, hint: 'One on each line.' }),
+        form.field('/expires', 'Expires', { placeholder: 'never', hint: 'A duration such as 90d, or a time.' })),
+    ],
+    verb: 'Create token',
+    async act({ draft }) {
+      const { name, token } = await send('POST', 'tokens', { body: draft.text });
+      done(`Created ${name}`);
+      showOnce(name, token);
+    },
+  });
+
+/** @param {Token} token */
+function expiry({ expires_at: at }) {
+  if (!at) return 'Never';
+  return Date.parse(at) > now() ? moment(at) : 'Expired';
+}
+
+/** @type {import('../../ui/table.js').Column<Token>[]} */
+const COLUMNS = [
+  { title: 'Token', kind: 'main', cell: ({ name }) => h('div.line.name', name) },
+  { title: 'Role', cell: ({ role }) => sentence(role) },
+  { title: 'Pools', kind: 'main minor', cell: ({ pools }) => h('div.line', pools?.join(', ') ?? 'All') },
+  { title: 'Created', kind: 'minor', cell: (token) => moment(token.created_at) },
+  { title: 'Expires', kind: 'minor', cell: expiry },
+];
+
+/** @param {Visit} visit */
+export const tokens = ({ signal }) =>
+  namedList(signal, {
+    noun: 'token',
+    picture: 'key',
+    about: 'Give each person and program a token of its own, with no more rights than it needs.',
+    columns: COLUMNS,
+    create: offerNew,
+    removal: { verb: 'Revoke', past: 'Revoked', consequence: 'Whatever uses it is shut out at once.' },
+  });
