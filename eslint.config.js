@@ -10,6 +10,7 @@ export default [
       'no-shadow': 'error',
       // In web/, tsc finds undefined names, and knows the browser's own.
       'no-undef': 'off',
+      'no-unused-vars': ['error', { argsIgnorePattern: '^_$' }],
       'no-var': 'error',
       'prefer-const': 'error',
       'no-restricted-properties': [

@@ -1,0 +1,70 @@
+import {
+  answer, badge, card, expect, expectAccessible, field, fill, follow, heading, press, rows, test,
+} from './harness/test.js';
+
+test('a pool is created, resized, paused, shut down and deleted', async ({ page, server, open, allowFailure }) => {
+  allowFailure('422', '404');
+  await open('#/pools');
+  await press(page, 'New pool');
+  await fill(page, { Name: 'single', Workers: '0' });
+  await press(page, 'Create pool');
+  await expect(field(page, 'Name')).toHaveAccessibleDescription('that name is taken');
+  await fill(page, { Name: 'mail' });
+  await press(page, 'Create pool');
+  await expect(field(page, 'Workers')).toHaveAttribute('aria-invalid');
+  await expectAccessible(page);
+  await answer(page, 'Create pool', { Workers: '2', Rate: '30/m' });
+  await expect(rows(card(page, 'Workers'))).toHaveText([/mail-1Idle/, /mail-2Idle/]);
+
+  await press(page, 'Resize…');
+  await answer(page, 'Save', { Workers: '3' });
+  await expect(rows(card(page, 'Workers'))).toHaveCount(3);
+  await press(page, 'Pause');
+  await expect(badge(page)).toHaveText('Paused');
+  await press(page, 'Resize…');
+  await answer(page, 'Save', { Kind: { value: 'cached' }, 'At least': '1', 'At most': '9' });
+  expect(await server.get('pools/mail'))
+    .toMatchObject({ kind: 'cached', core: 1, max: 9, rate: '30/m', state: 'paused' });
+  await press(page, 'Resume');
+  await expect(badge(page)).toHaveText('Open');
+  await press(page, 'Shut down…');
+  await answer(page, 'Shut down', { 'Present work': { value: 'now' } });
+  await expect(badge(page)).toHaveText('Closed');
+  await press(page, 'Delete…');
+  await answer(page, 'Delete pool');
+  await expect(heading(page)).toHaveText('Pools');
+  expect((await server.get('pools')).items.map(({ name }) => name)).not.toContain('mail');
+});
+
+test('a pool shows its workers, its queue and its advice', async ({ page, server, open }) => {
+  const command = server.gatedCommand('', '');
+  await server.runOnce('measured', { pool: 'single', command: 'true' }, 'succeeded');
+  await server.runOnce('ahead', { pool: 'single', command }, 'running');
+  await server.runOnce('behind', { pool: 'single', command }, 'queued');
+  await open('#/pools');
+  await follow(page, 'single');
+  await expect(rows(card(page, 'Workers'))).toHaveText([/single-1Runningahead/]);
+  await expect(rows(card(page, 'Queue'))).toHaveText([/behind/]);
+  await expect(card(page, 'Advice')).toContainText(/Arrivals need\d+ worker.*Measured on1 attempt/);
+  server.release();
+  await expect(card(page, 'Queue')).toContainText('Nothing is waiting');
+});
+
+test('a key is held, and let go', async ({ page, server, hooks, open }) => {
+  await open('#/pools/http');
+  await press(page, 'Limit a key…');
+  await field(page, 'Paused').check();
+  await answer(page, 'Save', { Key: hooks });
+  await server.runOnce('a', { http: hooks }, 'queued');
+  await expect(rows(card(page, 'Keys'))).toHaveText([`${hooks}The key is pausedPaused1`]);
+  await press(page, `Remove the limits of ${hooks}`);
+  await server.awaitRun('a', 'succeeded');
+});
+
+test('resizing keeps a range of workers in a kind that usually has one size', async ({ page, server, open }) => {
+  await server.put('pools/mail', { kind: 'scheduled', core: 1, max: 3, keep_alive: '5s' });
+  await open('#/pools/mail');
+  await press(page, 'Resize…');
+  await answer(page, 'Save', { 'At most': '4' });
+  expect(await server.get('pools/mail')).toMatchObject({ core: 1, max: 4, keep_alive: '5s' });
+});

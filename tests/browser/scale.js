@@ -1,0 +1,125 @@
+// Usage: DUEWHEEL_BINARY=build/release/duewheel node tests/browser/scale.js [MINUTES] [JOBS]
+// With a million jobs stored and 1,000 runs/s going on: how long each page takes to load, and what
+// becomes of a tab's memory. It prints figures, and judges none.
+
+import { chromium } from '@playwright/test';
+import { readFileSync } from 'node:fs';
+import { loadavg } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BROWSER, settled, turnTo } from './harness/browser.js';
+import { startReceiver } from './harness/receiver.js';
+import { Server } from './harness/server.js';
+import { openShop } from './harness/shop.js';
+
+const [minutes = 10, jobCount = 1_000_000] = process.argv.slice(2).map(Number);
+const BATCH_SIZE = 50_000;
+const RUNS_PER_SECOND = 1000;
+const ROUNDS = 3;
+
+const range = (length, make) => Array.from({ length }, (_, index) => make(index));
+const megabytes = (bytes) => Number((bytes / 1e6).toFixed(1));
+
+async function fillStore(server, hooks) {
+  const stored = (n) =>
+    ({ id: `trial:${n}`, in: `${86_400 + ((n * 7919) % 1e6)}s`, labels: { user: `${n}` }, http: hooks });
+  for (let first = 0; first < jobCount; first += BATCH_SIZE) {
+    await server.post('batch', range(BATCH_SIZE, (index) => stored(first + index)));
+  }
+  const pages = await openShop(server, hooks);
+  const ticking = (n) => ({ id: `tick:${n}`, every: '1s', in: `${n + 1}ms`, overlap: 'allow', http: hooks });
+  await server.post('batch', range(RUNS_PER_SECOND, ticking));
+  return {
+    ...pages,
+    'jobs by next run': '#/jobs?sort=next_run_at',
+    'jobs by prefix': '#/jobs?prefix=trial:4242',
+    'jobs by label': '#/jobs?label=user=4242',
+    'paused jobs': '#/jobs?state=paused',
+    'busy job': '#/jobs/tick:1',
+  };
+}
+
+/** Gives a function that tells the runs a second since it was last called. */
+async function runRate(server) {
+  const read = async () => ({ runs: (await server.get('status')).runs.succeeded, at: Date.now() });
+  let last = await read();
+  return async () => {
+    const before = last;
+    last = await read();
+    return Math.round((last.runs - before.runs) / ((last.at - before.at) / 1000));
+  };
+}
+
+async function openTab(browser, server) {
+  const page = await browser.newPage();
+  await page.goto(`${server.url}#token=${server.token}`);
+  await settled(page);
+  return page;
+}
+
+const median = (values) => Math.round(values.sort((a, b) => a - b)[Math.floor(values.length / 2)]);
+
+/** Until every part of the page shows its data: after following a link to it, and after a reload. */
+async function measureLoads(page, pages) {
+  const times = Object.keys(pages).map((name) => ({ name, links: [], reloads: [] }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { name, links, reloads } of times) {
+      links.push(await turnTo(page, pages[name]));
+      await page.reload();
+      reloads.push(await settled(page));
+    }
+  }
+  return times.map(({ name, links, reloads }) => ({ name, 'link ms': median(links), 'reload ms': median(reloads) }));
+}
+
+async function memoryOf(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send('HeapProfiler.collectGarbage');
+  const { usedSize } = await session.send('Runtime.getHeapUsage');
+  const { nodes } = await session.send('Memory.getDOMCounters');
+  await session.detach();
+  return `${megabytes(usedSize)} MB, ${nodes} nodes`;
+}
+
+/** What the processes that draw pages hold, which takes in what lies outside the heap. */
+async function residentMegabytes(browser) {
+  const { processInfo } = await (await browser.newBrowserCDPSession()).send('SystemInfo.getProcessInfo');
+  const kibibytes = processInfo.filter(({ type }) => type === 'renderer')
+    .map(({ id }) => Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1]));
+  return megabytes(kibibytes.reduce((a, b) => a + b) * 1024);
+}
+
+/** One tab stays on the overview. The other goes round five pages each minute. */
+async function measureMemory(browser, server, roaming, rate) {
+  const staying = await openTab(browser, server);
+  const results = {};
+  for (let minute = 1; minute <= minutes; minute++) {
+    for (const address of ['#/', '#/runs', '#/jobs/tick:1', '#/pools/http', '#/jobs']) {
+      await Promise.all([turnTo(roaming, address), sleep(12_000)]);
+    }
+    results[`minute ${minute}`] = {
+      'staying tab': await memoryOf(staying),
+      'roaming tab': await memoryOf(roaming),
+      'resident MB': await residentMegabytes(browser),
+      'runs/s': await rate(),
+      load: loadavg()[0],
+    };
+  }
+  await staying.close();
+  return results;
+}
+
+const server = await new Server().start();
+const receiver = await startReceiver();
+const browser = await chromium.launch(BROWSER);
+try {
+  const pages = await fillStore(server, receiver.url);
+  const page = await openTab(browser, server);
+  const rate = await runRate(server);
+  console.table(await measureMemory(browser, server, page, rate));
+  console.table(await measureLoads(page, pages));
+  console.log(`${(await server.get('status')).jobs.active} active jobs, ${await rate()} runs/s, load ${loadavg()[0]}`);
+} finally {
+  await browser.close();
+  await server.dispose();
+  receiver.close();
+}

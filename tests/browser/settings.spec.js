@@ -1,0 +1,73 @@
+import { answer, card, expect, expectAccessible, field, follow, press, rows, test } from './harness/test.js';
+
+test('an alert is made, delivers, and is edited and deleted', async ({ page, server, hooks, open }) => {
+  await open('#/settings');
+  await press(page, 'New alert');
+  await field(page, 'Recovered').check();
+  await expectAccessible(page);
+  await answer(page, 'Save', { Name: 'chat', URL: hooks });
+  await expect(rows(page)).toHaveText([/chatFailed, recoveredAll jobs/]);
+
+  await server.runOnce('a', { command: 'false' }, 'failed');
+  await follow(page, 'Deliveries');
+  await expect(rows(page)).toHaveText([/Succeeded/]);
+  await follow(page, 'alert~chat');
+  await expect(card(page, 'Attempts')).toContainText('HTTP 200');
+
+  await follow(page, 'Settings');
+  await server.put('alerts/chat', { http: hooks, retry: { attempts: 3 } });
+  await press(page, 'Edit chat');
+  await press(page, 'Command');
+  await answer(page, 'Save', { 'Command line': 'cat', 'Only jobs with the labels': 'team=web' });
+  expect(await server.get('alerts/chat'))
+    .toMatchObject({ command: 'cat', labels: { team: 'web' }, on: ['failed'], retry: { attempts: 3 } });
+  await press(page, 'Delete chat');
+  await answer(page, 'Delete alert');
+  await expect(page.getByText('No alerts yet')).toBeVisible();
+});
+
+test('a token is shown once and revoked, and the audit log says so', async ({ page, server, open }) => {
+  await open('#/settings/tokens');
+  await press(page, 'New token');
+  const values = { Name: 'ci', Role: { value: 'write' }, 'Only these pools': 'http', Expires: '90d' };
+  await answer(page, 'Create token', values);
+  const token = await page.getByRole('group', { name: 'The token' }).textContent();
+  const status = () => fetch(`${server.url}v1/status`, { headers: { 'X-Api-Key': token } });
+  expect((await (await status()).json()).token).toMatchObject({ name: 'ci', role: 'write', pools: ['http'] });
+  await answer(page, 'Close');
+  await expect(rows(page)).toHaveText([/ciWritehttp/]);
+  await expect(page.locator('body')).not.toContainText(token);
+
+  await press(page, 'Revoke ci');
+  await answer(page, 'Revoke token');
+  expect((await status()).status).toBe(401);
+  await follow(page, 'Audit log');
+  await expect(rows(page)).toHaveText([/token\.revokeci/, /token\.createci/]);
+});
+
+test('a secret is stored, replaced and deleted, and never shown', async ({ page, server, open }) => {
+  const length = async () => {
+    const command = { run: 'echo ${#KEY}', env: { KEY: { secret: 'key' } } };
+    const job = await server.post('jobs?wait=60s', { command });
+    return server.text('GET', `runs/${job.last_run.id}/output`);
+  };
+  await open('#/settings/secrets');
+  await press(page, 'New secret');
+  await answer(page, 'Save', { Name: 'key', Value: 'ten digits', Origins: 'https://a.example\nhttps://b.example' });
+  expect(await length()).toBe('10\n');
+  await press(page, 'Edit key');
+  await expect(field(page, 'Value')).toHaveValue('');
+  await answer(page, 'Save', { Value: 'twelve signs' });
+  expect(await length()).toBe('12\n');
+  await expect(rows(page)).toContainText('https://a.example, https://b.example');
+  await press(page, 'Delete key');
+  await answer(page, 'Delete secret');
+  await expect(page.getByText('No secrets yet')).toBeVisible();
+});
+
+test('the server’s page lists its nodes', async ({ page, server, open }) => {
+  const { node, version } = await server.get('status');
+  await open('#/settings/server');
+  await expect(rows(card(page, 'Nodes'))).toContainText(`${node}Answers this page`);
+  await expect(card(page, 'Server')).toContainText(version);
+});
