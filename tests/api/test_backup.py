@@ -8,7 +8,7 @@ import pytest
 
 from harness import HOLD, eventually, outcomes
 from harness.ledger import Ledger
-from harness.store_files import MIB, store_bytes, store_files
+from harness.store_files import MIB, store_bytes, store_files, store_more_than_a_socket_holds
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -25,10 +25,6 @@ def restore(server, backup):
     server.store.write_bytes(backup)
     server.assert_sound()
     return server.start().api
-
-
-def add_more_than_a_socket_holds(api):
-    api.batch([{"in": "1h", "task": "x" * (MIB - 100)}] * 12)
 
 
 @pytest.mark.threads
@@ -97,7 +93,7 @@ def test_a_backup_leaves_out_what_was_purged(api):
 
 def test_a_download_that_stalls_holds_up_only_other_backups(server):
     api, stalled = server.api, server.api.connect()
-    add_more_than_a_socket_holds(api)
+    store_more_than_a_socket_holds(api)
     response = api.open("GET", "/v1/backup", connection=stalled)
     assert api.refused(429, "GET", "/v1/backup").json["code"] == "too_many_backups"
     api.fence()
@@ -108,7 +104,7 @@ def test_a_download_that_stalls_holds_up_only_other_backups(server):
 
 
 def test_a_backup_that_a_stop_cuts_short_does_not_look_whole(server):
-    add_more_than_a_socket_holds(server.api)
+    store_more_than_a_socket_holds(server.api)
     response = server.api.open("GET", "/v1/backup", connection=server.api.connect())
     server.stop()
     with pytest.raises((http.client.IncompleteRead, ConnectionResetError)):

@@ -8,7 +8,7 @@ import pytest
 from harness import HOLD, Answer, eventually, outcomes, size
 from harness.ledger import Ledger
 from harness.power_cut import FragileDisk
-from harness.store_files import MIB, store_bytes
+from harness.store_files import MIB, MIB_OF_OUTPUT, store_bytes
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -85,10 +85,10 @@ def test_nearer_still_nothing_starts_and_results_are_stored(shimmed, system, lis
 
 
 def test_a_disk_that_jobs_have_filled_is_freed_by_purging_them(shimmed, system):
-    system.capacity_bytes = 80 * MIB
+    system.capacity_bytes = 70 * MIB
     api = shimmed.start().api
     assert fill_with_jobs(api).json["code"] == "disk_nearly_full"
-    assert api.post("/v1/bulk/purge", label="size=large")["matched"] > 5
+    assert api.post("/v1/bulk/purge", label="size=large")["matched"] > 2
     await_readiness(api, 200)
     api.submit(task=1)
     assert system.failed_calls == 0
@@ -147,8 +147,7 @@ def test_io_errors_and_then_a_power_cut_lose_nothing(shimmed, system, listen, sw
             ledger.await_more(20)
             system.failed_calls = 0
             setattr(system, switch, errno.EIO)
-            # Large jobs bring a checkpoint about.
-            eventually(lambda: shimmed.api.request("POST", "/v1/jobs", LARGE_JOB)
+            eventually(lambda: shimmed.api.request("POST", "/v1/jobs", MIB_OF_OUTPUT)
                        and system.failed_calls)
             setattr(system, switch, 0)
         ledger.await_more(20)

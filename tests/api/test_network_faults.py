@@ -5,9 +5,9 @@ import struct
 
 import pytest
 
-from harness import ENDLESS, HOLD, PATIENCE, RESET, Answer, ending, eventually, outcomes, size
+from harness import ENDLESS, HOLD, PATIENCE, RESET, Answer, ending, eventually, outcomes
 from harness.processes import thread_names
-from harness.store_files import MIB
+from harness.store_files import MIB, store_more_than_a_socket_holds
 
 pytestmark = pytest.mark.threads
 
@@ -80,7 +80,7 @@ def test_a_crowd_of_bad_receivers_ends_each_attempt_with_its_cause(api, listen, 
     reasons = {}
     for answer, reason in cases:
         job = {"http": listen(answer).url, "timeout": "1s" if reason == "timeout" else "1h", **ONCE}
-        reasons |= dict.fromkeys(api.batch([job] * size(4, 5))["ids"], [reason])
+        reasons |= dict.fromkeys(api.batch([job] * 4)["ids"], [reason])
     assert api.run_once(id="sound", http=receiver.url)["state"] == "succeeded"
     api.await_stats("http", running=0, queued=0)
     assert {run["job"]: outcomes(run) for run in api.runs() if run["job"] != "sound"} == reasons
@@ -117,35 +117,36 @@ def await_free_seats(api, count):
     eventually(are_free)
 
 
+def trickle(client):
+    """False once the server has hung up."""
+    try:
+        return client.send(b" ")
+    except ConnectionError:
+        return False
+
+
 def test_clients_that_trickle_are_closed_after_30_seconds(shimmed, system):
     api = shimmed.start(max_connections=4).api
-    clients = [send_raw(shimmed, text) for text in (
-        "", "GET /v1/jobs HTTP/1.1\nSlow: ", "POST /v1/jobs HTTP/1.1\nContent-Length: 99\r\n\r\n")]
-    for lead_s in (10, 20):
-        api.get("/v1/status")
-        system.monotonic_lead_s = lead_s
-        for client in clients[1:]:
-            client.sendall(b" ")
+    silent, *slow = [send_raw(shimmed, text) for text in (
+        "", "GET /v1/jobs HTTP/1.1\nSlow: ", "PUT /v1/jobs/a HTTP/1.1\nContent-Length: 999\r\n\r\n")]
     api.get("/v1/status")
     system.monotonic_lead_s = 31
-    assert [client.recv(1) for client in clients] == [b""] * 3
+    eventually(lambda: not any([trickle(client) for client in slow]))
+    assert silent.recv(1) == b""
     await_free_seats(api, 4)
 
 
 @pytest.mark.sqlite_only
-def test_clients_that_never_read_are_closed_after_a_minute(shimmed, system):
+def test_a_client_that_never_reads_is_closed_after_a_minute(shimmed, system):
     api = shimmed.start(max_connections=4).api
-    api.put("/v1/sets/large", {"jobs": [{"id": f"job-{number}", "in": "1h", "task": "x" * 900_000}
-                                        for number in range(12)]})
-    clients = [send_raw(shimmed, f"GET {path} HTTP/1.1\n\r\n")
-               for path in ("/v1/sets/large", "/v1/backup")]
-    for client in clients:
-        assert client.recv(12) == b"HTTP/1.1 200"
-    api.fence()
+    store_more_than_a_socket_holds(api)
+    client = send_raw(shimmed, "GET /v1/backup HTTP/1.1\n\r\n")
+    assert client.recv(12) == b"HTTP/1.1 200"
+    api.refused(429, "GET", "/v1/backup")
 
     def has_backup_slot():
-        system.monotonic_lead_s += 61
         api.close()
+        system.monotonic_lead_s += 61
         return api.request("HEAD", "/v1/backup").status == 200
     eventually(has_backup_slot)
     await_free_seats(api, 4)

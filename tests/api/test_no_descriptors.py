@@ -10,7 +10,7 @@ import pytest
 def no_descriptors(server):
     """All under the limit are open. It is not 0, since poll() may not watch more than that."""
     usual = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
-    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (6, usual[1]))
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (12, usual[1]))
     try:
         yield
     finally:

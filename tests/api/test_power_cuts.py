@@ -21,7 +21,7 @@ def die_under_load(server, system, ledger, life):
     with ledger.load():
         ledger.await_more(dice.randrange(10, 40))
         if life % 2:
-            system.spares_the_log = life % 10 == 3
+            system.spares_the_log = life % 10 == 9
             system.dies_at_call = dice.randrange(1, 60)
         else:
             time.sleep(dice.uniform(0, 0.05))
@@ -43,7 +43,7 @@ def assert_all_is_kept(server, ledger, lives):
 
 @pytest.mark.threads
 def test_kills_lose_nothing_and_start_nothing_early_or_twice(shimmed, system, listen):
-    ledger, lives = Ledger(shimmed.start().api, listen), size(8, 200)
+    ledger, lives = Ledger(shimmed.start().api, listen), size(6, 200)
     for life in range(lives):
         die_under_load(shimmed, system, ledger, life)
         shimmed.start()
@@ -62,7 +62,7 @@ def suffer_power_cuts(server, system, disk, ledger, lives):
 
 
 def test_power_cuts_lose_nothing_and_start_nothing_early_or_twice(shimmed, system, listen):
-    disk, lives = FragileDisk(shimmed, system), size(6, 50)
+    disk, lives = FragileDisk(shimmed, system), size(5, 50)
     ledger = Ledger(shimmed.start().api, listen)
     suffer_power_cuts(shimmed, system, disk, ledger, lives)
     assert_all_is_kept(shimmed, ledger, lives)

@@ -5,6 +5,8 @@ from contextlib import closing
 
 PAGE = 4096
 MIB = 2**20
+# The cheapest way to a large store.
+MIB_OF_OUTPUT = {"command": ["head", "-c", "1M", "/dev/zero"]}
 
 
 def run_sql(path, statement):
@@ -18,6 +20,11 @@ def store_bytes(server):
 
 def store_files(server):
     return {path.name: path.read_bytes() for path in server.data.glob("duewheel.db*")}
+
+
+def store_more_than_a_socket_holds(api):
+    api.batch([MIB_OF_OUTPUT] * 10)
+    api.await_stats("commands", succeeded=10)
 
 
 def overwrite(path, offset, content):
