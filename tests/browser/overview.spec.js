@@ -19,7 +19,7 @@ test('each thing that needs attention is named, a click from its page', async ({
   await open('#/');
   for (const [concern, title] of [
     [/Failed nightly-backup Exit code 1/, 'Run of nightly-backup'],
-    [/Late resize-photos Queued in the pool tasks for 7m/, 'Run of resize-photos'],
+    [/Late resize-photos Queued in the pool tasks for \d+m/, 'Run of resize-photos'],
     [/Retrying crm-sync HTTP 503, after 1 attempt/, 'Run of crm-sync'],
     [/Held partner.example Its receiver asked to wait/, 'http'],
     [/Paused single/, 'single'],

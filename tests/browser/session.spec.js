@@ -61,10 +61,10 @@ test('a lost connection shows, and the page catches up by itself', async ({ page
 });
 
 test('an event refreshes the page, with no timer of its own to help', async ({ page, server, open }) => {
-  // The page also reads again every ten seconds, which would hide a stream that does nothing.
+  // The page also reads again every 15 s, which would hide a stream that does nothing.
   await page.addInitScript(() => {
     const real = window.setTimeout;
-    window.setTimeout = (act, delayMs) => (delayMs === 10_000 ? 0 : real(act, Math.min(delayMs, 25_000)));
+    window.setTimeout = (act, delayMs) => (delayMs === 15_000 ? 0 : real(act, delayMs));
   });
   await open('#/jobs');
   for (const id of ['first', 'second', 'third']) {

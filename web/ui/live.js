@@ -7,10 +7,11 @@ import { SECOND, capitalised } from '../lib/format.js';
 import { empty, pageHeader } from './blocks.js';
 
 const REST_MIN_MS = SECOND;
-// Time alone changes some things, such as what is late.
 const REST_MAX_MS = 10 * SECOND;
 // A query that is slow rests longer, so that an open tab costs a busy server little.
 const REST_PER_LOAD = 15;
+// Time alone changes some things, such as what is late.
+const QUIET_MS = 15 * SECOND;
 
 /**
  * Calls `load` now, and again after changes, never twice at once. `refresh` skips the rest.
@@ -45,7 +46,7 @@ export function watch(signal, load) {
     const restMs = Math.min(Math.max(costMs * REST_PER_LOAD, REST_MIN_MS), REST_MAX_MS);
     restsUntil = performance.now() + restMs;
     if (isStale) loadIn(0);
-    else loadIn(hasChanged ? restMs : REST_MAX_MS);
+    else loadIn(hasChanged ? restMs : QUIET_MS);
   }
 
   signal.addEventListener('abort', () => clearTimeout(timer));

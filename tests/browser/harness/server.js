@@ -29,7 +29,8 @@ export class Server {
     assert(process.env.DUEWHEEL_BINARY, 'set DUEWHEEL_BINARY to the program to test');
     const data = join(this.home, 'data');
     const options = ['--listen', this.address, '--data', data, '--allow-commands', '--shutdown-grace', '1s', ...flags];
-    const env = { ...process.env, HOME: this.home, TZ: 'UTC' };
+    const kept = Object.entries(process.env).filter(([name]) => /^PATH$|^G_SLICE$|SAN_OPTIONS$/.test(name));
+    const env = { ...Object.fromEntries(kept), HOME: this.home, TZ: 'UTC' };
     this.process = spawn(resolve(process.env.DUEWHEEL_BINARY), ['serve', ...options], { env, cwd: this.home });
     this.process.stderr.on('data', (text) => (this.#log = (this.#log + text).slice(-20_000)));
     this.exit = once(this.process, 'close');
@@ -58,7 +59,7 @@ export class Server {
   async text(method, path, body) {
     const response = await fetch(`${this.url}v1/${path}`, {
       method,
-      headers: { 'X-Api-Key': this.token, Connection: 'close' },
+      headers: { 'X-Api-Key': this.token },
       body: typeof body === 'string' ? body : JSON.stringify(body),
     });
     const text = await response.text();
