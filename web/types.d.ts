@@ -189,7 +189,11 @@ interface AuditEntry {
 
 interface ServerNode {
   name: string;
+  state: string;
+  version: string;
   started_at: string;
+  allow_commands: boolean;
+  running: number;
 }
 
 interface Status {

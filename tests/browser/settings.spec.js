@@ -66,8 +66,9 @@ test('a secret is stored, replaced and deleted, and never shown', async ({ page,
 });
 
 test('the server’s page lists its nodes', async ({ page, server, open }) => {
+  await server.runOnce('a', { command: server.gatedCommand('', '') }, 'running');
   const { node, version } = await server.get('status');
   await open('#/settings/server');
-  await expect(rows(card(page, 'Nodes'))).toContainText(`${node}Answers this page`);
+  await expect(rows(card(page, 'Nodes'))).toContainText(`${node}Answers this pageUp${version}Allowed1`);
   await expect(card(page, 'Server')).toContainText(version);
 });

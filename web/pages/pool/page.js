@@ -35,7 +35,11 @@ function workers(pool) {
     { title: 'Run of', kind: 'main', cell: ({ run, job }) => (run ? runLink(run, job) : none) },
     { title: 'For', kind: 'number', cell: ({ started_at: at }) => at && elapsed(at) },
   ], pool.workers, ({ name }) => name);
-  return card('Workers', pool.workers.length ? rows : nothing('None is at work.'));
+  // The list is that of the node that answered, and a long one is cut short.
+  const unlisted = pool.stats.running - pool.workers.filter(({ run }) => run).length;
+  return card('Workers', pool.workers.length ? rows : nothing('None is at work here.'),
+    unlisted > 0 &&
+      h('a', { href: link.runs({ pool: pool.name, state: 'running' }) }, `${number(unlisted)} more running`));
 }
 
 /** @param {Pool} pool @param {Run[]} runs */
