@@ -217,7 +217,11 @@ static void check_explanation(dw_sim *sim, dw_handled handled)
     question asked = { .handled = handled };
     dw_status status = dw_sim_call(sim, ask_why, &asked);
     g_auto(dw_explanation) explanation = asked.explanation;
-    if (status != DW_OK || (code == 0 && sim->ledger->has_stepped_back))
+    /* After a step back, an older schedule's skip record may span a time whose own record is gone.
+     */
+    bool is_only_spanned =
+        code == 1 + DW_RUN_SKIPPED && explanation.verdict == DW_VERDICT_FORGOTTEN;
+    if (status != DW_OK || ((code == 0 || is_only_spanned) && sim->ledger->has_stepped_back))
         return;
     /* Once its record is gone, another due time or run in the same second may answer for it. */
     bool agrees = code > 0 ? explanation.verdict == verdicts[code - 1]
