@@ -13,6 +13,8 @@ from harness.routes import JOB, ROUTES
 CLOCK, = [route for route in ROUTES if route.pattern == "/v1/clock"]
 SEEDS = range(size(2, 20))
 ROUNDS = size(6, 30)
+# One backfill may make thousands, and the store is read after each request.
+RUNS_MAX = 200
 
 
 @pytest.fixture
@@ -34,6 +36,8 @@ def send_all(server, generator, routes, callers):
         accepted += reply.status < 400
         if reply.status < 400 and method != "GET" and "dry_run=True" not in target:
             server.api.post("/v1/clock", {"advance": "0s"})
+            if sum(server.api.get("/v1/status")["runs"].values()) > RUNS_MAX:
+                restock(server.api, generator)
             before = contents(server)
         else:
             assert contents(server) == before, f"{shown}: {reply.status} changed the store"
@@ -41,7 +45,8 @@ def send_all(server, generator, routes, callers):
 
 
 def restock(api, generator):
-    """So that there are runs and leases to act on, whatever the last round has done."""
+    """A small store, which is quick to compare, with runs and leases to act on."""
+    api.post("/v1/bulk/purge", all="true")
     api.post("/v1/pools/tasks/resume")
     for name in NAMES[:3]:
         api.put_job(name, **JOB, labels={"team": "a"})
