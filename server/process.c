@@ -1,9 +1,6 @@
 #include "server/process.h"
 
-#include "scheduler/base/units.h"
-
 #include <errno.h>
-#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -13,6 +10,9 @@
 
 /* Not simply the hard limit: commands inherit it, and some close every descriptor up to it. */
 #define DESCRIPTORS_FOR_ATTEMPTS 65536
+
+/* jemalloc's settings: one thread of its own gives freed memory back, soon after a batch. */
+const char *malloc_conf = "background_thread:true,max_background_threads:1,dirty_decay_ms:500";
 
 static void raise_descriptor_limit(rlim_t wanted)
 {
@@ -25,9 +25,6 @@ static void raise_descriptor_limit(rlim_t wanted)
 void dw_process_prepare(int max_connections)
 {
     prctl(PR_SET_DUMPABLE, 0);
-    /* Left alone, both rise to the size of the largest batch, and its memory is then kept. */
-    mallopt(M_MMAP_THRESHOLD, DW_MIB);
-    mallopt(M_TRIM_THRESHOLD, 2 * DW_MIB);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     raise_descriptor_limit((rlim_t)max_connections + DESCRIPTORS_FOR_ATTEMPTS);

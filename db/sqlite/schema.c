@@ -22,7 +22,7 @@ static const char settings[] =
     "PRAGMA synchronous = FULL;"
     /* Over the log's usual size, since a sync costs less where the file need not grow. */
     "PRAGMA journal_size_limit = 33554432;"
-    "PRAGMA cache_size = -16384;"
+    "PRAGMA cache_size = -8192;"
     /* Erased rows are zeroed, but only in pages that have to be written anyway. */
     "PRAGMA secure_delete = FAST;"
     "PRAGMA temp_store = MEMORY;";
