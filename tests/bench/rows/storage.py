@@ -50,9 +50,14 @@ def write_to_empty(system: Duewheel, trial: Trial) -> Figures:
     return write_singly(system, stored)
 
 
-def idle_cpu(system: System, trial: Trial) -> Figures:
-    seconds, before = min(trial.count / 1e6, 1), system.cpu_seconds()
+def rest(trial: Trial) -> float:
+    seconds = min(trial.count / 1e5, 2)
     time.sleep(seconds)
+    return seconds
+
+
+def idle_cpu(system: System, trial: Trial) -> Figures:
+    before, seconds = system.cpu_seconds(), rest(trial)
     return {"idle CPU, % of a core": (system.cpu_seconds() - before) / seconds * 100}
 
 
@@ -60,6 +65,7 @@ def restarts(system: System, trial: Trial, work: Callable[[], Figures] = dict) -
     """Fills the store once, and starts on it for each round."""
     with system.running():
         system.fill(stock(trial.count))
+        rest(trial)
         figures = {LOADED_MB: system.resident_bytes() / 1e6}
     figures["bytes on disk for each job"] = system.disk_bytes() / trial.count
     while True:
