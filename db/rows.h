@@ -6,6 +6,7 @@
 
 /* States as SQL. They are literals, because only then does a planner use a partial index. */
 #define DW_JOB_IS_ACTIVE "job.state = 0"
+#define DW_JOB_IS_PAUSED "job.state = 1"
 #define DW_JOB_IS_LIVE "job.state <= 1"
 #define DW_JOB_IS_CANCELLED "job.state = 2"
 #define DW_RUN_IS_OPEN "run.state <= 2"

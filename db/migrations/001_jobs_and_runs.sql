@@ -46,6 +46,9 @@ CREATE TABLE job (
     updated_at_ms    INTEGER NOT NULL
 );
 CREATE UNIQUE INDEX job_by_name ON job (name);
+/* These two cost an ordinary job nothing. */
+CREATE INDEX job_paused ON job (id) WHERE state = 1;
+CREATE INDEX job_by_set ON job (set_name, id) WHERE set_name IS NOT NULL;
 
 CREATE TABLE spec (
     id   INTEGER PRIMARY KEY,

@@ -51,6 +51,8 @@ static void walk_label(dw_search *search, const char *pair, dw_order *order)
 
 static void search_columns(dw_search *search, const dw_job_filter *filter)
 {
+    if (filter->states == 1U << DW_JOB_PAUSED)
+        dw_search_where(search, DW_JOB_IS_PAUSED); /* It names the partial index. */
     dw_search_states(search, "job.state", filter->states);
     dw_search_text(search, "job.pool", filter->pool);
     dw_search_text(search, "job.key", filter->key);

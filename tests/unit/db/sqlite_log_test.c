@@ -131,7 +131,7 @@ TEST(a_commit_writes_only_the_pages_that_it_must)
     dw_job *job = add_job(f, "job");
     ck_assert_int_eq(pages_of_commit(f), 4); /* The head, the spec, the job and its name. */
 
-    job->state = DW_JOB_PAUSED;
+    job->state = DW_JOB_CANCELLED;
     g_ptr_array_add(f->changes.changed_jobs, job);
     ck_assert_int_eq(pages_of_commit(f), 1);
 

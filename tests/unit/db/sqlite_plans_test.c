@@ -134,6 +134,10 @@ TEST(lists_of_jobs_start_from_what_is_rare_and_do_not_sort_what_is_common)
     ASSERT_PLAN(plans, "TEMP B-TREE", "job_by_name");
     list_one_page(f, (dw_job_filter){ .pool = "tasks" }, DW_BY_NAME);
     ASSERT_PLAN(plans, "SCAN job USING INDEX job_by_name", "TEMP B-TREE");
+    list_one_page(f, (dw_job_filter){ .states = 1 << DW_JOB_PAUSED }, DW_NEWEST_FIRST);
+    ASSERT_PLAN(plans, "job_paused", "TEMP B-TREE");
+    list_one_page(f, (dw_job_filter){ .set_name = "rare" }, DW_NEWEST_FIRST);
+    ASSERT_PLAN(plans, "job_by_set (set_name=?)", "TEMP B-TREE");
     list_one_page(f, (dw_job_filter){ .prefix = "rare" }, DW_NEWEST_FIRST);
     ASSERT_PLAN(plans, "LIST SUBQUERY", "SCAN job");
     list_one_page(f, (dw_job_filter){ .prefix = "common" }, DW_NEWEST_FIRST);
