@@ -84,7 +84,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/bench", formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False, epilog="rows:\n" + "\n".join(
-            f"  {name:<10} {row.count:,} {row.title}{'' if row.is_default else ' (only if named)'}"
+            f"  {name:<16} {row.count:,} {row.title}{'' if row.is_default else ' (only if named)'}"
             for name, row in ROWS.items()))
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", default=DEFAULT_ROWS, help="the rows to run")

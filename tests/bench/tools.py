@@ -67,10 +67,10 @@ class Tools:
         return subprocess.Popen(self.command(name, *arguments), bufsize=0,
                                 stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def send_requests(self, port: int, token: str, requests: Iterable[str]) -> float:
+    def send_requests(self, ports: list[int], token: str, requests: Iterable[str]) -> float:
         """Each request is `METHOD PATH BODY`. Returns the seconds that all took."""
         return float(subprocess.check_output(
-            self.command("load", port, CLIENTS), input="\n".join(requests).encode() + b"\n",
+            self.command("load", CLIENTS, *ports), input="\n".join(requests).encode() + b"\n",
             env={"DUEWHEEL_TOKEN": token}))
 
     @contextmanager

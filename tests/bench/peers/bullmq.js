@@ -1,10 +1,9 @@
 // BullMQ's producers and worker: `node bullmq.js submit|load|work`.
 import { Queue, Worker } from "bullmq";
-import { clients, deliver, port, readJobs, timeSending } from "./shared.js";
+import { clients, deliver, inBulks, port, readJobs, timeSending } from "./shared.js";
 
 // Few connections let Redis read many commands at once, and sync once for all of them.
 const CONNECTIONS = 4;
-const BULK_SIZE = 1000;
 const CONCURRENCY = 256;
 
 const connection = { host: "127.0.0.1", port };
@@ -33,10 +32,7 @@ const modes = {
   },
 
   async load() {
-    const jobs = await readJobs();
-    const bulks = Array.from({ length: Math.ceil(jobs.length / BULK_SIZE) }, (_, index) =>
-      jobs.slice(index * BULK_SIZE, (index + 1) * BULK_SIZE),
-    );
+    const bulks = inBulks(await readJobs());
     const entryOf = ({ id, ...data }) => ({ name: "hook", data, opts: optionsFor(data.due, id) });
     await produce(bulks, CONNECTIONS, (queue, bulk) => queue.addBulk(bulk.map(entryOf)));
   },

@@ -4,8 +4,10 @@ import { Pool } from "undici";
 
 export const clients = Number(process.env.BENCH_CLIENTS);
 export const port = Number(process.env.BENCH_PORT);
+export const database = process.env.BENCH_DATABASE;
 const payload = JSON.parse(process.env.BENCH_PAYLOAD);
 const pools = new Map();
+const BULK_SIZE = 1000;
 
 /** The jobs on stdin, each a line `ID DUE_MS URL`. */
 export async function readJobs() {
@@ -14,6 +16,12 @@ export async function readJobs() {
     const [id, due, url] = line.split(" ");
     return { id, due: Number(due), url, json: payload };
   });
+}
+
+export function inBulks(jobs) {
+  return Array.from({ length: Math.ceil(jobs.length / BULK_SIZE) }, (_, index) =>
+    jobs.slice(index * BULK_SIZE, (index + 1) * BULK_SIZE),
+  );
 }
 
 /** Has each of the senders take the next item when it is free, and prints the seconds. */

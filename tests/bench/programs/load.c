@@ -1,4 +1,4 @@
-/* Sends each line of stdin, `METHOD PATH BODY`, as a request to a loopback port, with the token in
+/* Sends each line of stdin, `METHOD PATH BODY`, as a request to loopback ports, with the token in
  * DUEWHEEL_TOKEN. Each client waits for its reply before it sends again. Prints the seconds that
  * all took; fails on any reply but 2xx. */
 #include "tests/bench/programs/connection.h"
@@ -37,11 +37,12 @@ static GPtrArray *read_requests(const char *token)
     return requests;
 }
 
-static GPtrArray *connect_clients(int epoll_fd, int port, int count)
+static GPtrArray *connect_clients(int epoll_fd, char **ports, int count)
 {
     GPtrArray *clients = g_ptr_array_new_with_free_func((GDestroyNotify)bench_connection_free);
-    struct sockaddr_in address = bench_loopback(port);
     for (int i = 0; i < count; i++) {
+        struct sockaddr_in address =
+            bench_loopback(bench_number(ports[i % g_strv_length(ports)], UINT16_MAX));
         int fd = bench_must(socket(AF_INET, SOCK_STREAM, 0), "open a socket");
         bench_must(connect(fd, (struct sockaddr *)&address, sizeof address), "connect");
         g_ptr_array_add(clients, bench_connection_new(epoll_fd, fd));
@@ -84,12 +85,12 @@ static void await_replies(int epoll_fd, workload *work)
 int main(int argc, char **argv)
 {
     const char *token = g_getenv("DUEWHEEL_TOKEN");
-    if (argc != 3 || !token)
-        errx(1, "usage: DUEWHEEL_TOKEN=TOKEN bench_load PORT CLIENTS <REQUESTS");
+    if (argc < 3 || !token)
+        errx(1, "usage: DUEWHEEL_TOKEN=TOKEN bench_load CLIENTS PORT... <REQUESTS");
     g_autoptr(GPtrArray) requests = read_requests(token);
     int epoll_fd = bench_must(epoll_create1(0), "make an epoll");
-    g_autoptr(GPtrArray) clients = connect_clients(epoll_fd, bench_number(argv[1], UINT16_MAX),
-                                                   bench_number(argv[2], CLIENTS_MAX));
+    g_autoptr(GPtrArray) clients =
+        connect_clients(epoll_fd, argv + 2, bench_number(argv[1], CLIENTS_MAX));
 
     workload work = { .requests = requests };
     int64_t started_mono_us = g_get_monotonic_time();

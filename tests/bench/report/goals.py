@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from report.results import Results
-from rows import OURS, SCHEDULERS
+from rows import OURS, POSTGRES_PEERS, SCHEDULERS
 from rows.delivery import COMMANDS, DELIVERIES
 from rows.intake import LOADED, SUBMISSIONS
 from rows.storage import CANCELS, LOADED_MB, RESCHEDULES, RESTART
@@ -54,6 +54,10 @@ GOALS = [
     Goal("Durable submissions/s", "submit", SUBMISSIONS, "a commit for each", 2),
     Goal("Resident MB, with ten million jobs", "huge", LOADED_MB, "a tenth as many", 0.1),
     Goal("Seconds to restart, with ten million jobs", "huge", RESTART, "a tenth as many", 0.1),
+    *(Goal(f"{title}, on PostgreSQL{where}", row + suffix, figure, peer, 2)
+      for title, row, figure in [("Submissions/s", "pg-submit", SUBMISSIONS),
+                                 ("Deliveries/s", "pg-burst", DELIVERIES)]
+      for where, suffix in [("", ""), (" 1 ms away", "-far")] for peer in POSTGRES_PEERS),
 ]
 
 
@@ -68,5 +72,6 @@ def compare(goals: list[Goal], results: Results) -> Iterator[Comparison]:
 
 def losses(results: Results) -> list[Comparison]:
     every = [Goal(figure, row, figure, peer, 1) for row, result in results.items()
-             for figure in result.samples for peer in SCHEDULERS if peer != OURS]
+             for figure in result.samples for peer in [*SCHEDULERS, *POSTGRES_PEERS]
+             if peer != OURS]
     return [each for each in compare(every, results) if each.verdict == "missed"]

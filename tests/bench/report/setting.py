@@ -31,6 +31,7 @@ def describe_versions(build: Path, has_peers: bool) -> str:
     versions = {"duewheel": version_of(build / "duewheel", "--version")}
     for library in "sqlite3", "libcurl", "libmicrohttpd":
         versions[library] = version_of("pkg-config", "--modversion", library)
+    versions["PostgreSQL"] = version_of("psql", "--version")
     if has_peers:
         versions |= json.loads((PEERS / "package.json").read_text())["dependencies"]
         versions |= {program: version_of(program, "-v")

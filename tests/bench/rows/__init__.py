@@ -1,19 +1,35 @@
 """The rows. Each contender of each checks its own work, and returns figures."""
 
+from collections.abc import Callable
 from functools import partial
 
 from rows import delivery, intake, storage, timing
-from rows.row import Row, afresh, on
+from rows.row import Contender, Figures, Row, Trial, afresh, on
 from rows.timers import timers
 from systems.beanstalkd import Beanstalkd
 from systems.duewheel import Duewheel
+from systems.postgres import (GraphileWorker, OneNode, OnPostgres, PgBoss, ThreeNodes, UntunedNode,
+                              afar)
 from systems.redis import BullMQ, RawRedis
 from systems.system import System
 
 OURS = "duewheel"
 SCHEDULERS: dict[str, type[System]] = {OURS: Duewheel, "BullMQ": BullMQ, "beanstalkd": Beanstalkd}
+POSTGRES_PEERS: dict[str, type[OnPostgres]] = {"pg-boss": PgBoss, "Graphile Worker": GraphileWorker}
 # The contenders that need other programs to be installed.
-PEERS = {"BullMQ", "beanstalkd", "raw Redis"}
+PEERS = {"BullMQ", "beanstalkd", "raw Redis", *POSTGRES_PEERS}
+
+
+def on_postgres(name: str, title: str, count: int, measure: Callable[[System, Trial], Figures],
+                **others: type[OnPostgres]) -> dict[str, Row]:
+    """A row with the database on the same machine, and one with it as if on another."""
+    kinds: dict[str, type[OnPostgres]] = {
+        OURS: OneNode, "three nodes": ThreeNodes, **others, **POSTGRES_PEERS}
+    near: dict[str, Contender] = {each: on(kind, measure) for each, kind in kinds.items()}
+    far: dict[str, Contender] = {each: on(afar(kind), measure) for each, kind in kinds.items()}
+    return {f"pg-{name}": Row(f"{title}, on PostgreSQL", count, near),
+            f"pg-{name}-far": Row(f"{title}, on PostgreSQL 1 ms away", count, far)}
+
 
 ROWS = {
     "submit": Row("jobs sent singly by 64 clients", 30_000, {
@@ -69,6 +85,10 @@ ROWS = {
         OURS: afresh(partial(timers, "wheel")),
         "binary heap": afresh(partial(timers, "heap")),
     }),
+    **on_postgres("submit", "jobs sent singly by 64 clients", 10_000, intake.submit),
+    **on_postgres("burst", "webhooks due at one instant", 15_000, delivery.burst,
+                  untuned=UntunedNode),
+    **on_postgres("lateness", "webhooks due at 1,000 a second", 2_000, timing.steady),
     "huge": Row("waiting jobs", 10_000_000, {
         OURS: storage.holding(Duewheel),
         "a tenth as many": storage.holding(Duewheel, share=0.1),

@@ -19,7 +19,8 @@ COMMAND = "/bin/true"
 
 
 def due_after_loading(system: System, count: int) -> int:
-    return now_ms() + min(1000, 200 + count) + count * 1000 // system.loads_per_second
+    loading_ms = system.ms_to_begin_loading + count * 1000 // system.loads_per_second
+    return now_ms() + min(1000, 200 + count) + loading_ms
 
 
 def warn_if_past(due_ms: int) -> None:

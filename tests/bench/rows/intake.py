@@ -32,7 +32,7 @@ def batch(system: System, trial: Trial) -> Figures:
 
 def answer_only(trial: Trial) -> Figures:
     with trial.tools.serve("noop") as server:
-        seconds = trial.tools.send_requests(int(read_line(server)), "none",
+        seconds = trial.tools.send_requests([int(read_line(server))], "none",
                                             submissions(distant_jobs(trial.count)))
     return {SUBMISSIONS: trial.count / seconds}
 

@@ -82,7 +82,7 @@ class Duewheel(System):
         return json.loads(self.request("GET", path))
 
     def send_singly(self, requests: Iterable[str]) -> float:
-        return self.tools.send_requests(self.port, self.token, requests)
+        return self.tools.send_requests([self.port], self.token, requests)
 
     def submit(self, jobs: Iterable[Job]) -> float:
         return self.send_singly(submissions(jobs))

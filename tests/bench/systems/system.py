@@ -16,6 +16,7 @@ class System(ABC):
 
     # A low guess, from which a row knows how far ahead to make its jobs due.
     loads_per_second: int
+    ms_to_begin_loading = 0
 
     def __init__(self, tools: Tools, folder: Path) -> None:
         self.tools = tools
