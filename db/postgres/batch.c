@@ -54,10 +54,12 @@ static void add_element(dw_pg_batch *batch, size_t index, Oid type, const void *
 {
     GByteArray *column = batch->columns->pdata[index];
     uint32_t prefix = htonl((uint32_t)length);
-    g_byte_array_append(column, (const guint8 *)&prefix, sizeof prefix);
+    guint at = column->len;
+    g_byte_array_set_size(column, at + sizeof prefix + MAX(length, 0));
+    memcpy(column->data + at, &prefix, sizeof prefix);
     if (length == NULL_LENGTH)
         return;
-    g_byte_array_append(column, data, (guint)length);
+    memcpy(column->data + at + sizeof prefix, data, length);
     g_array_index(batch->types, Oid, index) = type;
     batch->bytes += (size_t)length;
 }
@@ -69,8 +71,8 @@ static void add_value(dw_pg_batch *batch, size_t index, const dw_value *value)
         add_element(batch, index, INT8_OID, &integer, sizeof integer);
     } else if (value->type == DW_SQL_TEXT) {
         /* The server refuses bad UTF-8, and so would refuse the step each time that it is tried. */
-        g_autofree char *mended =
-            g_utf8_validate(value->data, -1, NULL) ? NULL : g_utf8_make_valid(value->data, -1);
+        bool is_valid = g_str_is_ascii(value->data) || g_utf8_validate(value->data, -1, NULL);
+        g_autofree char *mended = is_valid ? NULL : g_utf8_make_valid(value->data, -1);
         const char *text = mended ?: value->data;
         add_element(batch, index, TEXT_OID, text, (int)strlen(text));
     } else {

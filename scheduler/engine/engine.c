@@ -35,7 +35,8 @@ static bool claim(dw_engine *engine, dw_pool_entry *pool)
 }
 
 /* Serves the pools in turn, until none has more or the phase has had its share. */
-static void serve_pools(dw_engine *engine, bool (*serve)(dw_engine *engine, dw_pool_entry *pool))
+static void serve_pools(dw_engine *engine, bool (*serve)(dw_engine *engine, dw_pool_entry *pool),
+                        unsigned share)
 {
     const dw_pool_index *pools = engine->index->pools;
     g_autoptr(GPtrArray) busy = g_ptr_array_sized_new(pools->entries->len);
@@ -45,7 +46,7 @@ static void serve_pools(dw_engine *engine, bool (*serve)(dw_engine *engine, dw_p
 
     int end_work = dw_engine_share_end(engine, 2);
     for (unsigned served = 0, turn = 0; busy->len > 0; turn = turn < busy->len ? turn : 0) {
-        if (served >= DW_PHASE_SHARE || !dw_engine_is_within(engine, end_work))
+        if (served >= share || !dw_engine_is_within(engine, end_work))
             break;
         if (serve(engine, g_ptr_array_index(busy, turn))) {
             served++;
@@ -125,9 +126,9 @@ static bool step(dw_engine *engine, bool follows_reload)
     dw_settle_overdue(engine);
     dw_apply_commands(engine);
     engine->first_pool++;
-    serve_pools(engine, admit);
+    serve_pools(engine, admit, DW_ADMISSION_SHARE);
     bool has_more = dw_carry_on_shutdowns(engine);
-    serve_pools(engine, claim);
+    serve_pools(engine, claim, DW_PHASE_SHARE);
     has_more = has_more || has_backlog(engine, settled);
     bool is_idle = dw_crews_count_in_flight(engine->crews) == 0 &&
                    dw_crews_returns(engine->crews)->len == settled;

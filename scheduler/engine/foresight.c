@@ -45,7 +45,7 @@ static void foresee_due_jobs(dw_engine *engine)
     for (unsigned i = 0; i < busy->len; i++) {
         dw_pool_entry *pool = busy->pdata[i];
         int64_t room = pool->settings->queue_capacity - pool->unstarted;
-        dw_heap_list_first(&pool->due_jobs, MIN(room, DW_PHASE_SHARE / busy->len + 1), due);
+        dw_heap_list_first(&pool->due_jobs, MIN(room, DW_ADMISSION_SHARE / busy->len + 1), due);
     }
     for (unsigned i = 0; i < due->len; i++)
         dw_foresee(engine,

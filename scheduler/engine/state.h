@@ -13,6 +13,9 @@
 
 /* The rows that each phase of a step may handle, so that none starves the others. */
 #define DW_PHASE_SHARE 256
+/* Less than is claimed, so that a queue drains while workers are free. A run that is then admitted
+ * and claimed in one step is written once. */
+#define DW_ADMISSION_SHARE 192
 
 struct dw_engine {
     dw_engine_options options;
