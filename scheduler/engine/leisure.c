@@ -20,6 +20,8 @@ int dw_begin_slice(dw_engine *engine)
 {
     int64_t free_ms = dw_index_next_wake_ms(engine->index) - engine->now_ms;
     int64_t rows = MIN(INT64_C(2) * engine->slice_rows, MIN(free_ms, DW_SECOND_MS) * ROWS_PER_MS);
-    engine->slice_rows = (int)CLAMP(rows, SLICE_ROWS_MIN, SLICE_ROWS_MAX);
+    /* With round trips, a step takes milliseconds however small it is. */
+    int least = dw_store_reads_ahead(engine->options.store) ? DW_PHASE_SHARE : SLICE_ROWS_MIN;
+    engine->slice_rows = (int)CLAMP(rows, least, SLICE_ROWS_MAX);
     return dw_txn_work(engine->txn) + engine->slice_rows;
 }
