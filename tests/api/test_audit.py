@@ -5,6 +5,8 @@ import pytest
 from harness import DAY, eventually, iso, ms
 from harness.routes import JOB, ROUTES
 
+pytestmark = pytest.mark.both_stores
+
 START = "2027-01-01T00:00:00Z"
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from harness import size
 
+pytestmark = pytest.mark.both_stores
+
 VERBS = ["cancel", "pause", "resume", "purge", "retry"]
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.both_stores
+
 KEY = {"Idempotency-Key": "order-42"}
 JOB = {"in": "1h", "task": {"order": 42}}
 

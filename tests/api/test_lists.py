@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.both_stores
+
 
 @pytest.fixture(scope="module")
 def catalogue(shared_api):

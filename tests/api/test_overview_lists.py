@@ -1,6 +1,10 @@
 """What an overview asks of the lists: each job's recent records, and the runs that are late."""
 
+import pytest
+
 from harness import MINUTE, iso, now_ms
+
+pytestmark = pytest.mark.both_stores
 
 
 def test_recent_holds_a_jobs_newest_records(api):

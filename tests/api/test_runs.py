@@ -4,6 +4,8 @@ import pytest
 
 from harness import HOLD, HOUR, WAIT, Answer, iso, ms, now_ms, outcomes
 
+pytestmark = pytest.mark.both_stores
+
 NOW_MS = now_ms()
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from harness import HOLD, WAIT, Answer, ending, size
 
+pytestmark = pytest.mark.both_stores
+
 
 def trail(run, field):
     return [attempt[field] for attempt in run["attempts"]]
