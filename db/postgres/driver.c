@@ -48,25 +48,11 @@ static const char reader_settings_sql[] =
     "SELECT set_config('statement_timeout', '60s', false),"
     " set_config('idle_in_transaction_session_timeout', '60s', false)";
 
-/* It waits a moment, since the server may not yet have noticed that an earlier holder is gone. */
-static dw_status claim_store(dw_pg *writer, dw_error *err)
-{
-    const char *sql = "SELECT pg_try_advisory_lock_shared(" DW_PG_PRESENCE ")";
-    for (int tries = 0; tries < 20; tries++) {
-        int64_t is_ours = false;
-        DW_TRY(dw_sql_integer(&writer->base, DW_PLAIN_SQL(sql), &is_ours, err));
-        if (is_ours)
-            return DW_OK;
-        g_usleep(50000);
-    }
-    return dw_fail(err, DW_UNAVAILABLE, "`duewheel migrate` is reading it; wait until that ends");
-}
-
 static dw_status set_up_writer(dw_pg *writer, dw_error *err)
 {
     DW_TRY(dw_sql_run(&writer->base, DW_PLAIN_SQL(writer_settings_sql), err));
     DW_TRY(dw_sql_run(&writer->base, DW_PLAIN_SQL(evict_sql), err));
-    return claim_store(writer, err);
+    return dw_pg_be_present(&writer->base, false, err);
 }
 
 static dw_status take_turn(dw_pg *writer, dw_error *err)

@@ -2,10 +2,13 @@
  * schema, so the second half of each key is the schema's number. */
 #pragma once
 
+#include "db/driver.h"
+
 #define DW_PG_SCHEMA "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
 
 /* Held by the one write transaction, migrations included. */
 #define DW_PG_TURN_CLASS "1146570753"
 #define DW_PG_TURN DW_PG_TURN_CLASS ", " DW_PG_SCHEMA "::int"
-/* Held for as long as a program uses the store. Nodes share it. */
-#define DW_PG_PRESENCE "1146570754, " DW_PG_SCHEMA "::int"
+
+/* Takes a lock for as long as the connection lasts. Nodes share it, and `migrate` has it alone. */
+DW_CHECKED dw_status dw_pg_be_present(dw_connection *connection, bool is_alone, dw_error *err);

@@ -2,23 +2,8 @@
 #include "db/postgres/locks.h"
 #include "db/postgres/open.h"
 #include "db/postgres/schema.h"
-#include "db/sql.h"
 
 #define PATIENCE_MS (600 * 1000)
-
-/* It waits a moment, since PostgreSQL may not yet have noticed that the last server is gone. */
-static dw_status keep_servers_out(dw_pg *reader, dw_error *err)
-{
-    const char *sql = "SELECT pg_try_advisory_lock(" DW_PG_PRESENCE ")";
-    for (int tries = 0; tries < 20; tries++) {
-        int64_t is_ours = false;
-        DW_TRY(dw_sql_integer(&reader->base, DW_PLAIN_SQL(sql), &is_ours, err));
-        if (is_ours)
-            return DW_OK;
-        g_usleep(50000);
-    }
-    return dw_fail(err, DW_FAILED, "a server is using it; stop every node first");
-}
 
 dw_status dw_postgres_open_source(const char *url, dw_source *source, dw_error *err)
 {
@@ -30,7 +15,7 @@ dw_status dw_postgres_open_source(const char *url, dw_source *source, dw_error *
     DW_TRY(dw_pg_recognise(&reader->base, &version, err));
     if (version == 0)
         return dw_fail(err, DW_FAILED, "it holds no store; check its database and search_path");
-    DW_TRY(keep_servers_out(reader, err));
+    DW_TRY(dw_pg_be_present(&reader->base, true, err));
     DW_TRY(dw_pg_begin(reader, DW_PG_BEGIN_SNAPSHOT, err));
     *source = (dw_source){ &g_steal_pointer(&reader)->base, (GDestroyNotify)dw_pg_free };
     return DW_OK;
