@@ -1,6 +1,7 @@
 #include "scheduler/engine/turn.h"
 
 #include "scheduler/engine/changes.h"
+#include "scheduler/engine/leisure.h"
 #include "scheduler/engine/notes.h"
 #include "scheduler/engine/settings.h"
 #include "scheduler/engine/spread.h"
@@ -102,6 +103,8 @@ static void apply_news(dw_engine *engine, const dw_changes *news)
     for (unsigned i = 0; i < news->erased_run_ids->len; i++)
         dw_index_erase_run(engine->index, dw_ids_at(news->erased_run_ids, i));
     dw_crews_interrupt_stopped(engine->crews, news);
+    /* A large slice of long work would keep that node waiting. */
+    dw_note_demand(engine, news->new_jobs->len + news->new_runs->len + news->changed_runs->len > 0);
     if (engine->options.observe_peer)
         engine->options.observe_peer(news, engine->options.observe_context);
 }
