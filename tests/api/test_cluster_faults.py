@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 
 from harness import (Gate, SECOND, assert_whole_grid, ending, eventually, is_alive, ms, now_ms,
-                     outcomes, size)
+                     outcomes, postgres, size)
 from harness.cluster import Cluster, await_ready, cut_off, frozen, node_states
 from harness.postgres import Postgres
 from harness.relay import Relay
@@ -57,6 +57,21 @@ def test_the_runs_of_killed_frozen_and_cut_off_nodes_are_taken_over(cluster, tmp
             assert took_ms <= size(45, 15) * SECOND
         assert nodes["cut"].api.run_once(command="true")["state"] == "succeeded"
         nodes["cut"].stop()
+
+
+@pytest.mark.parametrize("damage", [
+    "DELETE FROM feed",
+    "UPDATE feed SET at_ms = at_ms - 1",
+    "INSERT INTO feed SELECT max(number) + 1, 0, 'nonsense' FROM feed",
+], ids=["commits lost", "commits replaced", "entry unreadable"])
+def test_a_node_loads_afresh_if_the_feed_does_not_lead_on(cluster, damage):
+    api = cluster.add("a").api
+    api.make_pool("lost", "single")
+    postgres.sql(cluster.store, f"""BEGIN; LOCK feed;
+        DELETE FROM setting WHERE kind = 'pool'; {damage}; COMMIT""")
+    eventually(lambda: api.request("GET", "/v1/pools/lost").status == 404)
+    await_ready(api.server)
+    assert api.run_once(command="true")["state"] == "succeeded"
 
 
 def test_a_rolling_restart_misses_no_due_time(cluster, receiver):

@@ -27,16 +27,16 @@ def assert_pace(start_times, gap_ms):
         assert later - earlier >= (k - i) * gap_ms - CATCH_UP_MS
 
 
-def test_each_job_is_delivered_once_and_each_node_takes_a_share(apis, receiver):
+def test_each_job_is_delivered_once_and_each_node_takes_a_share(cluster, apis, receiver):
     count = size(3000, 100_000)
     ids = apis[0].batch([{"http": receiver.url}] * count)["ids"]
     apis[1].await_stats("http", succeeded=count)
     assert sorted(receiver.jobs) == sorted(ids)
-    shares = attempts_by_node(apis[2].runs())
+    shares = attempts_by_node(cluster.store)
     print("attempts by node:", shares)
-    assert shares.total() == count
+    assert sum(shares.values()) == count
     # A few thousand are over too soon for the shares to even out.
-    assert min(shares[name] for name in "abc") >= size(1, count // 10)
+    assert min(shares.get(name, 0) for name in "abc") >= size(1, count // 10)
 
 
 def test_a_pools_size_is_for_each_node(apis, listen):

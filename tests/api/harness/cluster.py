@@ -1,9 +1,9 @@
 """Several servers on one PostgreSQL store, with one token and one secret key."""
 
 import signal
-from collections import Counter
 from contextlib import contextmanager
 
+from .postgres import sql
 from .timing import eventually
 
 TOKEN = "the-token-that-all-nodes-share-0123456789"
@@ -31,8 +31,9 @@ def node_states(api):
     return {node["name"]: node["state"] for node in api.get("/v1/status")["nodes"]}
 
 
-def attempts_by_node(runs):
-    return Counter(attempt["node"] for run in runs for attempt in run["attempts"])
+def attempts_by_node(store):
+    rows = sql(store, "SELECT node, count(*) FROM attempt GROUP BY node").splitlines()
+    return {node: int(count) for node, count in (row.split("|") for row in rows)}
 
 
 def await_ready(node):

@@ -285,6 +285,21 @@ TEST(an_interrupt_lets_the_whole_group_clean_up)
 }
 END_TEST
 
+TEST(past_its_deadline_the_runner_interrupts_and_starts_nothing_until_it_gets_another)
+{
+    g_autoptr(rig) r = rig_new();
+    dw_error err;
+    ck_assert_int_eq(dw_executor_keep_deadlines(r->executor, &err), DW_OK);
+    trial *t = rig_shell(r, "trap '' TERM; echo ready; while :; do sleep 0.01; done");
+    rig_await_output(r, rig_start(r, t), "ready");
+    r->runner->set_deadline(r->runner, dw_mono_ms(), dw_mono_ms() + 100);
+    assert_result(rig_await(t), DW_REASON_INTERRUPTED, DW_NO_CODE);
+    ck_assert(rig_run(r, rig_shell(r, "true"))->postponed);
+    r->runner->set_deadline(r->runner, dw_mono_ms() + DW_HOUR_MS, dw_mono_ms() + DW_DAY_MS);
+    assert_result(rig_run(r, rig_shell(r, "true")), DW_REASON_SUCCEEDED, 0);
+}
+END_TEST
+
 TEST(a_second_interrupt_brings_the_kill_forward)
 {
     g_autoptr(rig) r = rig_new();
