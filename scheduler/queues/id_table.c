@@ -60,6 +60,7 @@ static void push(dw_id_item **list, dw_id_item *item)
 static dw_id_item *pop(dw_id_item **list)
 {
     dw_id_item *item = *list;
+    g_assert(item);
     *list = item->next;
     return item;
 }
