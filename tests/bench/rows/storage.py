@@ -66,7 +66,8 @@ def restarts(system: System, trial: Trial, work: Callable[[], Figures] = dict) -
     with system.running():
         system.fill(stock(trial.count))
         rest(trial)
-        figures = {LOADED_MB: system.resident_bytes() / 1e6}
+        figures = {LOADED_MB: system.resident_bytes() / 1e6,
+                   "resident MB, at the peak": system.resident_bytes(at_peak=True) / 1e6}
     figures["bytes on disk for each job"] = system.disk_bytes() / trial.count
     while True:
         started = time.perf_counter()

@@ -132,7 +132,7 @@ def flood(system: Duewheel, trial: Trial) -> Figures:
         warn_if_past(due_ms)
         flooded.wait_for_all()
         other.wait_for_all()
-        figures = {"resident MB afterwards": system.resident_bytes() / 1e6,
+        figures = {"resident MB, at the peak": system.resident_bytes(at_peak=True) / 1e6,
                    **time_calls(system, RUN_CALLS)}
         system.stop()
         return {DELIVERIES: rate_of(flooded.verified_deliveries()),

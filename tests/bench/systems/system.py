@@ -1,6 +1,6 @@
 """What a scheduler must offer to be measured."""
 
-import os
+import re
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -77,10 +77,10 @@ class System(ABC):
         finally:
             self.stop()
 
-    def resident_bytes(self) -> int:
+    def resident_bytes(self, at_peak: bool = False) -> int:
         """Of the server's process."""
-        pages = int(Path(f"/proc/{self.processes[0].pid}/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE")
+        status = Path(f"/proc/{self.processes[0].pid}/status").read_text()
+        return int(re.findall(rf"Vm{'HWM' if at_peak else 'RSS'}:\s*(\d+)", status)[0]) * 1024
 
     def cpu_seconds(self) -> float:
         """What the threads of the server and the workers have used so far."""
