@@ -13,9 +13,10 @@ set(DUEWHEEL_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread")
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package glib-2.0 jansson jemalloc libcurl libmicrohttpd libsodium sqlite3)
+foreach(package glib-2.0 jansson libcurl libmicrohttpd libsodium sqlite3)
     pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
+pkg_check_modules(jemalloc IMPORTED_TARGET jemalloc)
 pkg_check_modules(libpq IMPORTED_TARGET libpq>=14)
 option(DUEWHEEL_POSTGRES "Build the PostgreSQL driver" ${libpq_FOUND})
 
@@ -72,7 +73,7 @@ embed(dw_openapi_files server/openapi *.json)
 add_executable(duewheel server/main.c)
 target_link_libraries(duewheel PRIVATE dw_server)
 # With the C library's allocator the engine takes a third longer. Sanitizers bring their own.
-if(NOT DUEWHEEL_SANITIZE)
+if(jemalloc_FOUND AND NOT DUEWHEEL_SANITIZE)
     target_link_libraries(duewheel PRIVATE PkgConfig::jemalloc)
 endif()
 
