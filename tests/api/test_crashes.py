@@ -74,9 +74,11 @@ def test_at_most_once_is_not_sent_again_when_a_kept_connection_dies(api, listen)
 
 
 def test_commands_die_with_the_server_and_fail_by_default(server, gate):
-    script = f"trap '' TERM; ({gate.wait}) & {gate.note('$!')}; {gate.hold}"
+    script = f"trap '' TERM; echo up; ({gate.wait}) & {gate.note('$!')}; {gate.hold}"
     job = server.api.submit(command=script)
     gate.await_pids(2)
+    # A worker that reads the output has told the guardian of the command.
+    eventually(lambda: server.api.output(server.api.runs(job["id"])[0]))
     server.kill()
     gate.await_deaths()
     run = server.start().api.await_run(job["id"], "failed")
