@@ -7,15 +7,10 @@ from contextlib import closing
 import pytest
 
 from harness import Answer, postgres, run_program, size
+from harness.every_kind import LATER, ONCE, SECRET, START, TOKENS, everything, fill
 from harness.relay import Relay
 
 pytestmark = pytest.mark.postgres
-
-START = "2027-01-04T09:00:00Z"
-SECRET = "correct-horse-battery-staple"
-ODD_TEXT = "naïve 🕰 '\"; DROP TABLE job; --\\ \t?1 $1"
-TOKENS = [{"name": "boss", "role": "admin"}, {"name": "app", "role": "write", "expires": "30d"},
-          {"name": "eye", "role": "read"}, {"name": "hand", "role": "worker", "pools": ["tasks"]}]
 
 
 def migrate(home, source, target):
@@ -35,69 +30,17 @@ def files(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def add_settings(api, receiver):
-    for kind in "fixed", "parallel", "cached", "single", "work_stealing", "immediate", "external":
-        api.make_pool(f"my-{kind}", kind, **({"size": 2} if kind == "fixed" else {}))
-    api.patch("/v1/pools/my-cached", {"rate": "5/s", "per_key": {"concurrency": 2}})
-    api.put("/v1/pools/my-cached/keys/tenant", {"paused": True})
-    api.post("/v1/pools/my-single/pause")
-    api.put("/v1/secrets/word", {"value": SECRET, "origins": [receiver.url]})
-    api.put("/v1/alerts/tell", {"on": ["failed"], "command": "true"})
-    api.put("/v1/sets/mine", {"jobs": [{"id": "member", "cron": "@yearly", "command": "true"}]})
-
-
-def add_jobs(api, receiver):
-    api.batch([
-        {"id": "cron", "cron": "* * * * *", "timezone": "Asia/Tokyo", "command": "echo tick",
-         "description": ODD_TEXT, "labels": {"odd": ODD_TEXT, "team": "a"}},
-        {"id": "delay", "every": "1m", "mode": "fixed_delay", "command": "true", "jitter": "5s"},
-        {"id": "excepted", "every": "1m", "except": ["2027-01-04"], "command": "true"},
-        {"id": "paused", "every": "1m", "paused": True, "command": "true"},
-        {"id": "at-start", "on_start": True, "paused": True, "command": "true"},
-        {"id": "later", "in": "30d", "task": {"price": 19.99}, "priority": 7, "key": "tenant"},
-        {"id": "cancelled", "task": 1, "pool": "my-external"},
-        {"id": "leased", "task": 2},
-        {"id": "queued", "command": "true", "pool": "my-single"},
-        {"id": "failed", "command": "printf '\\0\\377'; exit 3"},
-        {"id": "retrying", "command": "false", "retry": {"attempts": 2, "backoff": "5h"}},
-        {"id": "talkative", "command": "seq 100000"},
-        {"id": "chain", "steps": [{"command": "echo handed"}, {"task": 3, "pool": "my-external"}]},
-        {"id": "secretive",
-         "http": {"url": receiver.url, "headers": {"X-Word": {"secret": "word"}}}},
-    ])
-    api.batch({"in": "60d", "task": n, "labels": {"n": str(n)}} for n in range(size(1100, 100_000)))
-    api.post("/v1/clock", {"advance": "3m"})
-    api.delete("/v1/jobs/cancelled")
-
-
-def everything(api):
-    """All that is stored, as the API shows it."""
-    lists = "jobs", "runs", "sets", "secrets", "alerts", "tokens", "audit"
-    seen = {name: api.items(f"/v1/{name}") for name in lists}
-    seen["pools"] = [{name: value for name, value in pool.items() if name != "advice"}
-                     for pool in api.items("/v1/pools")]
-    seen["labelled"] = api.job_ids(label=f"odd={ODD_TEXT}")
-    seen["counts"] = [api.get("/v1/status")[name] for name in ("jobs", "runs")]
-    for run in seen["runs"]:
-        output = api.request("GET", f"/v1/runs/{run['id']}/output")
-        seen[run["id"]] = api.run(run["id"]), output.status, output.body
-    return seen
-
-
 def test_every_kind_of_thing_goes_there_and_back_and_reads_the_same(new_server, listen, tmp_path):
     receiver = listen(Answer(body=b"hello"))
     server = new_server(store=None, test_clock=START, secret_key_file=tmp_path / "key",
                         env={"DUEWHEEL_TOKEN": SECRET}).start()
     server.token, api = SECRET, server.api
-    add_settings(api, receiver)
-    tokens = [api.post("/v1/tokens", token)["token"] for token in TOKENS]
-    add_jobs(api, receiver)
-    lease = api.await_lease()
-    once = {"body": {"in": "1d", "task": 4}, "headers": {"Idempotency-Key": "once"}}
-    made_once = api.post("/v1/jobs", **once)
+    handed_out = fill(api, receiver.url)
+    api.batch({"in": "60d", "task": n, "labels": {"n": str(n)}} for n in range(size(1100, 100_000)))
+    api.run_once(command="seq 100000")
 
     def serve(**flags):
-        server.start(test_clock="2027-01-04T09:03:00Z", **flags).token = SECRET
+        server.start(test_clock=LATER, **flags).token = SECRET
 
     # What pools count only since the start would differ after any restart.
     server.stop()
@@ -125,12 +68,12 @@ def test_every_kind_of_thing_goes_there_and_back_and_reads_the_same(new_server, 
     serve(store=None, data=tmp_path / "back")
     assert everything(api) == before
 
-    assert api.post("/v1/jobs", **once)["id"] == made_once["id"]
-    api.settle(lease, "complete")
+    assert api.post("/v1/jobs", **ONCE)["id"] == handed_out["made_once"]
+    api.settle(handed_out, "complete")
     assert api.await_lease("my-external")["input"] == "handed\n"
     assert api.run_now("secretive")["state"] == "succeeded"
     assert [request.headers["x-word"] for request in receiver.requests] == [SECRET] * 2
-    for token, made in zip(tokens, TOKENS):
+    for token, made in zip(handed_out["tokens"], TOKENS):
         reply = api.request("GET", "/v1/jobs", headers={"Authorization": f"Bearer {token}"})
         assert reply.status == (403 if made["role"] == "worker" else 200)
 
