@@ -128,7 +128,8 @@ def trickle(client):
 def test_clients_that_trickle_are_closed_after_30_seconds(shimmed, system):
     api = shimmed.start(max_connections=4).api
     silent, *slow = [send_raw(shimmed, text) for text in (
-        "", "GET /v1/jobs HTTP/1.1\nSlow: ", "PUT /v1/jobs/a HTTP/1.1\nContent-Length: 999\r\n\r\n")]
+        "", "GET /v1/jobs HTTP/1.1\nSlow: ",
+        "POST /v1/jobs HTTP/1.1\nContent-Length: 999\r\n\r\n")]
     api.get("/v1/status")
     system.monotonic_lead_s = 31
     eventually(lambda: not any([trickle(client) for client in slow]))
