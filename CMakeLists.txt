@@ -74,6 +74,8 @@ add_executable(duewheel server/main.c)
 target_link_libraries(duewheel PRIVATE dw_server)
 # With the C library's allocator the engine takes a third longer. Sanitizers bring their own.
 if(jemalloc_FOUND AND NOT DUEWHEEL_SANITIZE)
+    # Only the libraries call malloc(), so the linker would take jemalloc for unused.
+    target_link_options(duewheel PRIVATE LINKER:--no-as-needed)
     target_link_libraries(duewheel PRIVATE PkgConfig::jemalloc)
 endif()
 
