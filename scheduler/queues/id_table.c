@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#define ITEMS_IN_BLOCK 512
+/* Few enough for an allocator to pack the blocks, and add no page to each. */
+#define ITEMS_IN_BLOCK 256
 #define BUCKETS_AT_FIRST 63
 
 struct dw_id_table {
