@@ -151,12 +151,16 @@ static char *tell_attempt(const dw_run *run, const dw_attempt *attempt)
     return g_string_free(told, false);
 }
 
+/* An attempt that is denied its secrets may end in the step that made its run. */
 static GHashTable *runs_by_id(const dw_changes *changes)
 {
     GHashTable *runs = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint i = 0; i < changes->changed_runs->len; i++) {
-        dw_run *run = changes->changed_runs->pdata[i];
-        g_hash_table_insert(runs, &run->id, run);
+    const GPtrArray *lists[] = { changes->new_runs, changes->changed_runs };
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        for (guint i = 0; i < lists[list]->len; i++) {
+            dw_run *run = lists[list]->pdata[i];
+            g_hash_table_insert(runs, &run->id, run);
+        }
     }
     return runs;
 }

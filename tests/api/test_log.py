@@ -77,3 +77,10 @@ def test_a_log_that_nobody_reads_holds_up_no_run(new_server, closed_address):
         server.stop()
         reader.terminate()
     os.close(unread)
+
+
+def test_an_attempt_that_ends_in_the_step_that_made_its_run_is_logged(new_server):
+    server = new_server(log_format="json").start()
+    server.api.submit(id="a", command={"run": "true", "env": {"A": {"secret": "gone"}}})
+    attempt = lines_about(server, "a", 1)[0]["message"]
+    assert attempt.startswith("attempt 1 failed") and 'no secret "gone"' in attempt
