@@ -59,7 +59,9 @@ static dw_status drop_if_gone(dw_engine *engine, size_t index, void *context, dw
     dw_job *job = NULL;
     int64_t id = g_array_index(it->member_ids, int64_t, index);
     DW_TRY(dw_may_change_id(engine, id, err));
+    /* Since the query, another node may have taken the job out of the set. */
     if (dw_find_job_by_id(engine, id, &job, err) != DW_OK ||
+        g_strcmp0(job->set_name, it->name) != 0 ||
         (it->set && g_hash_table_contains(it->set->lines, job->name)))
         return DW_OK;
     g_ptr_array_add(it->result->removed, g_strdup(job->name));
