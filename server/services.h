@@ -1,4 +1,4 @@
-/* What routes work with. main.c fills it in; any thread may use it. */
+/* What routes work with. serve.c fills it in; any thread may use it. */
 #pragma once
 
 #include "scheduler/executor/executor.h"

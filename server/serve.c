@@ -1,0 +1,242 @@
+#include "server/serve.h"
+
+#include "scheduler/base/log.h"
+#include "scheduler/loop/clocks.h"
+#include "scheduler/ops/cleanup.h"
+#include "scheduler/time/duration.h"
+#include "server/data_folder.h"
+#include "server/feed/journal.h"
+#include "server/greeting.h"
+#include "server/http/daemon.h"
+#include "server/key_file.h"
+#include "server/process.h"
+#include "server/readiness.h"
+#include "server/routes/table.h"
+#include "server/set_files.h"
+#include "server/stores.h"
+#include "server/watchdog.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+typedef struct {
+    int signal_fd, listen_fd;
+    dw_address address;
+    dw_data_folder *folder;
+    dw_database *database;
+    dw_token token;
+    char *token_file; /* NULL if the token came from the variable. */
+    dw_key_file key_file;
+    dw_services services;
+    dw_test_clock test_clock;
+    dw_journal *journal;
+    dw_sets sets;
+    dw_set_files *set_files;
+    dw_cleanup *cleanup;
+    dw_daemon *daemon;
+    dw_watchdog *watchdog;
+} server;
+
+static void server_clear(server *s)
+{
+    g_clear_pointer(&s->cleanup, dw_cleanup_stop);
+    if (s->services.loop)
+        dw_loop_join(s->services.loop);
+    g_clear_pointer(&s->set_files, dw_set_files_free);
+    g_clear_pointer(&s->daemon, dw_daemon_free);
+    g_clear_pointer(&s->services.executor, dw_executor_free);
+    g_clear_pointer(&s->services.loop, dw_loop_free);
+    g_clear_pointer(&s->services.keyring, dw_keyring_free);
+    g_clear_pointer(&s->services.events, dw_events_free);
+    g_clear_pointer(&s->services.activity, dw_activity_free);
+    g_clear_pointer(&s->services.meters, dw_meters_free);
+    g_clear_pointer(&s->journal, dw_journal_stop);
+    g_clear_pointer(&s->database, dw_database_close);
+    g_clear_pointer(&s->folder, dw_data_folder_close);
+    g_clear_pointer(&s->watchdog, dw_watchdog_free);
+    g_free(s->token_file);
+    g_free(s->key_file.path);
+    if (s->listen_fd >= 0)
+        close(s->listen_fd);
+    if (s->signal_fd >= 0)
+        close(s->signal_fd);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(server, server_clear)
+
+/* It comes first, so that the guardian inherits neither the port nor the lock. */
+static dw_status start_executor(server *s, const dw_flags *flags, dw_error *err)
+{
+    dw_executor_options options = { .max_workers = flags->max_workers,
+                                    .proxy = flags->proxy,
+                                    .net_rules = flags->net_rules };
+    return dw_executor_new(&options, &s->services.executor, err);
+}
+
+static dw_status open_store(server *s, const dw_flags *flags, dw_error *err)
+{
+    DW_TRY(dw_data_folder_open(flags->data, &s->folder, err));
+    dw_driver *driver = NULL;
+    DW_TRY(dw_open_driver(flags->store, s->folder, &driver, err));
+    s->database = dw_database_new(driver);
+    return DW_OK;
+}
+
+static dw_status load_token(server *s, const dw_flags *flags, dw_error *err)
+{
+    if (flags->token)
+        return dw_token_parse(flags->token, strlen(flags->token), "DUEWHEEL_TOKEN", &s->token, err);
+    if (flags->token_file) {
+        s->token_file = g_canonicalize_filename(flags->token_file, NULL);
+    } else {
+        s->token_file = dw_data_folder_file(s->folder, "token");
+        DW_TRY(dw_token_make_file(s->token_file, err));
+    }
+    return dw_token_read(s->token_file, &s->token, err);
+}
+
+static dw_status make_daemon(server *s, const dw_flags *flags, dw_error *err)
+{
+    g_auto(dw_tls) tls = { 0 };
+    DW_TRY(dw_tls_read(flags->tls_cert, flags->tls_key, &tls, err));
+    s->address.has_tls = tls.key != NULL;
+    dw_daemon_options options = { .listen_fd = s->listen_fd,
+                                  .tls = tls,
+                                  .routes = dw_route_table(),
+                                  .token = s->token,
+                                  .max_connections = flags->max_connections,
+                                  .services = &s->services };
+    return dw_daemon_new(&options, &s->daemon, err);
+}
+
+static void observe(const dw_changes *changes, void *context)
+{
+    const server *s = context;
+    const dw_services *services = &s->services;
+    dw_events_observe(services->events, changes);
+    dw_activity_observe(services->activity, changes);
+    dw_journal_observe(s->journal, changes);
+    dw_meters_observe(services->meters, changes);
+    dw_meters_time_commit(services->meters, dw_store_take_commit_us(s->database->store));
+}
+
+/* The log and the metrics are each node's own. */
+static void observe_peer(const dw_changes *changes, void *context)
+{
+    const dw_services *services = &((const server *)context)->services;
+    dw_events_observe(services->events, changes);
+    dw_activity_observe(services->activity, changes);
+}
+
+static dw_status start_engine(server *s, const dw_flags *flags, dw_error *err)
+{
+    dw_services *services = &s->services;
+    services->query = s->database->query;
+    services->keyring = dw_keyring_new();
+    services->events = dw_events_new();
+    services->activity = dw_activity_new(services->clock, services->query);
+    services->meters = dw_meters_new();
+    DW_TRY(dw_journal_start(&s->journal, err));
+    if (dw_store_is_shared(s->database->store))
+        DW_TRY(dw_executor_keep_deadlines(services->executor, err));
+    dw_engine_options engine = { .store = s->database->store,
+                                 .runner = dw_executor_runner(services->executor),
+                                 .clock = services->clock,
+                                 .node = services->node,
+                                 .seat = dw_data_folder_seat(s->folder),
+                                 .zone = services->zone,
+                                 .keyring = services->keyring,
+                                 .starts_closed = true,
+                                 .allow_commands = flags->allow_commands,
+                                 .keep_ms = flags->keep_ms,
+                                 .max_workers = flags->max_workers,
+                                 .cpus = services->cpus,
+                                 .observe = observe,
+                                 .observe_peer = observe_peer,
+                                 .observe_context = s };
+    s->key_file.path = flags->secret_key_file ? g_strdup(flags->secret_key_file)
+                                              : dw_data_folder_file(s->folder, "secret.key");
+    DW_TRY(dw_key_file_load(&s->key_file, &engine.secret_key, err));
+    return dw_key_file_judge(&s->key_file, dw_loop_start(engine, &services->loop, err), err);
+}
+
+static dw_status apply_set_files(server *s, const dw_flags *flags, dw_error *err)
+{
+    s->sets = (dw_sets){ s->services.loop, s->services.query, PTHREAD_MUTEX_INITIALIZER };
+    s->services.sets = &s->sets;
+    s->set_files = dw_set_files_new(flags, &s->services);
+    return dw_set_files_apply(s->set_files, err);
+}
+
+static dw_status open_engine(dw_engine *engine, dw_command *command G_GNUC_UNUSED)
+{
+    dw_engine_open(engine);
+    return DW_OK;
+}
+
+static dw_status start_work(server *s, const dw_flags *flags, dw_error *err)
+{
+    const dw_services *services = &s->services;
+    DW_TRY(dw_loop_call(services->loop, &(dw_command){ .apply = open_engine }, err));
+    dw_cleanup_options cleanup = { .loop = services->loop,
+                                   .query = services->query,
+                                   .clock = services->clock,
+                                   .keep_ms = flags->keep_ms };
+    return dw_cleanup_start(cleanup, &s->cleanup, err);
+}
+
+/* No job runs until all else is in order. */
+static dw_status start(server *s, const dw_flags *flags, dw_error *err)
+{
+    DW_TRY(dw_flags_zone(flags, &s->services.zone, err));
+    if (flags->test_clock_ms != DW_UNSET_MS) {
+        dw_test_clock_init(&s->test_clock, flags->test_clock_ms);
+        s->services.clock = &s->test_clock.clock;
+    }
+    dw_process_prepare(flags->max_connections);
+    DW_TRY(dw_process_watch_signals(&s->signal_fd, err));
+    DW_TRY(start_executor(s, flags, err));
+    DW_TRY(dw_watchdog_start(&s->watchdog, err));
+    DW_TRY(dw_address_listen(&s->address, &s->listen_fd, err));
+    DW_TRY(open_store(s, flags, err));
+    DW_TRY(load_token(s, flags, err));
+    DW_TRY(make_daemon(s, flags, err));
+    DW_TRY(start_engine(s, flags, err));
+    DW_TRY(apply_set_files(s, flags, err));
+    return start_work(s, flags, err);
+}
+
+static void serve_until_stopped(server *s, int64_t grace_ms)
+{
+    int stopped_fd = dw_loop_stopped_fd(s->services.loop);
+    while (dw_daemon_serve(s->daemon, stopped_fd, s->signal_fd) != stopped_fd) {
+        int number = dw_process_take_signal(s->signal_fd);
+        if (number == SIGHUP) {
+            dw_set_files_reload(s->set_files);
+            continue;
+        }
+        dw_watchdog_arm(s->watchdog, grace_ms);
+        dw_log(DW_LOG_INFO, "SIG%s: shutting down, with a grace of %s", sigabbrev_np(number),
+               dw_duration_format(grace_ms).text);
+        dw_notify_stopping();
+        dw_loop_stop(s->services.loop, grace_ms);
+        grace_ms = 0;
+    }
+    dw_daemon_finish(s->daemon);
+}
+
+dw_status dw_serve(const dw_flags *flags, dw_error *err)
+{
+    dw_log_configure(flags->log_format, flags->log_level);
+    g_auto(server) s = { .signal_fd = -1,
+                         .listen_fd = -1,
+                         .address = flags->listen,
+                         .services = { .clock = dw_system_clock(),
+                                       .node = flags->node ?: g_get_host_name(),
+                                       .keep_ms = flags->keep_ms,
+                                       .cpus = dw_process_cpus() } };
+    DW_TRY(start(&s, flags, err));
+    dw_greet(s.address, s.token_file, &s.token);
+    dw_notify_ready();
+    serve_until_stopped(&s, flags->shutdown_grace_ms);
+    return DW_OK;
+}
