@@ -7,7 +7,7 @@
 #define MS INT64_C(1000)
 #define SECONDS (1000 * MS)
 
-const int64_t dw_spread_bounds_us[DW_SPREAD_BOUNDS] = {
+const int64_t dw_timing_bounds_us[DW_TIMING_BOUNDS] = {
     500,          1 * MS,       2 * MS,        5 * MS,         10 * MS,     25 * MS,
     50 * MS,      100 * MS,     250 * MS,      500 * MS,       1 * SECONDS, 5 * SECONDS,
     15 * SECONDS, 60 * SECONDS, 600 * SECONDS, 3600 * SECONDS,
@@ -16,7 +16,7 @@ const int64_t dw_spread_bounds_us[DW_SPREAD_BOUNDS] = {
 struct dw_meters {
     pthread_mutex_t lock;
     GHashTable *pools; /* dw_pool_meters by name. */
-    dw_spread commit_time;
+    dw_timings commit_time;
 };
 
 dw_meters *dw_meters_new(void)
@@ -34,13 +34,13 @@ void dw_meters_free(dw_meters *meters)
     g_free(meters);
 }
 
-static void spread_add(dw_spread *spread, int64_t duration_us)
+static void timings_add(dw_timings *timings, int64_t duration_us)
 {
     int bin = 0;
-    while (bin < DW_SPREAD_BOUNDS && duration_us > dw_spread_bounds_us[bin])
+    while (bin < DW_TIMING_BOUNDS && duration_us > dw_timing_bounds_us[bin])
         bin++;
-    spread->bins[bin]++;
-    spread->sum_us += (double)MAX(duration_us, 0);
+    timings->bins[bin]++;
+    timings->sum_us += (double)MAX(duration_us, 0);
 }
 
 static dw_pool_meters *pool_named(dw_meters *meters, const char *name)
@@ -60,7 +60,7 @@ static void count_progress(dw_meters *meters, dw_run_progress progress)
     pool->runs[run->state] += progress.ended;
     /* A backfill is late on purpose. */
     if (progress.has_started && run->trigger != DW_TRIGGER_BACKFILL)
-        spread_add(&pool->lateness, dw_run_late_ms(run) * MS);
+        timings_add(&pool->lateness, dw_run_late_ms(run) * MS);
 }
 
 static void count_attempt(dw_meters *meters, const dw_attempt *attempt)
@@ -68,7 +68,7 @@ static void count_attempt(dw_meters *meters, const dw_attempt *attempt)
     dw_pool_meters *pool = pool_named(meters, attempt->pool);
     g_assert(attempt->outcome < G_N_ELEMENTS(pool->attempts));
     pool->attempts[attempt->outcome]++;
-    spread_add(&pool->attempt_time, (attempt->finished_at_ms - attempt->started_at_ms) * MS);
+    timings_add(&pool->attempt_time, (attempt->finished_at_ms - attempt->started_at_ms) * MS);
 }
 
 void dw_meters_observe(dw_meters *meters, const dw_changes *changes)
@@ -90,7 +90,7 @@ void dw_meters_time_commit(dw_meters *meters, int64_t took_us)
 {
     pthread_mutex_lock(&meters->lock);
     if (took_us >= 0)
-        spread_add(&meters->commit_time, took_us);
+        timings_add(&meters->commit_time, took_us);
     pthread_mutex_unlock(&meters->lock);
 }
 
@@ -103,10 +103,10 @@ dw_pool_meters dw_meters_of_pool(dw_meters *meters, const char *pool)
     return copy;
 }
 
-dw_spread dw_meters_commit_time(dw_meters *meters)
+dw_timings dw_meters_commit_time(dw_meters *meters)
 {
     pthread_mutex_lock(&meters->lock);
-    dw_spread copy = meters->commit_time;
+    dw_timings copy = meters->commit_time;
     pthread_mutex_unlock(&meters->lock);
     return copy;
 }

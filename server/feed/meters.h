@@ -3,21 +3,21 @@
 
 #include "scheduler/store.h"
 
-#define DW_SPREAD_BOUNDS 16
+#define DW_TIMING_BOUNDS 16
 
 /* Each bin's upper bound. They reach from a sync on a fast disk to a long command. */
-extern const int64_t dw_spread_bounds_us[DW_SPREAD_BOUNDS];
+extern const int64_t dw_timing_bounds_us[DW_TIMING_BOUNDS];
 
 /* A histogram of durations. */
 typedef struct {
-    int64_t bins[DW_SPREAD_BOUNDS + 1]; /* The last takes what is past every bound. */
+    int64_t bins[DW_TIMING_BOUNDS + 1]; /* The last takes what is past every bound. */
     double sum_us;
-} dw_spread;
+} dw_timings;
 
 typedef struct {
     int64_t runs[DW_RUN_SKIPPED + 1];            /* That have ended, by state. */
     int64_t attempts[DW_REASON_INTERRUPTED + 1]; /* By outcome. */
-    dw_spread lateness, attempt_time;
+    dw_timings lateness, attempt_time;
 } dw_pool_meters;
 
 typedef struct dw_meters dw_meters;
@@ -30,4 +30,4 @@ void dw_meters_observe(dw_meters *meters, const dw_changes *changes);
 void dw_meters_time_commit(dw_meters *meters, int64_t took_us);
 
 dw_pool_meters dw_meters_of_pool(dw_meters *meters, const char *pool);
-dw_spread dw_meters_commit_time(dw_meters *meters);
+dw_timings dw_meters_commit_time(dw_meters *meters);

@@ -39,17 +39,17 @@ static void write_counts(family it, const char *pool, const char *label, const c
         write_series(it, "", pool, label, words[i], (double)counts[i]);
 }
 
-static void write_spread(family it, const char *pool, const dw_spread *spread)
+static void write_timings(family it, const char *pool, const dw_timings *timings)
 {
     int64_t count = 0;
-    for (int bin = 0; bin <= DW_SPREAD_BOUNDS; bin++) {
+    for (int bin = 0; bin <= DW_TIMING_BOUNDS; bin++) {
         dw_short_text bound = { "+Inf" };
-        if (bin < DW_SPREAD_BOUNDS)
-            g_snprintf(bound.text, sizeof bound.text, "%g", (double)dw_spread_bounds_us[bin] / 1e6);
-        count += spread->bins[bin];
+        if (bin < DW_TIMING_BOUNDS)
+            g_snprintf(bound.text, sizeof bound.text, "%g", (double)dw_timing_bounds_us[bin] / 1e6);
+        count += timings->bins[bin];
         write_series(it, "_bucket", pool, "le", bound.text, (double)count);
     }
-    write_series(it, "_sum", pool, NULL, NULL, spread->sum_us / 1e6);
+    write_series(it, "_sum", pool, NULL, NULL, timings->sum_us / 1e6);
     write_series(it, "_count", pool, NULL, NULL, (double)count);
 }
 
@@ -107,12 +107,12 @@ static void write_attempts(family it, const pool_figures *pool)
 
 static void write_lateness(family it, const pool_figures *pool)
 {
-    write_spread(it, pool->name, &pool->meters.lateness);
+    write_timings(it, pool->name, &pool->meters.lateness);
 }
 
 static void write_attempt_time(family it, const pool_figures *pool)
 {
-    write_spread(it, pool->name, &pool->meters.attempt_time);
+    write_timings(it, pool->name, &pool->meters.attempt_time);
 }
 
 static const struct {
@@ -164,9 +164,9 @@ void dw_prometheus_write(GString *out, const dw_status_report *status, const GPt
                 NULL, status->is_disk_nearly_full);
     write_counts(open_family(out, "jobs", "gauge", "Stored jobs."), NULL, "state",
                  dw_job_state_words, status->jobs, DW_JOB_ACTIVE, DW_JOB_FAILED);
-    dw_spread commit_time = dw_meters_commit_time(meters);
-    write_spread(open_family(out, "commit_duration_seconds", "histogram",
-                             "How long it took to write and sync a step."),
-                 NULL, &commit_time);
+    dw_timings commit_time = dw_meters_commit_time(meters);
+    write_timings(open_family(out, "commit_duration_seconds", "histogram",
+                              "How long it took to write and sync a step."),
+                  NULL, &commit_time);
     write_pools(out, pools, meters);
 }

@@ -31,11 +31,11 @@ struct dw_daemon {
 /* The request lies in its connection, since the library does not report the end of every request:
  * one whose query fills its buffer ends with the connection alone. */
 typedef struct {
-    dw_connection connection;
+    dw_client client;
     dw_request request;
-} client;
+} session;
 
-static client *client_of(struct MHD_Connection *mhd)
+static session *session_of(struct MHD_Connection *mhd)
 {
     return MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
@@ -44,7 +44,7 @@ static void end_request(dw_daemon *daemon, dw_request *request)
 {
     if (!request->target_text)
         return;
-    dw_connection_allow(request->connection, DW_REQUEST_TIME_MS);
+    dw_client_allow(request->client, DW_REQUEST_TIME_MS);
     dw_gate_leave(request);
     dw_request_clear(request);
     daemon->requests--;
@@ -55,31 +55,31 @@ static void on_connection(void *context, struct MHD_Connection *mhd, void **slot
 {
     dw_daemon *daemon = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        client *coming = *slot = g_new0(client, 1);
+        session *coming = *slot = g_new0(session, 1);
         int fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        dw_connection_open(&daemon->gate.connections, &coming->connection, fd);
+        dw_client_open(&daemon->gate.clients, &coming->client, fd);
         return;
     }
-    g_autofree client *leaving = *slot;
+    g_autofree session *leaving = *slot;
     end_request(daemon, &leaving->request);
-    if (leaving->connection.has_unread_body)
-        dw_linger_add(&daemon->linger, leaving->connection.fd);
-    dw_connection_close(&daemon->gate.connections, &leaving->connection);
+    if (leaving->client.has_unread_body)
+        dw_linger_add(&daemon->linger, leaving->client.fd);
+    dw_client_close(&daemon->gate.clients, &leaving->client);
 }
 
 /* The only place where the library shows the target before it decodes it. */
 static void *on_request_line(void *context, const char *target, struct MHD_Connection *mhd)
 {
     dw_daemon *daemon = context;
-    client *sender = client_of(mhd);
+    session *sender = session_of(mhd);
     dw_request *request = &sender->request;
     request->target_text = g_strdup(target ? target : "");
     request->link.data = request;
     request->services = daemon->services;
     request->gate = &daemon->gate;
     request->mhd = mhd;
-    request->connection = &sender->connection;
-    dw_connection_allow(request->connection, DW_REQUEST_TIME_MS);
+    request->client = &sender->client;
+    dw_client_allow(request->client, DW_REQUEST_TIME_MS);
     daemon->requests++;
     return request;
 }
@@ -87,7 +87,7 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
 static void on_request_ended(void *context, struct MHD_Connection *mhd, void **slot G_GNUC_UNUSED,
                              enum MHD_RequestTerminationCode reason G_GNUC_UNUSED)
 {
-    end_request(context, &client_of(mhd)->request);
+    end_request(context, &session_of(mhd)->request);
 }
 
 /* A reply at this point closes the connection, so it is kept for refusing a body. */
@@ -97,7 +97,7 @@ static bool on_head(dw_request *request, const char *method)
     request->phase = DW_RECEIVING_BODY;
     if (dw_gate_admit(request, method, err) == DW_OK || !dw_gate_expects_body(request))
         return true;
-    request->connection->has_unread_body = true;
+    request->client->has_unread_body = true;
     return dw_send_reply(request, method);
 }
 
@@ -112,7 +112,7 @@ static void on_body_part(dw_request *request, const char *part, size_t size)
 static bool on_whole_request(dw_daemon *daemon, dw_request *request, const char *method)
 {
     request->phase = DW_IN_ROUTE;
-    dw_connection_allow(request->connection, DW_NEVER_MS);
+    dw_client_allow(request->client, DW_NEVER_MS);
     if (dw_flow_start(daemon->flow, request, dw_gate_enter_route))
         return dw_send_reply(request, method);
     MHD_suspend_connection(request->mhd);
@@ -152,7 +152,7 @@ dw_status dw_daemon_new(const dw_daemon_options *options, dw_daemon **daemon, dw
     made->gate = (dw_gate){ .routes = options->routes,
                             .token = options->token,
                             .owner = dw_owner_grant_new(),
-                            .connections.seats = options->max_connections };
+                            .clients.seats = options->max_connections };
     DW_TRY(dw_flow_new(resume, &made->flow, err));
 
     const dw_tls *tls = &options->tls;
@@ -196,7 +196,7 @@ void dw_daemon_free(dw_daemon *daemon)
 /* -1 if nothing is open, so that an idle server sleeps. */
 static int time_to_sleep_ms(const dw_daemon *daemon)
 {
-    if (daemon->gate.connections.open.length == 0 && daemon->linger.count == 0 &&
+    if (daemon->gate.clients.open.length == 0 && daemon->linger.count == 0 &&
         dw_door_fd(&daemon->door) >= 0)
         return -1;
     int64_t wake_mono_ms = MIN(daemon->sweep_at_mono_ms, dw_flow_wake_mono_ms(daemon->flow));
@@ -212,7 +212,7 @@ static void sweep_if_due(dw_daemon *daemon)
     if (dw_mono_ms() < daemon->sweep_at_mono_ms)
         return;
     daemon->sweep_at_mono_ms = dw_mono_ms() + SWEEP_MS;
-    dw_connections_sweep(&daemon->gate.connections);
+    dw_clients_sweep(&daemon->gate.clients);
 }
 
 /* Waits for something to do, and does it. Gives the caller's descriptor that is readable, or -1. */
@@ -226,8 +226,8 @@ static int take_turn(dw_daemon *daemon, int fd, int other_fd, int sleep_ms)
         LIBRARY,
         LINGERING
     };
-    const dw_connections *connections = &daemon->gate.connections;
-    int room = connections->seats + STANDING_ROOM - (int)connections->open.length;
+    const dw_clients *clients = &daemon->gate.clients;
+    int room = clients->seats + STANDING_ROOM - (int)clients->open.length;
     struct pollfd fds[LINGERING + DW_LINGER_MAX] = {
         [FIRST] = { .fd = fd, .events = POLLIN },
         [OTHER] = { .fd = other_fd, .events = POLLIN },

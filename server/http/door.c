@@ -1,6 +1,6 @@
 #include "server/http/door.h"
 
-#include "server/http/connections.h"
+#include "server/http/clients.h"
 
 #include <errno.h>
 #include <microhttpd.h>

@@ -1,8 +1,8 @@
 #include "server/http/flow.h"
 
 #include "server/http/auth.h"
-#include "server/http/connections.h"
-#include "server/http/crew.h"
+#include "server/http/clients.h"
+#include "server/http/lane.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -16,7 +16,7 @@
 
 struct dw_flow {
     void (*finished)(dw_request *request);
-    dw_crew *readers, *long_threads;
+    dw_lane *readers, *long_threads;
     GQueue napping;
     int away;
     bool is_winding_down;
@@ -45,7 +45,7 @@ static void bring_back(dw_request *request)
         eventfd_write(flow->returned_fd, 1);
 }
 
-static void run_on_crew(void *request)
+static void run_on_lane(void *request)
 {
     run_stage(request);
     bring_back(request);
@@ -63,8 +63,8 @@ dw_status dw_flow_new(void (*finished)(dw_request *request), dw_flow **flow, dw_
         return dw_fail(err, DW_FAILED, "cannot make an eventfd: %s", g_strerror(errno));
     g_autoptr(dw_flow) made = g_new(dw_flow, 1);
     *made = (dw_flow){ .finished = finished, .lock = PTHREAD_MUTEX_INITIALIZER, .returned_fd = fd };
-    DW_TRY(dw_crew_start("api-reader", READERS, run_on_crew, &made->readers, err));
-    DW_TRY(dw_crew_start("api-bulk", LONG_THREADS, run_on_crew, &made->long_threads, err));
+    DW_TRY(dw_lane_start("api-reader", READERS, run_on_lane, &made->readers, err));
+    DW_TRY(dw_lane_start("api-bulk", LONG_THREADS, run_on_lane, &made->long_threads, err));
     *flow = g_steal_pointer(&made);
     return DW_OK;
 }
@@ -72,8 +72,8 @@ dw_status dw_flow_new(void (*finished)(dw_request *request), dw_flow **flow, dw_
 void dw_flow_free(dw_flow *flow)
 {
     g_assert(flow->away == 0);
-    g_clear_pointer(&flow->readers, dw_crew_stop);
-    g_clear_pointer(&flow->long_threads, dw_crew_stop);
+    g_clear_pointer(&flow->readers, dw_lane_stop);
+    g_clear_pointer(&flow->long_threads, dw_lane_stop);
     close(flow->returned_fd);
     pthread_mutex_destroy(&flow->lock);
     g_free(flow);
@@ -102,7 +102,7 @@ static void send_away(dw_flow *flow, dw_request *request)
     } else if (venue == DW_AFTER_NAP) {
         start_nap(flow, request);
     } else {
-        dw_crew_give(venue == DW_ON_READER ? flow->readers : flow->long_threads, &request->link);
+        dw_lane_give(venue == DW_ON_READER ? flow->readers : flow->long_threads, &request->link);
     }
 }
 

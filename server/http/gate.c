@@ -24,12 +24,12 @@ static dw_status take_seat(dw_request *request, dw_error *err)
     if (gate->is_closed)
         return dw_refuse(err, DW_UNAVAILABLE, "shutting_down",
                          "the server is shutting down; try again");
-    if (dw_connection_seat(&gate->connections, request->connection))
+    if (dw_client_seat(&gate->clients, request->client))
         return DW_OK;
     dw_reply_header(&request->reply, "Connection", g_strdup("close"));
     return dw_refuse(err, DW_UNAVAILABLE, "too_many_connections",
                      "all %d connections are in use; try again, or raise --max-connections",
-                     gate->connections.seats);
+                     gate->clients.seats);
 }
 
 static dw_status refuse_method(dw_request *request, const char *method, dw_error *err)
@@ -100,7 +100,7 @@ dw_status dw_gate_admit(dw_request *request, const char *method, dw_error *err)
     DW_TRY(check_size(request, announced_size(request), err));
     if (request->route->body == DW_BATCH_BODY) {
         DW_TRY(take_batch_slot(request, err));
-        dw_connection_allow(request->connection, BATCH_TIME_MS);
+        dw_client_allow(request->client, BATCH_TIME_MS);
     }
     return DW_OK;
 }
@@ -150,7 +150,7 @@ dw_status dw_gate_enter_route(dw_request *request, dw_error *err)
 dw_status dw_gate_take_wait_slot(dw_request *request, dw_error *err)
 {
     dw_gate *gate = request->gate;
-    int slots = MAX(gate->connections.seats / 2, 1);
+    int slots = MAX(gate->clients.seats / 2, 1);
     if (gate->waits == slots)
         return dw_refuse(err, DW_UNAVAILABLE, "too_many_waits",
                          "%d requests are waiting or streaming, which is half of "

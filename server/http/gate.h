@@ -1,7 +1,7 @@
 /* All that a request has to pass before its route sees it. For the HTTP thread. */
 #pragma once
 
-#include "server/http/connections.h"
+#include "server/http/clients.h"
 #include "server/http/request.h"
 #include "server/token.h"
 
@@ -9,7 +9,7 @@ typedef struct dw_gate {
     dw_routes routes;
     dw_token token;
     dw_grant *owner; /* What `token` grants. */
-    dw_connections connections;
+    dw_clients clients;
     int batches, waits;
     bool is_closed;
 } dw_gate;

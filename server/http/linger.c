@@ -1,6 +1,6 @@
 #include "server/http/linger.h"
 
-#include "server/http/connections.h"
+#include "server/http/clients.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "server/http/request.h"
 
-#include "server/http/connections.h"
+#include "server/http/clients.h"
 
 #include <microhttpd.h>
 #include <poll.h>
@@ -34,7 +34,7 @@ const char *dw_request_header(const dw_request *request, const char *name)
 
 bool dw_request_is_abandoned(const dw_request *request)
 {
-    return poll(&(struct pollfd){ .fd = request->connection->fd, .events = POLLRDHUP }, 1, 0) > 0;
+    return poll(&(struct pollfd){ .fd = request->client->fd, .events = POLLRDHUP }, 1, 0) > 0;
 }
 
 void *dw_request_state(dw_request *request, size_t size, GDestroyNotify clear)

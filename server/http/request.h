@@ -44,7 +44,7 @@ struct dw_request {
 
     /* The plumbing's own. */
     struct MHD_Connection *mhd;
-    struct dw_connection *connection;
+    struct dw_client *client;
     struct dw_gate *gate;
     struct dw_flow *flow;
     GString *body;
