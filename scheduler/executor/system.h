@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scheduler/base/error.h"
+#include "scheduler/base/mono.h"
 
 #include <errno.h>
 #include <string.h>
@@ -29,9 +30,3 @@ static inline bool dw_is_shortage(int error)
     (dw_error_set(err, dw_is_shortage(error) ? DW_UNAVAILABLE : DW_FAILED, NULL, NULL,             \
                   format ": %s", ##__VA_ARGS__, strerrordesc_np(error)),                           \
      (err)->status == DW_UNAVAILABLE ? DW_UNAVAILABLE : DW_FAILED)
-
-/* Monotonic time, rounded down. */
-static inline int64_t dw_mono_ms(void)
-{
-    return g_get_monotonic_time() / G_TIME_SPAN_MILLISECOND;
-}

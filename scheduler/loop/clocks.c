@@ -1,5 +1,7 @@
 #include "scheduler/loop/clocks.h"
 
+#include "scheduler/base/mono.h"
+
 #include <glib.h>
 
 static int64_t system_now_ms(dw_clock *clock G_GNUC_UNUSED)
@@ -9,7 +11,7 @@ static int64_t system_now_ms(dw_clock *clock G_GNUC_UNUSED)
 
 static int64_t system_mono_ms(dw_clock *clock G_GNUC_UNUSED)
 {
-    return g_get_monotonic_time() / 1000;
+    return dw_mono_ms();
 }
 
 dw_clock *dw_system_clock(void)

@@ -5,11 +5,6 @@
 /* One without a seat is there only to be told so, and must not crowd out the next. */
 #define STANDING_TIME_MS (2 * DW_SECOND_MS)
 
-int64_t dw_mono_ms(void)
-{
-    return g_get_monotonic_time() / 1000;
-}
-
 void dw_client_open(dw_clients *all, dw_client *client, int fd)
 {
     *client = (dw_client){ .fd = fd, .link.data = client };

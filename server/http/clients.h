@@ -2,6 +2,7 @@
  * send its request. For the HTTP thread. */
 #pragma once
 
+#include "scheduler/base/mono.h"
 #include "scheduler/base/units.h"
 
 #include <glib.h>
@@ -34,5 +35,3 @@ void dw_client_allow(dw_client *client, int64_t time_ms);
 
 /* Shuts down those that are past their deadline; the HTTP library then closes them. */
 void dw_clients_sweep(dw_clients *all);
-
-int64_t dw_mono_ms(void);
