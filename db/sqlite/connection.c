@@ -56,6 +56,7 @@ static int bind_value(sqlite3_stmt *prepared, int number, const dw_value *value)
     g_assert_not_reached();
 }
 
+/* SQLite calls a column's value unprotected, which matters only to a connection with a mutex. */
 static dw_value read_value(sqlite3_value *value)
 {
     switch (sqlite3_value_type(value)) {
