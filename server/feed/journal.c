@@ -115,7 +115,8 @@ void dw_journal_stop(dw_journal *journal)
 /* It takes over the message. */
 static void add(dw_journal *journal, const dw_run *run, dw_log_level level, char *message)
 {
-    entry it = { level, g_strdup(run->job_name), message, dw_run_name(run) };
+    entry it = { level, g_strdup(run->job_name), .run_name = dw_run_name(run) };
+    it.message = message;
     pthread_mutex_lock(&journal->lock);
     if (journal->backlog->len < BACKLOG_LINES_MAX) {
         g_array_append_val(journal->backlog, it);
