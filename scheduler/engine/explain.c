@@ -40,10 +40,25 @@ static char *outage_at(const dw_engine *engine, int64_t at_ms)
     return NULL;
 }
 
-static dw_explanation explain_skip(dw_engine *engine, const dw_run *record, int64_t at_ms)
+/* Why a due time was missed, or had expired. */
+static char *cause_of_delay(const dw_engine *engine, const dw_job *job, const dw_run *record,
+                            int64_t at_ms)
+{
+    if (at_ms < job->created_at_ms)
+        return g_strdup_printf("The job was created later, at %s", AT(job->created_at_ms));
+    g_autofree char *outage = outage_at(engine, at_ms + record->jitter_ms);
+    if (outage)
+        return g_strdup_printf("At that time %s", outage);
+    if (record->reason == DW_REASON_MISSED)
+        return g_strdup("The server was up, but it or the job's pool was behind");
+    return g_strdup("The server was up; a pause, a limit or the lack of a worker can hold a run "
+                    "back, and an edit can set a time that has passed");
+}
+
+static dw_explanation explain_skip(dw_engine *engine, const dw_job *job, const dw_run *record,
+                                   int64_t at_ms)
 {
     g_autofree char *why = dw_tell_skip(record);
-    g_autofree char *outage = outage_at(engine, at_ms + record->jitter_ms);
     const dw_run *overlapped =
         record->overlapped_run_id ? dw_txn_run(engine->txn, record->overlapped_run_id) : NULL;
     if (overlapped)
@@ -51,8 +66,8 @@ static dw_explanation explain_skip(dw_engine *engine, const dw_run *record, int6
                    dw_run_name(overlapped).text, AT(overlapped->due_at_ms));
     if (record->reason != DW_REASON_MISSED && record->reason != DW_REASON_EXPIRED)
         return say(DW_VERDICT_SKIPPED, record, "It was skipped because %s.", why);
-    return say(DW_VERDICT_SKIPPED, record, "It was skipped because %s: %s.", why,
-               outage ?: "the server was up, but the job's pool or the server was behind");
+    g_autofree char *cause = cause_of_delay(engine, job, record, at_ms);
+    return say(DW_VERDICT_SKIPPED, record, "It was skipped because %s. %s.", why, cause);
 }
 
 static dw_explanation explain_run(dw_engine *engine, const dw_run *run)
@@ -233,6 +248,6 @@ dw_explanation dw_explain(dw_engine *engine, const dw_job *job, int64_t at_ms)
     const dw_run *record = find_record(engine, job, at_ms, through_ms, &due_at_ms);
     if (!record)
         return explain_without_record(engine, job, at_ms, through_ms);
-    return record->state == DW_RUN_SKIPPED ? explain_skip(engine, record, due_at_ms)
+    return record->state == DW_RUN_SKIPPED ? explain_skip(engine, job, record, due_at_ms)
                                            : explain_run(engine, record);
 }

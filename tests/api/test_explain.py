@@ -51,6 +51,21 @@ def test_a_wanted_skip_is_foretold_and_explained(api, cause, words):
     explain(api, at(HOUR), "skipped", words)
 
 
+@pytest.mark.parametrize("time, limit", [(at(-HOUR), {"expires": "1m"}), (at(-30 * DAY), {})])
+def test_a_time_that_had_expired_when_the_job_came_is_not_blamed_on_the_server(api, time, limit):
+    api.submit(id="a", at=time, task=1, **limit)
+    advance(api, "1s")
+    explain(api, time, "skipped", "expired", f"created later, at {at(0)}")
+
+
+def test_a_one_shot_that_expired_in_a_pause_is_not_blamed_on_the_server(api):
+    api.submit(id="a", in_="1h", expires="1m", paused=True, task=1)
+    advance(api, "2h")
+    api.post("/v1/jobs/a/resume")
+    advance(api, "1s")
+    explain(api, at(HOUR), "skipped", "expired", "a pause")
+
+
 def test_waiting_names_the_pool_and_the_key(api, receiver):
     api.post("/v1/pools/http/pause")
     api.put("/v1/pools/http/keys/tenant-7", {"paused": True})
