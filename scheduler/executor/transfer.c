@@ -118,6 +118,20 @@ static void set_method_and_body(CURL *easy, const dw_webhook *webhook)
     }
 }
 
+/* libcurl escapes the bytes beyond ASCII in a path, but not in a query. */
+static void set_url(CURL *easy, const char *url)
+{
+    size_t query = strcspn(url, "?");
+    g_autoptr(GString) escaped = g_string_new_len(url, (gssize)query);
+    for (const guchar *byte = (const guchar *)url + query; *byte; byte++) {
+        if (*byte < 0x80)
+            g_string_append_c(escaped, (char)*byte);
+        else
+            g_string_append_printf(escaped, "%%%02X", *byte);
+    }
+    curl_easy_setopt(easy, CURLOPT_URL, escaped->str);
+}
+
 void dw_transfer_prepare(dw_transfer *transfer, dw_flight *flight)
 {
     CURL *easy = transfer->easy;
@@ -128,7 +142,7 @@ void dw_transfer_prepare(dw_transfer *transfer, dw_flight *flight)
     transfer->headers = webhook.headers;
     transfer->masker = dw_masker_new(launch->masked);
 
-    curl_easy_setopt(easy, CURLOPT_URL, http->url);
+    set_url(easy, http->url);
     set_method_and_body(easy, &webhook);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, webhook.headers);
     /* libcurl shares this time out among the host's addresses. */

@@ -33,6 +33,11 @@ def test_a_bare_url_is_a_get_that_says_who_sends_it(shared_api, receiver):
     assert "authorization" not in request.headers
 
 
+def test_text_beyond_ascii_in_a_url_is_escaped(shared_api, receiver):
+    shared_api.run_once(http=f"{receiver.url}/é?city=Köln&sum=%E2%82%AC")
+    assert receiver.requests[0].path.lower() == "/%c3%a9?city=k%c3%b6ln&sum=%e2%82%ac"
+
+
 @pytest.mark.parametrize("body", ["a=1&b={{job}}\r\n\té🙂 ", "", "x" * 1_000_000],
                          ids=["text", "empty", "large"])
 def test_a_body_is_posted_byte_for_byte(shared_api, receiver, body):
