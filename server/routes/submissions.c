@@ -150,6 +150,9 @@ dw_status dw_route_patch_job(dw_request *request, dw_error *err)
 static dw_status store_batch(dw_request *request, dw_error *err)
 {
     dw_job_context context = job_context(request, NULL);
+    /* The key is not stored, so only the ids can keep a repeat from making the jobs again. */
+    if (dw_request_header(request, "Idempotency-Key"))
+        context.needs_name_in = "a batch with an Idempotency-Key";
     g_auto(dw_batch_result) result = { 0 };
     DW_TRY(dw_batch_put(request->services->loop, &request->actor, dw_request_body(request),
                         &context, &result, &request->faults, err));

@@ -55,3 +55,11 @@ def test_a_repeated_trigger_gets_the_same_run(api):
     api.refused(422, "POST", "/v1/jobs/a/run", {"input": "y"}, headers=KEY)
     api.refused(422, "POST", "/v1/jobs/b/run", {"input": "x"}, headers=KEY)
     assert len(api.runs()) == 1
+
+
+def test_a_batch_with_a_key_needs_ids_to_be_repeated_by(api):
+    refusal = api.refused(422, "POST", "/v1/batch", [{"id": "a", **JOB}, JOB], headers=KEY)
+    assert refusal.pointers == ["/1/id"] and "Idempotency-Key" in refusal.json["detail"]
+    for _ in range(2):
+        api.post("/v1/batch", [{"id": "a", **JOB}], headers=KEY)
+    assert api.job_ids() == ["a"]

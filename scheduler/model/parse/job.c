@@ -84,8 +84,8 @@ static char *read_name(const dw_place *at, const json_t *object, const char *sta
     else if (stated && strcmp(stated, name) != 0)
         dw_fault_at(at, "differs from the id in the URL, \"%s\"; make them agree or leave it out",
                     name);
-    else if (!name && context->needs_name && !json_object_get(object, "id"))
-        dw_fault_at(at, "each job of a set needs an \"id\"");
+    else if (!name && context->needs_name_in && !json_object_get(object, "id"))
+        dw_fault_at(at, "each job of %s needs an \"id\"", context->needs_name_in);
     return g_strdup(name);
 }
 

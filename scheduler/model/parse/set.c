@@ -19,7 +19,7 @@ void dw_set_free(dw_set *set)
 
 dw_job_context dw_set_context(const dw_set *set)
 {
-    return (dw_job_context){ set->terms.zone, set->terms.now_ms, .needs_name = true };
+    return (dw_job_context){ set->terms.zone, set->terms.now_ms, .needs_name_in = "a set" };
 }
 
 void dw_set_warn(dw_set *set, int line, const char *format, ...)

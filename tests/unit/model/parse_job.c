@@ -245,7 +245,7 @@ TEST(the_context_settles_the_id)
     assert_refused(&(bad_body){ "{'task':1}", "/id", "1 to 200" },
                    (dw_job_context){ .name = "a b" });
     assert_refused(&(bad_body){ "{'task':1}", "/id", "needs an 'id'" },
-                   (dw_job_context){ .needs_name = true });
+                   (dw_job_context){ .needs_name_in = "a set" });
 }
 END_TEST
 
