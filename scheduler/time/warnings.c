@@ -102,9 +102,11 @@ static void warn_of_clock_changes(GPtrArray *sentences, const dw_schedule *sched
 
 static void warn_of_the_end(GPtrArray *sentences, const dw_schedule *schedule, int64_t after_ms)
 {
-    bool is_timed =
-        schedule->kind == DW_SCHEDULE_ONCE || dw_schedule_kind_is_series(schedule->kind);
-    if (!is_timed || dw_schedule_next_kept(schedule, after_ms) != DW_NEVER_MS)
+    if (schedule->kind == DW_SCHEDULE_ONCE && schedule->anchor_ms < after_ms)
+        g_ptr_array_add(sentences, g_strdup("That time has passed, so a new job runs at once, "
+                                            "unless `expires` or `keep` makes it too old"));
+    if (!dw_schedule_kind_is_series(schedule->kind) ||
+        dw_schedule_next_kept(schedule, after_ms) != DW_NEVER_MS)
         return;
     const char *finding = dw_schedule_next(schedule, after_ms) == DW_NEVER_MS
                               ? "No due time is left"

@@ -48,6 +48,13 @@ def test_a_time_that_a_clock_change_moves_has_a_warning(shared_api):
     assert "02:30" in preview["summary"] and "02:30" in preview["warnings"][0]
 
 
+def test_a_one_shot_has_a_warning_only_if_its_time_has_passed(shared_api):
+    now = shared_api.post("/v1/preview", {})
+    assert (len(now["next"]), now["warnings"]) == (1, [])
+    (warning,) = shared_api.post("/v1/preview", {"at": "2020-01-01T00:00Z"})["warnings"]
+    assert "runs at once" in warning
+
+
 @pytest.mark.parametrize("body, pointer", [
     ({"cron": "61 * * * *"}, "/cron"), ({"every": "1h", "count": 0}, "/count"),
     ({"every": "1h", "after": "soon"}, "/after"), ({"corn": "* * * * *"}, "/corn"),
