@@ -24,6 +24,7 @@ def output_of(api, command, **job):
     ({"run": "echo ${BASH_VERSION:+bash}", "shell": "/bin/bash"}, "bash\n"),
     ({"run": 'echo "$NOTE"', "env": {"NOTE": "$HOME `id` é"}}, "$HOME `id` é\n"),
     ({"run": "pwd", "cwd": "/usr"}, "/usr\n"),
+    ({"run": 'test . -ef "$HOME/.." && echo above', "cwd": "~/.."}, "above\n"),
     ({"run": "cat", "stdin": "two\nlines"}, "two\nlines"),
     ({"run": "wc -c", "stdin": "x" * 500_000}, "500000\n"),
     ({"run": "echo unread", "stdin": "x" * 500_000}, "unread\n"),

@@ -93,8 +93,11 @@ dw_action dw_read_command(const dw_place *at, json_t *value, dw_spec *spec)
         command->argv = read_run(DW_MEMBER(at, "run"), draft.run, draft.shell, spec);
     if (draft.shell && json_is_array(draft.run))
         dw_fault_at(DW_MEMBER(at, "shell"), "is not used for a list; make \"run\" a line of text");
-    if (draft.cwd && !g_path_is_absolute(draft.cwd) && strcmp(draft.cwd, "~") != 0)
-        dw_fault_at(DW_MEMBER(at, "cwd"), "must be an absolute path, or \"~\" for the home folder");
+    if (draft.cwd && !g_path_is_absolute(draft.cwd) && strcmp(draft.cwd, "~") != 0 &&
+        !g_str_has_prefix(draft.cwd, "~/"))
+        dw_fault_at(
+            DW_MEMBER(at, "cwd"),
+            "must be an absolute path, or start at the home folder, as \"~\" and \"~/app\" do");
     if (draft.ok)
         read_ok_codes(DW_MEMBER(at, "ok"), draft.ok, command->ok_codes);
     command->env = dw_read_pairs(DW_MEMBER(at, "env"), draft.env, check_variable, spec, &action,
