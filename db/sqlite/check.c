@@ -8,7 +8,8 @@ static bool note_damage(const dw_value *row, void *faults)
 {
     if (!g_str_equal(row->data, "ok")) {
         g_autofree char *line = g_strdelimit(g_strdup(row->data), "\n", ' ');
-        g_ptr_array_add(faults, g_strdup_printf("the file is damaged (%s); restore a backup", line));
+        g_ptr_array_add(faults,
+                        g_strdup_printf("the file is damaged (%s); restore a backup", line));
     }
     return true;
 }

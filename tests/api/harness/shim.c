@@ -47,11 +47,19 @@ static const char *data_folder = "";
 static int trace_fd = -1;
 static __typeof__(&clock_gettime) real_clock_gettime;
 
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    if (!value)
+        abort();
+    return value;
+}
+
 __attribute__((constructor)) static void plug_in(void)
 {
-    data_folder = getenv("SHIM_DATA");
-    trace_fd = open(getenv("SHIM_TRACE"), O_WRONLY | O_APPEND | O_CLOEXEC);
-    int fd = open(getenv("SHIM_SWITCHES"), O_RDWR | O_CLOEXEC);
+    data_folder = setting("SHIM_DATA");
+    trace_fd = open(setting("SHIM_TRACE"), O_WRONLY | O_APPEND | O_CLOEXEC);
+    int fd = open(setting("SHIM_SWITCHES"), O_RDWR | O_CLOEXEC);
     switches = mmap(NULL, sizeof *switches, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
 }
