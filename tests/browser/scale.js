@@ -8,7 +8,7 @@ import { loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BROWSER, settled, turnTo } from './harness/browser.js';
 import { startReceiver } from './harness/receiver.js';
-import { Server } from './harness/server.js';
+import { Server, eventually } from './harness/server.js';
 import { openShop } from './harness/shop.js';
 
 const [minutes = 10, jobCount = 1_000_000] = process.argv.slice(2).map(Number);
@@ -49,13 +49,6 @@ async function runRate(server) {
   };
 }
 
-async function openTab(browser, server) {
-  const page = await browser.newPage();
-  await page.goto(`${server.url}#token=${server.token}`);
-  await settled(page);
-  return page;
-}
-
 const median = (values) => Math.round(values.sort((a, b) => a - b)[Math.floor(values.length / 2)]);
 
 /** Until every part of the page shows its data: after following a link to it, and after a reload. */
@@ -71,41 +64,47 @@ async function measureLoads(page, pages) {
   return times.map(({ name, links, reloads }) => ({ name, 'link ms': median(links), 'reload ms': median(reloads) }));
 }
 
-async function memoryOf(page) {
+async function heapOf(page) {
   const session = await page.context().newCDPSession(page);
   await session.send('HeapProfiler.collectGarbage');
   const { usedSize } = await session.send('Runtime.getHeapUsage');
   const { nodes } = await session.send('Memory.getDOMCounters');
   await session.detach();
-  return `${megabytes(usedSize)} MB, ${nodes} nodes`;
+  return { 'roaming heap MB': megabytes(usedSize), 'roaming nodes': nodes };
 }
 
-/** What the processes that draw pages hold, which takes in what lies outside the heap. */
-async function residentMegabytes(browser) {
-  const { processInfo } = await (await browser.newBrowserCDPSession()).send('SystemInfo.getProcessInfo');
-  const kibibytes = processInfo.filter(({ type }) => type === 'renderer')
-    .map(({ id }) => Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'))[1]));
-  return megabytes(kibibytes.reduce((a, b) => a + b) * 1024);
+/** A tab that Playwright does not watch, since a watched tab keeps the replies that it gets. */
+async function openUnwatchedTab(browser, server) {
+  const session = await browser.newBrowserCDPSession();
+  const renderers = async () =>
+    (await session.send('SystemInfo.getProcessInfo')).processInfo.filter(({ type }) => type === 'renderer');
+  const others = (await renderers()).map(({ id }) => id);
+  const { targetId } = await session.send('Target.createTarget', { url: `${server.url}#token=${server.token}` });
+  await eventually(async () =>
+    (await session.send('Target.getTargetInfo', { targetId })).targetInfo.title.startsWith('Overview'));
+  return {
+    close: () => session.send('Target.closeTarget', { targetId }),
+    /** Its CPU time shows that it is at work. */
+    async read() {
+      const [{ id, cpuTime }] = (await renderers()).filter((renderer) => !others.includes(renderer.id))
+        .sort((a, b) => b.cpuTime - a.cpuTime);
+      const [, kibibytes] = /RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, 'utf8'));
+      return { 'staying MB': megabytes(kibibytes * 1024), 'staying CPU s': cpuTime };
+    },
+  };
 }
 
 /** One tab stays on the overview. The other goes round five pages each minute. */
 async function measureMemory(browser, server, roaming, rate) {
-  const staying = await openTab(browser, server);
-  const results = {};
+  const staying = await openUnwatchedTab(browser, server);
   for (let minute = 1; minute <= minutes; minute++) {
     for (const address of ['#/', '#/runs', '#/jobs/tick:1', '#/pools/http', '#/jobs']) {
       await Promise.all([turnTo(roaming, address), sleep(12_000)]);
     }
-    results[`minute ${minute}`] = {
-      'staying tab': await memoryOf(staying),
-      'roaming tab': await memoryOf(roaming),
-      'resident MB': await residentMegabytes(browser),
-      'runs/s': await rate(),
-      load: loadavg()[0],
-    };
+    const figures = { ...(await staying.read()), ...(await heapOf(roaming)), 'runs/s': await rate() };
+    console.log(JSON.stringify({ minute, ...figures, load: loadavg()[0] }));
   }
   await staying.close();
-  return results;
 }
 
 const server = await new Server().start();
@@ -113,9 +112,10 @@ const receiver = await startReceiver();
 const browser = await chromium.launch(BROWSER);
 try {
   const pages = await fillStore(server, receiver.url);
-  const page = await openTab(browser, server);
+  const page = await browser.newPage();
+  await page.goto(`${server.url}#token=${server.token}`);
   const rate = await runRate(server);
-  console.table(await measureMemory(browser, server, page, rate));
+  await measureMemory(browser, server, page, rate);
   console.table(await measureLoads(page, pages));
   console.log(`${(await server.get('status')).jobs.active} active jobs, ${await rate()} runs/s, load ${loadavg()[0]}`);
 } finally {
