@@ -268,7 +268,7 @@ static bool has_free_worker(dw_sim *sim, const dw_run_entry *entry)
                 g_str_equal(flight->launch->pool, pool->name);
     }
     if (pool->kind == DW_POOL_EXTERNAL)
-        busy = sim->ledger->polling_workers > 0 ? (int)entry->pool->running : pool->max;
+        busy = sim->node->polling_workers > 0 ? (int)entry->pool->running : pool->max;
     int reserve = pool->kind == DW_POOL_IMMEDIATE ? pool->max / 4 : 0;
     bool is_held_back = pool->kind == DW_POOL_SINGLE
                             ? entry->pool->retrying + entry->pool->running > 0

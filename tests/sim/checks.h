@@ -19,7 +19,6 @@ struct dw_ledger {
     GPtrArray *waiters;    /* Requests that wait for a run: see waiters.c. */
     GHashTable *purged;    /* The ids of jobs that somebody has asked to purge. */
     bool has_stepped_back; /* So a due time may come twice. */
-    int polling_workers;   /* Outside workers that wait for a task. */
     struct {
         int64_t from_ms, to_ms;
     } down; /* The latest time that the server was. */

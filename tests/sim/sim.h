@@ -27,7 +27,8 @@ typedef struct {
     bool is_frozen, is_cut_off;
     int64_t deadline_mono_ms, dead_at_mono_ms; /* Its runner's. */
     int64_t launches;
-    GArray *results; /* dw_reported: what its engine has been given to store. */
+    int polling_workers; /* Outside workers that wait there for a task. */
+    GArray *results;     /* dw_reported: what its engine has been given to store. */
 } dw_sim_node;
 
 typedef struct {

@@ -34,7 +34,7 @@ static dw_status poll_for_leases(dw_engine *engine, dw_command *command)
 {
     request *sent = DW_OWNER(command, request, command);
     sent->is_polling = true;
-    sent->sim->ledger->polling_workers++;
+    sent->sim->node->polling_workers++;
     dw_wait_for_task(engine, (dw_waiter){ command, 2 * DW_SECOND_MS, ask_for_leases }, "tasks");
     return DW_OK;
 }
@@ -44,7 +44,7 @@ static void take_leases(dw_command *command)
     g_autofree request *sent = DW_OWNER(command, request, command);
     g_autoptr(GPtrArray) leases = sent->leases;
     dw_ledger *ledger = sent->sim->ledger;
-    ledger->polling_workers -= sent->is_polling;
+    sent->sim->node->polling_workers -= sent->is_polling;
     for (unsigned i = 0; command->error.status == DW_OK && i < leases->len; i++) {
         const dw_run *run = ((const dw_lease *)g_ptr_array_index(leases, i))->run;
         dw_check_lease(sent->sim, run, sent->pool_edits == ledger->pool_edits);
