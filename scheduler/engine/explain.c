@@ -130,7 +130,9 @@ static const dw_run *find_record(dw_engine *engine, const dw_job *job, int64_t f
     g_autoptr(GArray) ids = dw_txn_records(engine->txn, job->id, from_ms, through_ms, false);
     for (unsigned i = 0; i < ids->len; i++) {
         const dw_run *record = dw_txn_run(engine->txn, dw_ids_at(ids, i));
-        int64_t at_ms = record ? first_covered(job, record, from_ms) : DW_NEVER_MS;
+        if (!record)
+            continue;
+        int64_t at_ms = first_covered(job, record, from_ms);
         if (at_ms > *due_at_ms ||
             (best && at_ms == *due_at_ms && standing_of(record) <= standing_of(best)))
             continue;
