@@ -45,7 +45,7 @@ struct dw_command {
     /* Optional. Asked during a wait, and before an outside worker is given anything. */
     bool (*is_abandoned)(dw_command *command);
     dw_row_key reads[2]; /* Optional: rows that `apply` is likely to read. */
-    bool is_slice; /* Of long work, which gives way to all else. */
+    bool is_slice;       /* Of long work, which gives way to all else. */
     dw_error error;
     dw_actor *actor; /* NULL for the server itself, which may do anything. */
 

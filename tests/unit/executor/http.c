@@ -126,8 +126,10 @@ TEST(a_jobs_headers_replace_defaults)
 {
     SET_UP();
     static const dw_pair headers[] = {
-        { "user-agent", "mine" }, { "CONTENT-TYPE", "a/b" },  { "X-Empty", "" },
-        { "X-Blank", " " },      
+        { "user-agent", "mine" },
+        { "CONTENT-TYPE", "a/b" },
+        { "X-Empty", "" },
+        { "X-Blank", " " },
     };
     trial *t = with_body(request(r, server, "/echo"), "{}");
     const char *echo = echo_of(r, with_headers(t, headers, G_N_ELEMENTS(headers)));
