@@ -8,7 +8,7 @@ _duewheel() {
     else
         help=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null)
         # After a flag that takes a value, or for an operand, bash offers file names.
-        if [[ $help == *"  $before "[A-Z]* || ($word != -* && $help == *$'\n  FILE '*) ]]; then
+        if [[ $help == *$'\n'"  $before "[A-Z]* || ($word != -* && $help == *$'\n  FILE '*) ]]; then
             return
         fi
         choices=$(awk '/^  --/ { print $1 }' <<<"$help")
