@@ -30,8 +30,9 @@ static uint64_t hash_bytes(uint64_t hash, const void *data, size_t length)
 
 static uint64_t hash_value(uint64_t hash, const dw_value *value)
 {
-    int64_t numbers[] = { value->type, value->integer, (int64_t)value->length };
-    hash = hash_bytes(hash, numbers, sizeof numbers);
+    hash = hash_bytes(hash, &value->type, sizeof value->type);
+    hash = hash_bytes(hash, &value->integer, sizeof value->integer);
+    hash = hash_bytes(hash, &value->length, sizeof value->length);
     if (value->type != DW_SQL_TEXT)
         return hash_bytes(hash, value->data, value->length);
     /* As PostgreSQL's driver stores it, and as the API shows it. */

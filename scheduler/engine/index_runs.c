@@ -223,7 +223,9 @@ const dw_run_entry *dw_line_leader(const dw_line *line)
                 return link->data;
         }
     }
-    return (line->moving.head ?: line->held.head)->data;
+    const GList *first = line->moving.head ?: line->held.head;
+    g_assert(first); /* A line goes with its last run. */
+    return first->data;
 }
 
 int64_t dw_index_count_open_runs(const dw_index *index, int64_t job_id)
