@@ -57,8 +57,12 @@ def rest(trial: Trial) -> float:
 
 
 def idle_cpu(system: System, trial: Trial) -> Figures:
-    before, seconds = system.cpu_seconds(), rest(trial)
-    return {"idle CPU, % of a core": (system.cpu_seconds() - before) / seconds * 100}
+    """The first seconds hold clean-up's first scan, so they are reported apart."""
+    figures = {}
+    for name in "idle CPU just after a start, % of a core", "idle CPU after that, % of a core":
+        before, seconds = system.cpu_seconds(), rest(trial)
+        figures[name] = (system.cpu_seconds() - before) / seconds * 100
+    return figures
 
 
 def restarts(system: System, trial: Trial, work: Callable[[], Figures] = dict) -> Rounds:
@@ -70,6 +74,7 @@ def restarts(system: System, trial: Trial, work: Callable[[], Figures] = dict) -
                    "resident MB, at the peak": system.resident_bytes(at_peak=True) / 1e6}
     figures["bytes on disk for each job"] = system.disk_bytes() / trial.count
     while True:
+        system.warm_files()
         started = time.perf_counter()
         with system.running():
             figures[RESTART] = time.perf_counter() - started

@@ -87,5 +87,12 @@ class System(ABC):
         return sum(int(file.read_text().split()[0]) for process in self.processes
                    for file in Path(f"/proc/{process.pid}/task").glob("*/schedstat")) / 1e9
 
+    def warm_files(self) -> None:
+        """Some hosts empty the page cache of what lay unread during the others' turns."""
+        for file in filter(Path.is_file, self.data.rglob("*")):
+            with file.open("rb") as content:
+                while content.read(2**20):
+                    pass
+
     def disk_bytes(self) -> int:
         return sum(file.stat().st_size for file in self.data.rglob("*") if file.is_file())
