@@ -80,7 +80,7 @@ def test_a_job_that_was_changed_or_cancelled_by_hand_is_put_back(api):
 
 
 def test_a_set_reads_back_as_it_can_be_put(api):
-    jobs = [{"id": f"job-{n}", "in": "1h", "task": n} for n in range(size(1200, 100_000))]
+    jobs = [{"id": f"job-{n}", "in": "1h", "task": n} for n in range(size(1200, 100_000) - 2)]
     apply(api, A, B, *jobs)
     exported = api.get("/v1/sets/app")
     assert exported["jobs"][:2] == [A, {**B, "timezone": "UTC"}]
