@@ -39,6 +39,15 @@ def test_an_alert_is_stored_listed_replaced_and_deleted(server, receiver):
         api.refused(404, method, "/v1/alerts/b")
 
 
+def test_null_means_absent_at_every_depth(api):
+    made = api.put("/v1/alerts/a", {
+        "labels": {"team": "x", "no": None}, "retry": {"attempts": 2, "factor": None},
+        "command": {"run": "cat", "cwd": None, "env": {"A": None}}, "timeout": None})
+    assert made == api.get("/v1/alerts/a")
+    assert [made["labels"], made["retry"], made["command"]] == [
+        {"team": "x"}, {"attempts": 2}, {"run": "cat", "env": {}}]
+
+
 @pytest.mark.parametrize("alert, pointer", [
     ({"on": ["faild"], "command": "cat"}, "/on/0"), ({"on": [], "command": "cat"}, "/on"),
     ({"on": ["failed"]}, ""), ({"late_after": "1m", "command": "cat"}, "/late_after"),

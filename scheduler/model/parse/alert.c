@@ -44,13 +44,14 @@ static const dw_field alert_fields[] = {
     { 0 },
 };
 
-static dw_spec *read_carrier(const dw_place *at, const json_t *object)
+static dw_spec *read_carrier(const dw_place *at, json_t *object)
 {
     if (!json_object_get(object, "http") && !json_object_get(object, "command")) {
         dw_fault_at(at, "an alert needs an action: \"http\" or \"command\"");
         return NULL;
     }
-    json_auto_t *job = json_deep_copy(object);
+    /* The members are shared, so that the nulls which the job parser drops leave the alert too. */
+    json_auto_t *job = json_copy(object);
     json_object_del(job, "on");
     json_object_del(job, "late_after");
     json_object_update_new(
