@@ -1,5 +1,5 @@
 /* Each seed is one world. DUEWHEEL_SIM_SEED replays one, with the engine's log. DUEWHEEL_SIM_SEEDS
- * sets how many run, from that one or from 0. */
+ * sets how many of one node run, from that one or from 0. */
 #include "scheduler/base/log.h"
 #include "tests/sim/checks.h"
 #include "tests/sim/inputs.h"
@@ -21,8 +21,9 @@ static int number_from(const char *variable, int otherwise)
 
 static int count_worlds(int share)
 {
-    return number_from("DUEWHEEL_SIM_SEEDS",
-                       g_getenv("DUEWHEEL_SIM_SEED") ? 1 : dw_test_size(100, 1000) / share);
+    int usual = g_getenv("DUEWHEEL_SIM_SEED") ? 1 : dw_test_size(100, 1000);
+    int worlds = number_from("DUEWHEEL_SIM_SEEDS", usual);
+    return MAX(1, worlds / share);
 }
 
 static void send_requests(dw_sim *sim)
