@@ -1,4 +1,5 @@
 /* Worlds that are scripted, to pin down one rule each. Every check of checks.h runs in them too. */
+#include "scheduler/engine/history.h"
 #include "scheduler/engine/jobs.h"
 #include "scheduler/engine/pools.h"
 #include "scheduler/engine/runs.h"
@@ -356,5 +357,34 @@ TEST(a_job_that_had_ended_leaves_a_pool_that_can_no_longer_run_its_step)
                                 "SELECT count(*) FROM run WHERE pool = 'commands' AND state = ?1",
                                 DW_RUN_SUCCEEDED),
                      1);
+}
+END_TEST
+
+static dw_status forget_a(dw_engine *engine, void *is_forgotten, dw_error *err)
+{
+    dw_job *job = NULL;
+    DW_TRY(dw_find_job(engine, "a", &job, err));
+    *(bool *)is_forgotten = dw_forget_job(engine, job);
+    return DW_OK;
+}
+
+static void take_a_minute(dw_sim *sim, dw_sim_flight *flight)
+{
+    flight->ends_at_mono_ms = sim->mono_ms + DW_MINUTE_MS;
+}
+
+TEST(a_run_that_outlasts_the_cancel_of_its_job_is_kept_from_its_own_end)
+{
+    g_autoptr(dw_sim) sim = dw_sim_new(0);
+    sim->script = take_a_minute;
+    dw_sim_put_job(sim, "a", "{'command':'true','keep':'10s'}");
+    ck_assert_int_eq(cancel(sim), DW_RUN_RUNNING);
+    bool is_forgotten = false;
+    dw_sim_advance_ms(sim, 70 * DW_SECOND_MS - 1);
+    ck_assert_int_eq(dw_sim_call(sim, forget_a, &is_forgotten), DW_OK);
+    ck_assert(!is_forgotten);
+    dw_sim_advance_ms(sim, 1);
+    ck_assert_int_eq(dw_sim_call(sim, forget_a, &is_forgotten), DW_OK);
+    ck_assert(is_forgotten);
 }
 END_TEST
