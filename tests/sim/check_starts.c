@@ -185,7 +185,8 @@ static void check_limits(dw_sim *sim, const dw_run *run)
         "(kin.due_at_ms + kin.jitter_ms, kin.id) < "                                               \
         "(" run ".due_at_ms + " run ".jitter_ms, " run ".id))))"
 
-/* A single pool goes by due time alone; the others by priority, and then due time, within a key. */
+/* A single pool goes by due time alone; the others by priority, and then due time, within a key. An
+ * alert that is raised at this instant may have come after the claim, in the same step. */
 static void check_order(dw_sim *sim, const dw_launch *launch, bool is_single)
 {
     int64_t passed_id =
@@ -193,6 +194,7 @@ static void check_order(dw_sim *sim, const dw_launch *launch, bool is_single)
                    "SELECT other.id " FROM_ITS_POOL "(?3 OR other.key IS run.key) AND "
                    "(?3 AND other.state = 2 OR other.wake_at_ms <= ?2) AND "
                    "coalesce(other.expires_at_ms, ?2) >= ?2 AND "
+                   "NOT (other.trigger = 4 AND other.due_at_ms = ?2 AND other.id > run.id) AND "
                    "(iif(?3, 0, -other.priority), other.due_at_ms + other.jitter_ms, other.job_id, "
                    "other.id) < "
                    "(iif(?3, 0, -run.priority), run.due_at_ms + run.jitter_ms, run.job_id, run.id) "
