@@ -161,8 +161,13 @@ static void check_limits(dw_sim *sim, const dw_run *run)
 {
     const dw_pool_entry *entry = dw_pool_index_find(sim->engine->index->pools, run->pool);
     const dw_pool *pool = entry->settings;
-    dw_sim_expect(sim, pool->state == DW_POOL_OPEN || pool->state == DW_POOL_DRAINING,
-                  "pool %s is paused or shut down", pool->name);
+    /* A lease that is cancelled in the step that gave it may be the end of a drain. */
+    bool has_drained_since =
+        pool->state == DW_POOL_STOPPED &&
+        dw_sim_ask(sim, "SELECT state FROM run WHERE id = ?1", run->id) == DW_RUN_CANCELLED;
+    dw_sim_expect(
+        sim, pool->state == DW_POOL_OPEN || pool->state == DW_POOL_DRAINING || has_drained_since,
+        "pool %s is paused or shut down", pool->name);
     dw_sim_expect(sim, dw_pool_can_run(pool, dw_run_step(run)->action.kind),
                   "pool %s cannot run the action", pool->name);
     bool is_size_for_all = pool->kind == DW_POOL_SINGLE || pool->kind == DW_POOL_EXTERNAL;
