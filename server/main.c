@@ -5,6 +5,10 @@
 
 #include <sodium.h>
 #include <stdio.h>
+#include <unistd.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #define EXIT_USAGE 2
 
@@ -15,14 +19,12 @@ static dw_status run(const dw_subcommand *command, const dw_flags *flags, dw_err
     return command->run(flags, err);
 }
 
-int main(int argc, char **argv)
+static int run_command_line(char **words)
 {
-    dw_executor_run_helper(argc, argv);
-
     const dw_subcommand *command = NULL;
     g_auto(dw_flags) flags = { 0 };
     dw_error err = { 0 };
-    if (dw_read_command_line(argv + 1, &command, &flags, &err) != DW_OK) {
+    if (dw_read_command_line(words, &command, &flags, &err) != DW_OK) {
         (void)fprintf(stderr, "duewheel: %s\nSee `duewheel --help`.\n", err.message);
         return EXIT_USAGE;
     }
@@ -34,4 +36,18 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    dw_executor_run_helper(argc, argv);
+    int status = run_command_line(argv + 1);
+
+    /* No exit handlers: OpenSSL's frees what a thread that nobody waits for, such as one that dials
+     * PostgreSQL, may still be using. */
+    (void)fflush(NULL);
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_do_leak_check();
+#endif
+    _exit(status);
 }

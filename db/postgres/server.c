@@ -48,7 +48,6 @@ dw_status dw_pg_fail(const char *message, dw_error *err)
 struct dw_pg_dial {
     dw_pg_server *server;
     int64_t began_us;
-    pthread_t thread;
 
     pthread_mutex_t lock;
     pthread_cond_t ended;
@@ -87,27 +86,21 @@ static void free_dial(dw_pg_dial *dial)
     g_free(dial);
 }
 
-/* True for the second of the thread and its owner to let go, which must free the dial. */
-static bool let_go(dw_pg_dial *dial, bool *own_mark)
+/* The second of the thread and its owner to let go frees the dial. */
+static void let_go(dw_pg_dial *dial, bool *own_mark)
 {
     pthread_mutex_lock(&dial->lock);
     *own_mark = true;
     bool is_last = dial->has_ended && dial->is_abandoned;
     pthread_cond_signal(&dial->ended);
     pthread_mutex_unlock(&dial->lock);
-    return is_last;
+    if (is_last)
+        free_dial(dial);
 }
 
 void dw_pg_dial_abandon(dw_pg_dial *dial)
 {
-    pthread_t thread = dial->thread;
-    if (!let_go(dial, &dial->is_abandoned)) {
-        pthread_detach(thread);
-        return;
-    }
-    /* OpenSSL frees its state as a thread ends, and that must not race with the program's exit. */
-    pthread_join(thread, NULL);
-    free_dial(dial);
+    let_go(dial, &dial->is_abandoned);
 }
 
 static void *carry_out(void *context)
@@ -115,8 +108,7 @@ static void *carry_out(void *context)
     dw_pg_dial *dial = context;
     dial->handle = connect_to(dial->server->url);
     dial->server->is_away = PQstatus(dial->handle) != CONNECTION_OK;
-    if (let_go(dial, &dial->has_ended))
-        free_dial(dial);
+    let_go(dial, &dial->has_ended);
     return NULL;
 }
 
@@ -127,12 +119,14 @@ static dw_status start_dial(dw_pg_server *server, dw_pg_dial **started, dw_error
                           .began_us = g_get_monotonic_time(),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .ended = PTHREAD_COND_INITIALIZER };
-    int failure = pthread_create(&dial->thread, NULL, carry_out, dial);
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, carry_out, dial);
     if (failure) {
         free_dial(dial);
         return dw_fail(err, DW_UNAVAILABLE, "cannot start a thread to reach PostgreSQL: %s",
                        g_strerror(failure));
     }
+    pthread_detach(thread);
     *started = dial;
     return DW_OK;
 }
