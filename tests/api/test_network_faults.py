@@ -54,7 +54,8 @@ def test_a_worker_that_is_stuck_in_the_system_is_replaced(shimmed, system, recei
     eventually(lambda: system.stalled_calls)
     api.close()  # The jump would time this connection out under the next request.
     system.monotonic_lead_s = 311
-    eventually(lambda: system.stalled_calls == 2)
+    # On PostgreSQL the jump adds a stalled call that is not a worker's.
+    eventually(lambda: "is stuck, and is replaced" in shimmed.stderr and system.stalled_calls > 1)
     system.stalls_connects = False
     api.await_job("behind", "succeeded")
     assert outcomes(api.runs("stuck")[0]) == ["timeout"]

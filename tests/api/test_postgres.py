@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from harness import eventually, postgres, run_program
+from harness import eventually, outcomes, postgres, run_program
 from harness.postgres import PASSWORD, Postgres
 from harness.relay import Relay
 
@@ -108,6 +108,21 @@ def test_a_silent_network_ends_in_503_and_not_in_a_hang(new_server, relay):
     api.request("GET", "/healthz").expect(200)
     relay.mend()
     await_write(api)
+
+
+def test_a_silent_network_does_not_outlast_a_second_signal(new_server, relay, gate):
+    server = new_server(store=relay.url)
+    api = server.start(shutdown_grace="1h").api
+    api.submit(id="command", command=gate.hold)
+    gate.await_pids(1)
+    relay.silence()
+    server.signal()
+    eventually(lambda: "shutting down" in server.stderr)
+    server.stop()
+    gate.await_deaths()
+    relay.mend()
+    server.start()
+    assert outcomes(api.await_run("command", "failed")) == ["interrupted"]
 
 
 def test_round_trips_go_by_the_step_and_not_by_the_row(new_server, relay):

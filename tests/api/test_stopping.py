@@ -122,6 +122,7 @@ def test_a_stuck_worker_does_not_outlast_the_grace(shimmed, system, receiver):
     assert outcomes(api.await_run("stuck", "succeeded")) == ["interrupted", "succeeded"]
 
 
+@pytest.mark.sqlite_only
 def test_a_stuck_store_does_not_outlast_a_second_signal(shimmed, system, gate):
     api = shimmed.start(shutdown_grace="1h").api
     api.submit(id="command", command=gate.hold)
