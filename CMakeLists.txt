@@ -30,6 +30,7 @@ require(libcurl 7.88)         # CURLU_PUNYCODE
 require(libmicrohttpd 0.9.71) # enum MHD_Result
 require(libsodium 1.0.14)     # sodium_base642bin()
 require(sqlite3 3.38)         # json_extract() in every build
+require(yaml-0.1 0.2.5)       # %YAML 1.2
 require(zlib 1.2.4)           # inflateReset2()
 include(CheckSymbolExists)
 check_symbol_exists(pidfd_open sys/pidfd.h HAS_PIDFD_OPEN)
@@ -69,10 +70,12 @@ add_room(queues scheduler/queues dw_base)
 add_room(model scheduler/model dw_time dw_queues PkgConfig::libcurl PkgConfig::libsodium)
 add_room(db db dw_model PkgConfig::sqlite3 $<$<BOOL:${DUEWHEEL_POSTGRES}>:PkgConfig::libpq>)
 add_room(engine scheduler/engine dw_model dw_db)
-add_room(executor scheduler/executor dw_model PkgConfig::zlib)
+add_room(keeper scheduler/keeper dw_model PkgConfig::zlib)
+add_room(executor scheduler/executor dw_keeper)
 add_room(loop scheduler/loop dw_engine)
 add_room(ops scheduler/ops dw_loop)
-add_room(server server dw_ops dw_executor PkgConfig::libmicrohttpd PkgConfig::gnutls)
+add_room(server server dw_ops dw_executor PkgConfig::libmicrohttpd PkgConfig::gnutls
+         PkgConfig::yaml-0.1)
 add_room(cli cli dw_server)
 
 # Compiles the folder's files that match the patterns into the list of that name.

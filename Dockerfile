@@ -8,9 +8,9 @@ RUN bash -c 'source scripts/common.sh && build_release' && strip build/release/d
 FROM debian:bookworm-slim
 RUN apt-get -qq update \
     && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends \
-        ca-certificates tini tzdata \
+        ca-certificates curl tini tzdata \
         libcurl4 libglib2.0-0 libjansson4 libjemalloc2 libmicrohttpd12 libpq5 libsodium23 \
-        libsqlite3-0 zlib1g \
+        libsqlite3-0 libyaml-0-2 zlib1g \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --create-home duewheel \
     && install -d -o duewheel -g duewheel -m 0700 /data

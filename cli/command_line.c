@@ -19,6 +19,7 @@ static const dw_subcommand help = { .name = "--help", .help = "print this" };
 /* In the order of the help. */
 static const dw_subcommand *const subcommands[] = {
     &dw_serve_subcommand,
+    &dw_agent_subcommand,
     &dw_status_subcommand,
     &dw_ls_subcommand,
     &dw_show_subcommand,

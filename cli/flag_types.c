@@ -40,6 +40,15 @@ static dw_status read_switch(const dw_flag *flag G_GNUC_UNUSED, const char *text
     return dw_value_bool(text, member, err);
 }
 
+static dw_status read_optional_switch(const dw_flag *flag, const char *text, void *member,
+                                      dw_error *err)
+{
+    bool is_on = false;
+    DW_TRY(read_switch(flag, text, &is_on, err));
+    *(dw_optional_switch *)member = is_on ? DW_SWITCH_ON : DW_SWITCH_OFF;
+    return DW_OK;
+}
+
 static dw_status read_word(const dw_flag *flag, const char *text, void *member, dw_error *err)
 {
     return dw_value_word(text, flag->words, member, err);
@@ -173,6 +182,7 @@ const dw_flag_type dw_postgres_url_flag = { read_postgres_url, g_free };
 const dw_flag_type dw_store_flag = { read_store, g_free };
 const dw_flag_type dw_node_name_flag = { read_node, g_free };
 const dw_flag_type dw_switch_flag = { read_switch, NULL };
+const dw_flag_type dw_optional_switch_flag = { read_optional_switch, NULL };
 const dw_flag_type dw_word_flag = { read_word, NULL };
 const dw_flag_type dw_count_flag = { read_count, NULL };
 const dw_flag_type dw_duration_flag = { read_duration, NULL };

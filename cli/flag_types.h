@@ -23,5 +23,13 @@ extern const dw_flag_type dw_variable_names_flag; /* GPtrArray * of text */
 extern const dw_flag_type dw_allowed_nets_flag;   /* GArray * of dw_net_rule */
 extern const dw_flag_type dw_denied_nets_flag;    /* GArray * of dw_net_rule */
 
+/* A switch whose default depends on where the program runs. */
+typedef enum {
+    DW_SWITCH_UNSET,
+    DW_SWITCH_OFF,
+    DW_SWITCH_ON,
+} dw_optional_switch;
+extern const dw_flag_type dw_optional_switch_flag;
+
 /* The `separators` of a list whose items hold no commas or spaces. */
 #define DW_COMMAS_OR_SPACES ", \t\r\n"

@@ -2,7 +2,7 @@
 #include "cli/client/client.h"
 #include "cli/command_line.h"
 #include "scheduler/base/log.h"
-#include "scheduler/executor/executor.h"
+#include "scheduler/keeper/vigil.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -47,7 +47,7 @@ static int run_command_line(char **words)
 
 int main(int argc, char **argv)
 {
-    dw_executor_run_helper(argc, argv);
+    dw_run_if_keeper(argc, argv);
     int status = run_command_line(argv + 1);
 
     /* No exit handlers: OpenSSL's frees what a thread that nobody waits for, such as one that dials

@@ -18,6 +18,7 @@ typedef struct {
 } dw_subcommand;
 
 extern const dw_subcommand dw_serve_subcommand;
+extern const dw_subcommand dw_agent_subcommand;
 extern const dw_subcommand dw_next_subcommand;
 extern const dw_subcommand dw_validate_subcommand;
 extern const dw_subcommand dw_check_subcommand;

@@ -134,6 +134,10 @@ static const dw_column run_columns[] = {
     { RUN(failing_since_ms), .null_is = DW_UNSET_MS },
     { RUN(noticed_at_ms), .null_is = DW_UNSET_MS },
     { RUN(noticed_slow_at_ms), .null_is = DW_UNSET_MS },
+    { RUN(outlives_node) },
+    { RUN(silent_since_ms), .null_is = DW_UNSET_MS },
+    { RUN(agent) },
+    { RUN(agent_id) },
     { RUN(is_heartbeat) },
 };
 

@@ -27,12 +27,16 @@ struct dw_launch {
     bool allows_large_handover; /* It may be as large as DW_LARGE_HANDOVER_MAX. */
     bool public_only;           /* The request may go only to a public address. */
 
+    bool outlives_server; /* A command that goes on when the server ends. */
+    bool is_adopted;      /* Such a command of an earlier server. It is only waited for. */
+
     /* Each list ends in NULL. Both are NULL for an action without secrets. */
     const char *const *masked; /* What the output and the error must not show. */
     GBytes *const *signing_keys;
 
     const char *job_name, *run_name, *webhook_id;
-    const char *zone_name;
+    const char *lease_name; /* Empty unless it is a command. */
+    const char *zone_name;  /* NULL for the zone of the machine that runs it. */
     int64_t due_at_ms;
 
     dw_result result; /* The runner fills it before it reports. */
@@ -46,6 +50,12 @@ typedef struct {
     int core, max;
     int64_t keep_alive_ms;
 } dw_pool_shape;
+
+typedef enum {
+    DW_NOTHING_REMAINS,
+    DW_REMAINS_ENDED,
+    DW_REMAINS_RUNNING,
+} dw_remains;
 
 /* Only the engine's thread calls these, and none of them blocks. */
 typedef struct dw_runner dw_runner;
@@ -63,11 +73,18 @@ struct dw_runner {
      * worker's number. The old one still reports, if it ever returns. */
     void (*abandon)(dw_runner *runner, dw_launch *launch);
 
+    /* At the start: what an earlier server has left of this command here. Unless that is nothing,
+     * the engine then launches it as `is_adopted`. */
+    dw_remains (*adopt)(dw_runner *runner, const char *lease_name);
+
+    /* The command's result is stored, or no longer counts, so the runner may drop its own copy. */
+    void (*forget)(dw_runner *runner, const char *lease_name);
+
     /* These two are called only on a shared store. */
 
     /* Unless it is called again by at_mono_ms, the runner then starts nothing more and interrupts
      * the attempts that `may_be_repeated`, whatever the engine is doing; by dead_at_mono_ms none of
-     * them is left. If the whole process is frozen then, no command is left. */
+     * them is left. If the whole process is frozen then, no command is left that ends with it. */
     void (*set_deadline)(dw_runner *runner, int64_t at_mono_ms, int64_t dead_at_mono_ms);
     /* What an attempt in flight has put out from byte `*offset` on, which it advances. NULL if the
      * attempt is not in flight here. */

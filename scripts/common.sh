@@ -41,7 +41,7 @@ install_packages() {
 install_build_packages() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config ca-certificates tzdata \
         libcurl4-openssl-dev libglib2.0-dev libjansson-dev libjemalloc-dev libmicrohttpd-dev \
-        libgnutls28-dev libsodium-dev libpq-dev libsqlite3-dev zlib1g-dev "$@"
+        libgnutls28-dev libsodium-dev libpq-dev libsqlite3-dev libyaml-dev zlib1g-dev "$@"
 }
 
 # configure NAME [CMAKE_OPTION...] sets up the folder build/NAME.

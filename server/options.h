@@ -15,7 +15,7 @@ typedef struct {
     char *secret_key_file;    /* NULL for the one in the data folder. */
     char *tls_cert, *tls_key; /* Paths. Each may be NULL. */
     char *ca_file;            /* May be NULL. */
-    bool allow_commands;
+    bool allow_commands, stop_commands;
     GPtrArray *pass_env;    /* Names of variables; may be NULL. */
     GArray *net_rules;      /* dw_net_rule; may be NULL. */
     char *proxy;            /* May be NULL. */

@@ -72,7 +72,6 @@ static void server_clear(server *s)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(server, server_clear)
 
-/* It comes first, so that the guardian inherits neither the port nor the lock. */
 static dw_status start_executor(server *s, const dw_server_options *options,
                                 rlim_t descriptor_limit, dw_error *err)
 {
@@ -82,14 +81,16 @@ static dw_status start_executor(server *s, const dw_server_options *options,
                                      .ca_file = options->ca_file,
                                      .smtp = options->smtp,
                                      .mail_from = options->mail_from,
-                                     .passed_variables = options->pass_env,
-                                     .descriptor_limit = descriptor_limit };
+                                     .keeper = { options->pass_env, descriptor_limit,
+                                                 !options->stop_commands } };
     return dw_executor_new(&executor, &s->services.executor, err);
 }
 
 static dw_status open_store(server *s, const dw_server_options *options, dw_error *err)
 {
     DW_TRY(dw_data_folder_open(options->data, &s->folder, err));
+    g_autofree char *spools = dw_data_folder_file(s->folder, "commands");
+    DW_TRY(dw_executor_keep_commands_in(s->services.executor, spools, err));
     dw_driver *driver = NULL;
     DW_TRY(dw_await_driver(options, s->folder, s->signal_fd, &driver, err));
     s->database = dw_database_new(driver);
@@ -166,6 +167,7 @@ static dw_status start_engine(server *s, const dw_server_options *options, dw_er
                                  .sends_mail = options->smtp != NULL,
                                  .starts_closed = true,
                                  .allow_commands = options->allow_commands,
+                                 .commands_outlive = !options->stop_commands,
                                  .keep_ms = options->keep_ms,
                                  .node_timeout_ms = options->node_timeout_ms,
                                  .max_workers = options->max_workers,
@@ -218,9 +220,9 @@ static dw_status start(server *s, const dw_server_options *options, dw_error *er
     rlim_t descriptor_limit = dw_process_prepare(options->max_connections);
     DW_TRY(dw_process_watch_signals(&s->signal_fd, err));
     DW_TRY(start_executor(s, options, descriptor_limit, err));
-    /* After the guardian's fork, and with the signals blocked. */
+    /* With the signals blocked. */
     DW_TRY(dw_log_start_thread(err));
-    DW_TRY(dw_check_passed_variables(options, err));
+    DW_TRY(dw_check_passed_variables(options->pass_env, options->store != NULL, err));
     g_autoptr(dw_starting) starting G_GNUC_UNUSED = dw_notify_starting();
     DW_TRY(dw_watchdog_start(&s->watchdog, err));
     DW_TRY(dw_address_listen(&s->address, &s->listen_fd, err));
@@ -229,6 +231,7 @@ static dw_status start(server *s, const dw_server_options *options, dw_error *er
     DW_TRY(dw_token_check_strength(&s->token, s->address.host, err));
     DW_TRY(make_daemon(s, options, err));
     DW_TRY(start_engine(s, options, err));
+    dw_executor_forget_unadopted(s->services.executor);
     DW_TRY(dw_tzdata_watch(s->services.loop, s->services.query, &s->tzdata, err));
     DW_TRY(dw_infer_secret_grants(s->services.loop, s->services.query, err));
     DW_TRY(apply_set_files(s, options, err));

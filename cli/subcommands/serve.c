@@ -10,6 +10,7 @@
 typedef struct {
     dw_server_options server;  /* First, so that a pointer to the whole is one to this. */
     int log_format, log_level; /* dw_log_format, dw_log_level */
+    dw_optional_switch stop_commands;
 } serve_options;
 
 #define INTO(member) .offset = offsetof(serve_options, member)
@@ -32,6 +33,7 @@ static const dw_flag flags[] = {
     { DW_SECRET_KEY_FILE_FLAG, INTO(server.secret_key_file) },
     { "--allow-commands", NULL, &dw_switch_flag, INTO(server.allow_commands),
       .help = "let jobs run commands, with the server's rights" },
+    { DW_STOP_COMMANDS_FLAG, INTO(stop_commands) },
     { DW_PASS_ENV_FLAG, INTO(server.pass_env) },
     { "--ca-file", "FILE", &dw_text_flag, INTO(server.ca_file),
       .help = "CAs that webhooks trust beside the system's (PEM)" },
@@ -51,9 +53,7 @@ static const dw_flag flags[] = {
     { DW_TIMEZONE_FLAG, INTO(server.zone) },
     { "--keep", "DURATION", &dw_duration_flag, INTO(server.keep_ms), .max = DW_NEVER_MS,
       .fallback = "7d", .help = "how long finished runs and jobs stay" },
-    { "--shutdown-grace", "DURATION", &dw_duration_flag, INTO(server.shutdown_grace_ms),
-      .max = 30 * DW_DAY_MS, .fallback = "8s",
-      .help = "how long attempts may go on after SIGTERM" },
+    { DW_SHUTDOWN_GRACE_FLAG, INTO(server.shutdown_grace_ms) },
     { "--max-connections", "N", &dw_count_flag, INTO(server.max_connections), .max = 1000000,
       .fallback = "2048", .help = "clients past this many get 503" },
     { "--max-workers", "N", &dw_count_flag, INTO(server.max_workers), .max = 100000,
@@ -65,10 +65,8 @@ static const dw_flag flags[] = {
       .separators = ":", .help = "crontabs or folders of them, applied likewise" },
     { "--system-crontab", "FILE...", &dw_text_list_flag, INTO(server.set_sources.system_crontabs),
       .separators = ":", .help = "crontabs that name a user on each line" },
-    { "--log-format", "NAME", &dw_word_flag, INTO(log_format), .words = dw_log_format_words,
-      .fallback = "text", .help = "text or json" },
-    { "--log-level", "NAME", &dw_word_flag, INTO(log_level), .words = dw_log_level_words,
-      .fallback = "info", .help = "debug, info, warning or error" },
+    { DW_LOG_FORMAT_FLAG, INTO(log_format) },
+    { DW_LOG_LEVEL_FLAG, INTO(log_level) },
     { "--test-clock", "TIME", &dw_instant_flag, INTO(server.test_clock_ms),
       .help = "time stands there until POST /v1/clock moves it" },
 };
@@ -94,6 +92,7 @@ static dw_status run(const void *values, dw_error *err)
     const serve_options *options = values;
     dw_log_configure(options->log_format, options->log_level);
     dw_server_options server = options->server;
+    server.stop_commands = dw_stops_commands(options->stop_commands);
     DW_TRY(dw_choose_zone(options->server.zone, &server.zone, err));
     return dw_serve(&server, err);
 }

@@ -4,6 +4,7 @@
 #include "scheduler/loop/clocks.h"
 #include "scheduler/time/describe.h"
 #include "scheduler/time/duration.h"
+#include "server/process/process.h"
 #include "server/sets/machine.h"
 #include "server/sets/set_file.h"
 #include "server/sets/set_paths.h"
@@ -26,7 +27,7 @@ static const dw_flag flags[] = {
     { DW_PASS_ENV_FLAG, INTO(pass_env) },
     { DW_TIMEZONE_FLAG, INTO(zone) },
     { "--format", "NAME", &dw_text_flag, INTO(format),
-      .help = "json, crontab or system-crontab (default by its name and text)" },
+      .help = "yaml, json, crontab or system-crontab (default by the file)" },
 };
 
 static dw_status parse(const validate_options *options, dw_set_file *file, dw_error *err)
@@ -38,7 +39,8 @@ static dw_status parse(const validate_options *options, dw_set_file *file, dw_er
     dw_clock *clock = dw_system_clock();
     dw_set_terms terms = { .format = format,
                            .now_ms = clock->now_ms(clock),
-                           .machine = dw_this_machine(options->pass_env) };
+                           .machine = dw_this_machine(options->pass_env),
+                           .cpus = dw_process_cpus() };
     DW_TRY(dw_choose_zone(options->zone, &terms.zone, err));
     return dw_set_file_parse(file, terms, err);
 }
@@ -72,7 +74,7 @@ static void print_job(const dw_set *set, size_t index)
     dw_schedule schedule = dw_set_schedule_of(set, &job);
     g_autofree char *summary = dw_schedule_describe(&schedule);
     printf("%s  %s", job.name, summary);
-    if (set->terms.format != DW_SET_JSON)
+    if (dw_is_crontab(set->terms.format))
         print_crontab_line(&job, summary);
     putchar('\n');
 }
@@ -80,6 +82,10 @@ static void print_job(const dw_set *set, size_t index)
 static void print_jobs(const dw_set_file *file)
 {
     const dw_set *set = file->set;
+    for (guint i = 0; i < set->entries->len; i++) {
+        const dw_set_entry *entry = &g_array_index(set->entries, dw_set_entry, i);
+        printf("%s/%s\n", dw_section_words[entry->section], entry->name);
+    }
     for (guint i = 0; i < set->jobs->len; i++)
         print_job(set, i);
     (void)fflush(stdout);

@@ -127,6 +127,11 @@ ALTER TABLE job ADD pinged_at_ms INTEGER;
 ALTER TABLE run ADD is_heartbeat INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX job_by_ping ON job (ping_key) WHERE ping_key IS NOT NULL;
 
+ALTER TABLE run ADD outlives_node INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE run ADD silent_since_ms INTEGER;
+ALTER TABLE run ADD agent TEXT;
+ALTER TABLE run ADD agent_id TEXT;
+
 /* The repeating jobs of sets have metrics of their own. */
 ALTER TABLE job ADD metrics INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE job ADD last_success_ms INTEGER;

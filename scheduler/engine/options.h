@@ -20,7 +20,8 @@ typedef struct {
     const dw_zone *zone;    /* For commands whose job names none; NULL if it has no name. */
     const char *public_url; /* Of the dashboard, without a slash at its end; or NULL. */
     bool allow_commands, sends_mail;
-    bool starts_closed; /* It serves calls, but runs nothing until dw_begin_running_jobs(). */
+    bool commands_outlive; /* The runner keeps them going when this server ends. */
+    bool starts_closed;    /* It serves calls, but runs nothing until dw_begin_running_jobs(). */
     int64_t keep_ms, node_timeout_ms;
     int max_workers, cpus;
     dw_secret_key secret_key;

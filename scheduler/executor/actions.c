@@ -26,7 +26,7 @@ static void start_mail(dw_worker_tools *tools, dw_flight *flight)
 
 static void start_command(dw_worker_tools *tools, dw_flight *flight)
 {
-    dw_process_start(&tools->settings->host, tools->poller, flight);
+    dw_command_start(tools->settings->keeper, tools->poller, flight);
 }
 
 /* Only external pools run tasks, and they have no workers here. */

@@ -1,13 +1,13 @@
 /* How a worker carries out each kind of action. The model's side is model/actions/type.h. */
 #pragma once
 
-#include "scheduler/executor/process.h"
+#include "scheduler/executor/command.h"
 #include "scheduler/executor/sender.h"
 
 /* What all workers share. None of it changes while they run. */
 typedef struct {
     dw_egress egress;
-    dw_process_host host;
+    dw_keeper *keeper;
 } dw_worker_settings;
 
 /* What one worker lends to its actions. */

@@ -1,8 +1,8 @@
 #include "scheduler/executor/deadline_timer.h"
 
+#include "scheduler/base/lock.h"
 #include "scheduler/base/log.h"
-#include "scheduler/executor/lock.h"
-#include "scheduler/executor/system.h"
+#include "scheduler/base/system.h"
 
 /* Past the deadline, the thread puts the guardian off this often, and each time for so long. */
 #define PULSE_MS 250
@@ -10,7 +10,7 @@
 
 struct dw_deadline_timer {
     dw_flight_table *table;
-    dw_guardian *guardian;
+    dw_keeper *keeper;
     pthread_t thread;
 
     pthread_mutex_t mutex;
@@ -21,7 +21,7 @@ struct dw_deadline_timer {
 
 static void set_kills(dw_deadline_timer *timer, int64_t at_mono_ms)
 {
-    dw_guardian_set_deadline(timer->guardian, at_mono_ms);
+    dw_keeper_set_deadline(timer->keeper, at_mono_ms);
     dw_flight_table_expect_kills(timer->table, at_mono_ms);
 }
 
@@ -58,11 +58,11 @@ static void *keep_deadlines(void *context)
     return NULL;
 }
 
-dw_status dw_deadline_timer_start(dw_flight_table *table, dw_guardian *guardian,
+dw_status dw_deadline_timer_start(dw_flight_table *table, dw_keeper *keeper,
                                   dw_deadline_timer **timer, dw_error *err)
 {
     g_autofree dw_deadline_timer *made = g_new(dw_deadline_timer, 1);
-    *made = (dw_deadline_timer){ table, guardian, .mutex = PTHREAD_MUTEX_INITIALIZER,
+    *made = (dw_deadline_timer){ table, keeper, .mutex = PTHREAD_MUTEX_INITIALIZER,
                                  .changed = PTHREAD_COND_INITIALIZER, .at_mono_ms = DW_NEVER_MS };
     int failure = pthread_create(&made->thread, NULL, keep_deadlines, made);
     if (failure)

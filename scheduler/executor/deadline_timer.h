@@ -6,11 +6,11 @@
 
 #include "scheduler/base/error.h"
 #include "scheduler/executor/flight.h"
-#include "scheduler/executor/guardian.h"
+#include "scheduler/keeper/keeper.h"
 
 typedef struct dw_deadline_timer dw_deadline_timer;
 
-DW_CHECKED dw_status dw_deadline_timer_start(dw_flight_table *table, dw_guardian *guardian,
+DW_CHECKED dw_status dw_deadline_timer_start(dw_flight_table *table, dw_keeper *keeper,
                                              dw_deadline_timer **timer, dw_error *err);
 void dw_deadline_timer_stop(dw_deadline_timer *timer);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scheduler/base/error.h"
+#include "scheduler/keeper/keeper.h"
 #include "scheduler/runner.h"
 
 #include <sys/resource.h>
@@ -9,29 +10,27 @@
 typedef struct dw_executor dw_executor;
 
 typedef struct {
-    int max_workers;                   /* Threads in all pools together. */
-    const char *proxy;                 /* NULL for none; proxy variables are ignored. */
-    GArray *net_rules;                 /* dw_net_rule; may be NULL. */
-    const char *ca_file;               /* May be NULL. */
-    const char *smtp, *mail_from;      /* A URL and an address. Each may be NULL. */
-    const GPtrArray *passed_variables; /* The names of those that commands get; may be NULL. */
-    rlim_t descriptor_limit;           /* The soft limit for commands; 0 for this process's own. */
+    int max_workers;              /* Threads in all pools together. */
+    const char *proxy;            /* NULL for none; proxy variables are ignored. */
+    GArray *net_rules;            /* dw_net_rule; may be NULL. */
+    const char *ca_file;          /* May be NULL. */
+    const char *smtp, *mail_from; /* A URL and an address. Each may be NULL. */
+    dw_keeper_options keeper;
 } dw_executor_options;
 
-/* Call first thing in main(). If this process is one of the executor's own helpers, started
- * through a hidden subcommand, it does that work and never returns. */
-void dw_executor_run_helper(int argc, char **argv);
-
-/* Forks the guardian, so call it before any thread starts and before the store opens. Makes this
- * process non-dumpable, which hides its environment from commands. */
 DW_CHECKED dw_status dw_executor_new(const dw_executor_options *options, dw_executor **executor,
                                      dw_error *err);
 /* Has one of the server's own credentials masked in all output. Call it before the first launch. */
 void dw_executor_hide(dw_executor *executor, const char *credential);
+/* Names the folder for commands' spools. Call it before the engine starts. */
+DW_CHECKED dw_status dw_executor_keep_commands_in(dw_executor *executor, const char *folder,
+                                                  dw_error *err);
+/* Once the engine has started: stops the commands of earlier servers that it has not adopted. */
+void dw_executor_forget_unadopted(dw_executor *executor);
 /* Starts the thread that the runner's `set_deadline` needs. */
 DW_CHECKED dw_status dw_executor_keep_deadlines(dw_executor *executor, dw_error *err);
-/* Kills what is still in flight, reports it as interrupted, and joins the threads. It waits for
- * an abandoned worker too, however long that stays stuck. */
+/* Kills what is still in flight, unless it outlives the server, reports it as interrupted, and
+ * joins the threads. It waits for an abandoned worker too, however long that stays stuck. */
 void dw_executor_free(dw_executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_executor, dw_executor_free)
 

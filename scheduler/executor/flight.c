@@ -1,12 +1,11 @@
 #include "scheduler/executor/flight.h"
 
-#include "scheduler/base/mask/parts.h"
-#include "scheduler/executor/lock.h"
-#include "scheduler/executor/system.h"
+#include "scheduler/base/lock.h"
+#include "scheduler/base/system.h"
+#include "scheduler/keeper/masking.h"
+#include "scheduler/keeper/spool.h"
 
 #include <time.h>
-
-#define ERROR_LENGTH_MAX 2000
 
 struct dw_flight_table {
     dw_thread_pools *pools;
@@ -39,6 +38,7 @@ static dw_flight *add_flight(dw_flight_table *table, dw_launch *launch, int loop
         .launch = launch,
         .loop_capacity = loop_capacity,
         .output = DW_CAPTURE_INIT,
+        .spool = -1,
         .kill_at_mono_ms = DW_NEVER_MS,
         .table = table,
         .run_id = launch->run_id,
@@ -79,43 +79,35 @@ void dw_flight_begin(dw_flight *flight, GQueue *active)
     flight->started_cpu_us = worker_cpu_us(flight);
 }
 
-dw_masker *dw_flight_new_masker(const dw_flight *flight)
+void dw_flight_set_spool(dw_flight *flight, int spool)
 {
-    const dw_launch *launch = flight->launch;
-    g_autoptr(GPtrArray) secrets = g_ptr_array_new_with_free_func(g_free);
-    for (const char *const *secret = launch->masked; secret && *secret; secret++)
-        dw_list_with_parts(*secret, secrets);
-    dw_list_url_login(flight->login_url, secrets);
-    g_ptr_array_add(secrets, NULL);
-    return dw_masker_new(flight->table->own_needles, (const char *const *)secrets->pdata);
+    DW_HOLD(&flight->table->mutex);
+    flight->spool = spool;
 }
 
-/* An error may quote the receiver. It is masked first, or a cut could leave part of a secret. */
-static char *make_error_safe(const dw_flight *flight, const char *error)
+dw_masker *dw_flight_new_masker(const dw_flight *flight)
 {
-    g_autoptr(dw_masker) masker = dw_flight_new_masker(flight);
-    g_autofree char *masked = dw_mask_text(masker, error);
-    return g_utf8_make_valid(masked, (gssize)strnlen(masked, ERROR_LENGTH_MAX));
+    return dw_masker_for(flight->launch, flight->table->own_needles, flight->login_url);
 }
 
 void dw_flight_finish(dw_flight *flight, dw_result result)
 {
-    result.output = dw_capture_read_all(&flight->output);
+    result.output = result.output ?: dw_capture_read_all(&flight->output);
     if (flight->active) {
         g_queue_unlink(flight->active, &flight->active_link);
-        result.elapsed_us = g_get_monotonic_time() - flight->started_mono_us;
+        result.elapsed_us = result.elapsed_us ?: g_get_monotonic_time() - flight->started_mono_us;
         result.cpu_us += worker_cpu_us(flight) - flight->started_cpu_us;
     }
     /* The guardian has killed it while this process was frozen. */
-    if (result.outcome == DW_REASON_SIGNAL &&
+    if (result.outcome == DW_REASON_SIGNAL && !flight->launch->outlives_server &&
         (dw_mono_ms() >= flight->table->kills_at_mono_ms || flight->was_frozen)) {
         result.outcome = DW_REASON_INTERRUPTED;
         result.code = DW_NO_CODE;
     }
     dw_launch *launch = flight->launch;
     if (result.error) {
-        g_autofree char *unmasked = result.error;
-        result.error = make_error_safe(flight, unmasked);
+        g_autoptr(dw_masker) masker = dw_flight_new_masker(flight);
+        dw_make_error_safe(&result, masker);
     }
     remove_flight(flight->table, flight);
     if (result.postponed)
@@ -128,8 +120,10 @@ void dw_flight_finish(dw_flight *flight, dw_result result)
 
 void dw_flight_postpone(dw_flight *flight, const char *cause)
 {
-    dw_result result = DW_RESULT(DW_REASON_LAUNCH);
-    result.postponed = true;
+    /* An adopted command has begun, so it must not be started as if it had not. */
+    bool is_new = !flight->launch->is_adopted;
+    dw_result result = DW_RESULT(is_new ? DW_REASON_LAUNCH : DW_REASON_INTERRUPTED);
+    result.postponed = is_new;
     result.error = g_strdup(cause);
     dw_flight_finish(flight, result);
 }
@@ -159,23 +153,23 @@ void dw_flight_table_free(dw_flight_table *table)
 }
 
 static bool hand_off(dw_flight_table *table, dw_launch *const *launches, size_t count,
-                     int loop_capacity, void **flights)
+                     dw_worker_place worker, void **flights)
 {
     DW_HOLD(&table->mutex);
     for (size_t i = 0; i < count; i++)
-        flights[i] = add_flight(table, launches[i], loop_capacity);
-    dw_thread *thread = dw_thread_pools_hand_off(table->pools, launches[0]->pool,
-                                                 launches[0]->worker, flights, count);
+        flights[i] = add_flight(table, launches[i], worker.loop_capacity);
+    dw_thread *thread =
+        dw_thread_pools_hand_off(table->pools, worker.pool, worker.number, flights, count);
     for (size_t i = 0; i < count; i++)
         ((dw_flight *)flights[i])->thread = thread;
     return thread != NULL;
 }
 
 void dw_flight_table_launch(dw_flight_table *table, dw_launch *const *launches, size_t count,
-                            int loop_capacity)
+                            dw_worker_place worker)
 {
     g_autofree void **flights = g_new(void *, count);
-    if (hand_off(table, launches, count, loop_capacity, flights))
+    if (hand_off(table, launches, count, worker, flights))
         return;
     for (size_t i = 0; i < count; i++)
         dw_flight_postpone(flights[i], "no thread can be had: --max-workers, or the system's "
@@ -222,7 +216,10 @@ GBytes *dw_flight_table_read_output(dw_flight_table *table, int64_t run_id, int 
     DW_HOLD(&table->mutex);
     dw_flight wanted = { .run_id = run_id, .attempt = attempt };
     dw_flight *flight = g_hash_table_lookup(table->by_attempt, &wanted);
-    return flight ? dw_capture_read(&flight->output, offset) : NULL;
+    if (!flight || flight->spool == DW_SPOOL_IS_CLOSED)
+        return NULL;
+    return flight->spool >= 0 ? dw_spool_read_output(flight->spool, offset)
+                              : dw_capture_read(&flight->output, offset);
 }
 
 void dw_flight_table_interrupt_all(dw_flight_table *table, dw_interruption cause,
@@ -238,6 +235,8 @@ void dw_flight_table_interrupt_all(dw_flight_table *table, dw_interruption cause
         dw_flight *flight = each;
         if (cause == DW_FOR_FREEZE)
             flight->was_frozen = true;
+        if (cause == DW_FOR_END)
+            flight->is_left = flight->launch->outlives_server;
         if (cause == DW_FOR_END || flight->launch->may_be_repeated)
             interrupt(flight, kill_after_ms);
     }

@@ -2,8 +2,8 @@
  * threads can reach one that may finish at any moment. */
 #pragma once
 
+#include "scheduler/base/capture.h"
 #include "scheduler/base/mask/mask.h"
-#include "scheduler/executor/capture.h"
 #include "scheduler/executor/thread_pool.h"
 #include "scheduler/runner.h"
 
@@ -15,6 +15,7 @@ typedef struct {
     dw_launch *launch;
     int loop_capacity; /* How many flights its worker may drive at once. */
     dw_capture output;
+    atomic_bool is_left; /* Its interrupt only ends the wait for it, as the server ends. */
     _Atomic int64_t kill_at_mono_ms; /* DW_NEVER_MS until it is interrupted. */
     int64_t deadline_mono_ms;        /* Set when it begins. */
     const char *login_url;           /* Its user and password are masked. May be NULL. */
@@ -30,6 +31,7 @@ typedef struct {
     int attempt;
     dw_thread *thread;
     atomic_bool was_frozen;
+    int spool;      /* Or -1. */
     GQueue *active; /* Its worker's list, once it has begun. */
     GList active_link;
     int64_t started_mono_us, started_cpu_us;
@@ -37,6 +39,9 @@ typedef struct {
 
 /* The worker that takes a flight calls this first. It stays in `active` until it finishes. */
 void dw_flight_begin(dw_flight *flight, GQueue *active);
+/* A command's output is read from its spool, and from nowhere once that is closed. */
+#define DW_SPOOL_IS_CLOSED (-2)
+void dw_flight_set_spool(dw_flight *flight, int spool);
 /* A masker for all that the flight's output must not show. The caller frees it. */
 dw_masker *dw_flight_new_masker(const dw_flight *flight);
 /* Adds the output and the worker's times to the result, frees the flight and reports. */
@@ -49,9 +54,14 @@ dw_flight_table *dw_flight_table_new(dw_thread_pools *pools, const GArray *own_n
 /* Every flight has finished by then. */
 void dw_flight_table_free(dw_flight_table *table);
 
+typedef struct {
+    const char *pool;
+    int number, loop_capacity;
+} dw_worker_place;
+
 /* Hands launches for one worker to its thread, as tasks that are flights, or postpones them. */
 void dw_flight_table_launch(dw_flight_table *table, dw_launch *const *launches, size_t count,
-                            int loop_capacity);
+                            dw_worker_place worker);
 
 /* As in runner.h and executor.h. */
 void dw_flight_table_interrupt(dw_flight_table *table, const dw_launch *launch,
@@ -61,7 +71,7 @@ GBytes *dw_flight_table_read_output(dw_flight_table *table, int64_t run_id, int 
                                     uint64_t *offset);
 
 typedef enum {
-    DW_FOR_END,      /* Every flight. */
+    DW_FOR_END,      /* Every flight; but a command that outlives the server is left. */
     DW_FOR_DEADLINE, /* Those that may be repeated, if the deadline has passed. */
     DW_FOR_FREEZE,   /* Those too; and any that the guardian has killed counts as interrupted. */
 } dw_interruption;

@@ -1,8 +1,8 @@
 #include "scheduler/executor/poller.h"
 
 #include "scheduler/base/log.h"
+#include "scheduler/base/system.h"
 #include "scheduler/base/units.h"
-#include "scheduler/executor/system.h"
 
 #define EVENTS_PER_TURN 64
 

@@ -1,9 +1,9 @@
 #include "scheduler/executor/sender.h"
 
+#include "scheduler/base/system.h"
 #include "scheduler/executor/guard.h"
 #include "scheduler/executor/smtp.h"
 #include "scheduler/executor/sockets.h"
-#include "scheduler/executor/system.h"
 
 /* A worker that drives one flight at a time keeps connections to so many receivers. */
 #define MIN_CONNECTIONS 4

@@ -1,8 +1,8 @@
 #include "scheduler/executor/thread_pool.h"
 
+#include "scheduler/base/lock.h"
+#include "scheduler/base/system.h"
 #include "scheduler/base/units.h"
-#include "scheduler/executor/lock.h"
-#include "scheduler/executor/system.h"
 
 #include <poll.h>
 #include <signal.h>

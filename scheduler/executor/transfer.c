@@ -1,7 +1,7 @@
 #include "scheduler/executor/transfer.h"
 
+#include "scheduler/base/system.h"
 #include "scheduler/executor/guard.h"
-#include "scheduler/executor/system.h"
 #include "scheduler/executor/webhook.h"
 
 #include <sys/eventfd.h>

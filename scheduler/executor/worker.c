@@ -31,9 +31,10 @@ static void close_descriptors(worker_state *worker)
 static void start_flight(worker_state *worker, dw_flight *flight)
 {
     dw_flight_begin(flight, &worker->active);
-    if (flight->kill_at_mono_ms != DW_NEVER_MS)
+    bool is_new = !flight->launch->is_adopted;
+    if (is_new && flight->kill_at_mono_ms != DW_NEVER_MS)
         dw_flight_finish(flight, DW_RESULT(DW_REASON_INTERRUPTED));
-    else if (dw_flight_table_is_past_deadline(flight->table))
+    else if (is_new && dw_flight_table_is_past_deadline(flight->table))
         dw_flight_postpone(flight, "this node has not renewed its lease");
     else if (!open_poller(worker))
         dw_flight_postpone(flight, strerrordesc_np(errno));

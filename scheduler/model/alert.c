@@ -5,14 +5,15 @@
 #define JOB_PREFIX "alert~"
 
 const char *const dw_event_words[] = {
-    "failed", "recovered", "output",  "succeeded", "skipped",
-    "late",   "paused",    "failing", "slow",      NULL,
+    "failed", "recovered", "output", "succeeded", "skipped", "late",
+    "paused", "failing",   "slow",   "silent",    NULL,
 };
 
 const dw_event dw_delay_events[] = {
     [DW_DELAY_LATE] = DW_EVENT_LATE,
     [DW_DELAY_FAILING] = DW_EVENT_FAILING,
     [DW_DELAY_SLOW] = DW_EVENT_SLOW,
+    [DW_DELAY_SILENT] = DW_EVENT_SILENT,
 };
 
 void dw_alert_free(dw_alert *alert)

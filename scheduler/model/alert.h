@@ -18,12 +18,13 @@ typedef enum {
     DW_EVENT_PAUSED,
     DW_EVENT_FAILING,
     DW_EVENT_SLOW,
+    DW_EVENT_SILENT,
     DW_EVENTS,
 } dw_event;
 
 #define DW_TROUBLE_EVENTS                                                                          \
     (1U << DW_EVENT_FAILED | 1U << DW_EVENT_SKIPPED | 1U << DW_EVENT_LATE |                        \
-     1U << DW_EVENT_PAUSED | 1U << DW_EVENT_FAILING | 1U << DW_EVENT_SLOW)
+     1U << DW_EVENT_PAUSED | 1U << DW_EVENT_FAILING | 1U << DW_EVENT_SLOW | 1U << DW_EVENT_SILENT)
 
 extern const char *const dw_event_words[];
 /* The event that each kind of delay raises. */

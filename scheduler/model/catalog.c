@@ -23,6 +23,20 @@ dw_catalog *dw_catalog_new(const GPtrArray *pools, bool allow_commands)
     return catalog;
 }
 
+dw_catalog *dw_catalog_with(const dw_catalog *catalog, const GPtrArray *pools)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)dw_pool_unref);
+    g_autoptr(GList) present = g_hash_table_get_values(catalog->pools);
+    for (const GList *link = present; link; link = link->next)
+        g_ptr_array_add(all, dw_pool_ref(link->data));
+    for (guint i = 0; i < pools->len; i++) {
+        const dw_pool *pool = pools->pdata[i],
+                      *old = g_hash_table_lookup(catalog->pools, pool->name);
+        g_ptr_array_add(all, dw_pool_in_state(pool, old ? old->state : DW_POOL_OPEN));
+    }
+    return dw_catalog_new(all, catalog->allow_commands);
+}
+
 GList *dw_catalog_pool_names(const dw_catalog *catalog)
 {
     return g_list_sort(g_hash_table_get_keys(catalog->pools), (GCompareFunc)strcmp);
@@ -93,16 +107,23 @@ static dw_status check_named_pool(const dw_catalog *catalog, const dw_spec *spec
     return DW_OK;
 }
 
+bool dw_runs_command_on_server(const dw_step *step, const dw_pool *pool)
+{
+    return dw_type_of(&step->action)->runs_commands && !(pool && pool->kind == DW_POOL_REMOTE);
+}
+
 dw_status dw_catalog_check(const dw_catalog *catalog, const dw_spec *spec, dw_error *err)
 {
-    if (spec->has_command && !catalog->allow_commands)
-        return dw_refuse(err, DW_FORBIDDEN, "commands_not_allowed",
-                         "this server runs no commands; start it with --allow-commands");
+
     for (int i = 0; i < spec->step_count; i++)
         if (spec->steps[i].pool)
             DW_TRY(check_named_pool(catalog, spec, i, err));
     for (int i = 0; i < spec->step_count; i++) {
         const dw_pool *pool = dw_catalog_place(catalog, &spec->steps[i]);
+        if (dw_runs_command_on_server(&spec->steps[i], pool) && !catalog->allow_commands)
+            return dw_refuse(err, DW_FORBIDDEN, "commands_not_allowed",
+                             "this server runs no commands; start it with --allow-commands, or "
+                             "name a remote pool");
         if (!dw_pool_takes_work(pool))
             return dw_refuse(err, DW_CONFLICT, "pool_shut_down",
                              "the pool \"%s\" is shut down; resume it, or name another",

@@ -12,6 +12,8 @@ typedef struct {
 
 /* Takes its own reference to each pool in the array. */
 dw_catalog *dw_catalog_new(const GPtrArray *pools, bool allow_commands);
+/* As it would be once these pools have been put. */
+dw_catalog *dw_catalog_with(const dw_catalog *catalog, const GPtrArray *pools);
 dw_catalog *dw_catalog_ref(dw_catalog *catalog);
 void dw_catalog_unref(dw_catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_catalog, dw_catalog_unref)
@@ -21,6 +23,9 @@ GList *dw_catalog_pool_names(const dw_catalog *catalog);
 
 /* The pool that the step names or inherits, if that can run it; else its action's default. */
 const dw_pool *dw_catalog_place(const dw_catalog *catalog, const dw_step *step);
+
+/* Whether the step needs --allow-commands in that pool, which may be NULL. */
+bool dw_runs_command_on_server(const dw_step *step, const dw_pool *pool);
 
 /* Whether work with this spec may be submitted: DW_FORBIDDEN for a command that is not allowed,
  * DW_INVALID for a pool that is unknown or unfit, DW_CONFLICT for one that is shut down. */

@@ -9,7 +9,9 @@
 /* So many random bytes cannot be guessed, so a fast hash without salt is enough to store. */
 #define TOKEN_BYTES 24
 
-const char *const dw_role_words[] = { "read", "worker", "write", "admin", "metrics", NULL };
+const char *const dw_role_words[] = {
+    "read", "worker", "write", "admin", "metrics", "agent", NULL
+};
 
 char *dw_make_token(void)
 {

@@ -19,6 +19,7 @@ typedef enum {
     DW_ROLE_WRITE,
     DW_ROLE_ADMIN,
     DW_ROLE_METRICS,
+    DW_ROLE_AGENT,
 } dw_role;
 
 extern const char *const dw_role_words[];

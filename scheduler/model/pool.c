@@ -119,7 +119,7 @@ bool dw_key_limits_load(const char *text, dw_key_limits *limits)
 
 bool dw_pool_has_threads(const dw_pool *pool)
 {
-    return pool->kind != DW_POOL_IMMEDIATE && pool->kind != DW_POOL_EXTERNAL;
+    return pool->kind != DW_POOL_IMMEDIATE && !dw_pool_is_leased_from(pool);
 }
 
 bool dw_pool_can_run(const dw_pool *pool, dw_action_kind action)

@@ -15,6 +15,7 @@ typedef enum {
     DW_POOL_WORK_STEALING,
     DW_POOL_IMMEDIATE,
     DW_POOL_EXTERNAL,
+    DW_POOL_REMOTE,
 } dw_pool_kind;
 
 typedef enum {
@@ -34,7 +35,7 @@ typedef struct {
         shut_at_ms; /* After a shutdown, jobs that were due by then still belong to its queue. */
     int64_t resume_at_ms; /* When its pause ends; 0 if only a request ends it. */
     dw_pool_kind kind;
-    int core; /* 0 for immediate and external pools. */
+    int core; /* 0 unless it has threads. */
     int max;  /* Threads, attempts in flight, or leases. */
     int64_t keep_alive_ms;
     int64_t queue_capacity;
@@ -63,7 +64,13 @@ dw_pool *dw_pool_load(const char *name, const char *text, int cpus);
 char *dw_key_limits_save(const dw_key_limits *limits);
 bool dw_key_limits_load(const char *text, dw_key_limits *limits);
 
-/* It has a thread for each attempt: neither immediate nor external. */
+/* Others take its runs: outside workers, or agents. */
+static inline bool dw_pool_is_leased_from(const dw_pool *pool)
+{
+    return pool->kind == DW_POOL_EXTERNAL || pool->kind == DW_POOL_REMOTE;
+}
+
+/* It has a thread for each attempt. */
 bool dw_pool_has_threads(const dw_pool *pool);
 bool dw_pool_can_run(const dw_pool *pool, dw_action_kind action);
 /* Open or paused. */

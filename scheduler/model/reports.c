@@ -13,6 +13,7 @@ void dw_pool_report_free(dw_pool_report *report)
     g_clear_pointer(&report->busy, g_array_unref);
     g_clear_pointer(&report->held_keys, g_array_unref);
     g_clear_pointer(&report->overrides, g_array_unref);
+    g_clear_pointer(&report->agents, g_array_unref);
     g_free(report);
 }
 

@@ -1,6 +1,7 @@
 /* What the engine says about itself. Reports are copies, which any thread may read and free. */
 #pragma once
 
+#include "scheduler/model/agent.h"
 #include "scheduler/model/grant.h"
 #include "scheduler/model/job.h"
 #include "scheduler/model/node.h"
@@ -17,7 +18,7 @@ void dw_job_report_clear(dw_job_report *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_job_report, dw_job_report_clear)
 
 typedef struct {
-    int number; /* 0 for an outside worker. */
+    int number; /* 0 for an outside worker or an agent. */
     char *name, *job_name;
     dw_short_text run_name;
     int64_t started_at_ms;
@@ -34,6 +35,11 @@ typedef struct {
     double elapsed_ms, cpu_ms; /* For each attempt. */
     double arrivals_per_second;
 } dw_pool_usage;
+
+typedef struct {
+    dw_agent agent;
+    int running;
+} dw_agent_state;
 
 #define DW_REPORT_ITEMS_MAX 1024
 
@@ -56,6 +62,7 @@ typedef struct {
     GArray *busy;      /* dw_busy_worker, by number. */
     GArray *held_keys; /* dw_held_key. */
     GArray *overrides; /* dw_key_override, by key. */
+    GArray *agents;    /* dw_agent_state, by name. */
 } dw_pool_report;
 
 void dw_pool_report_free(dw_pool_report *report);

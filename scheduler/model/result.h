@@ -29,6 +29,7 @@ typedef struct {
 
     /* Time on the worker, and the CPU time that the thread and its command used of it. */
     int64_t elapsed_us, cpu_us;
+    int64_t age_ms; /* For how long it had to be kept for a server, if that is a second or more. */
 } dw_result;
 
 #define DW_RESULT(reason)                                                                          \

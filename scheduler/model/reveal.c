@@ -2,6 +2,7 @@
 
 #include "scheduler/base/mask/mask.h"
 #include "scheduler/base/mask/parts.h"
+#include "scheduler/model/actions/command.h"
 #include "scheduler/model/actions/type.h"
 #include "scheduler/model/origin.h"
 
@@ -114,4 +115,28 @@ dw_status dw_reveal(const dw_spec *spec, int step, GTree *secrets, int64_t now_m
     made->masked = (char **)g_ptr_array_steal(work.masked, NULL);
     *revealed = g_steal_pointer(&work.revealed);
     return DW_OK;
+}
+
+static bool is_given(const char *text, const dw_command_action *command, GBytes *input)
+{
+    for (size_t i = 0; i < command->env_count; i++) {
+        if (strstr(command->env[i].value, text))
+            return true;
+    }
+    g_autoptr(dw_masker) masker = dw_masker_new(NULL, (const char *[]){ text, NULL });
+    return input && dw_masker_finds_any(masker, input);
+}
+
+void dw_mask_only_what_is_given(dw_revealed *revealed, GBytes *input)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    for (char **secret = revealed->masked; *secret; secret++)
+        dw_list_with_parts(*secret, texts);
+    g_autoptr(GStrvBuilder) given = g_strv_builder_new();
+    for (guint i = 0; i < texts->len; i++) {
+        if (is_given(texts->pdata[i], dw_action_as_command(&revealed->action), input))
+            g_strv_builder_add(given, texts->pdata[i]);
+    }
+    g_strfreev(revealed->masked);
+    revealed->masked = g_strv_builder_end(given);
 }

@@ -24,6 +24,10 @@ DW_CHECKED dw_status dw_reveal(const dw_spec *spec, int step, GTree *secrets, in
 void dw_revealed_free(dw_revealed *revealed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_revealed, dw_revealed_free)
 
+/* For a command that another machine runs, which is told what to mask: keeps only what that learns
+ * anyway, from the variables or the input. `input` may be NULL. */
+void dw_mask_only_what_is_given(dw_revealed *revealed, GBytes *input);
+
 /* Whether the bytes hold the secret or a part of it, in any form that is masked. A value of under 8
  * bytes does not count, since ordinary data holds one by chance. */
 bool dw_repeats_secret(GBytes *bytes, const dw_secret *secret);

@@ -11,6 +11,8 @@ dw_run *dw_run_copy(const dw_run *run)
     copy->target = g_strdup(run->target);
     copy->worker = g_strdup(run->worker);
     copy->node = g_strdup(run->node);
+    copy->agent = g_strdup(run->agent);
+    copy->agent_id = g_strdup(run->agent_id);
     copy->error = g_strdup(run->error);
     return copy;
 }
@@ -25,6 +27,8 @@ void dw_run_clear(dw_run *run)
     g_free(run->target);
     g_free(run->worker);
     g_free(run->node);
+    g_free(run->agent);
+    g_free(run->agent_id);
     g_free(run->error);
 }
 
@@ -56,6 +60,12 @@ const dw_step *dw_run_step(const dw_run *run)
     return &run->spec->steps[MIN(run->step, run->spec->step_count) - 1];
 }
 
+int dw_run_worker_number(const dw_run *run)
+{
+    const char *dash = run->lease_ttl_ms || run->agent ? NULL : strrchr(run->worker, '-');
+    return dash ? (int)g_ascii_strtoll(dash + 1, NULL, 10) : 0;
+}
+
 int64_t dw_lease_timeout_at_ms(const dw_run *run)
 {
     return run->attempt_started_at_ms + dw_run_step(run)->timeout_ms;
@@ -76,6 +86,8 @@ dw_delay dw_run_delay(const dw_run *run)
 {
     bool can_have_one = run->trigger != DW_TRIGGER_ALERT;
     bool is_held_up = can_have_one && !run->held;
+    if (can_have_one && dw_run_is_silent(run))
+        return delay_since(DW_DELAY_SILENT, run->silent_since_ms, run->noticed_at_ms);
     /* The time of earlier steps counts, unless one had to be tried again. */
     if (can_have_one && run->state == DW_RUN_RUNNING)
         return delay_since(DW_DELAY_SLOW,

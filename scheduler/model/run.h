@@ -56,8 +56,8 @@ typedef struct {
     int64_t due_at_ms;
     int64_t due_wall_ms; /* Its local time by the rules of then, or DW_NEVER_MS. */
     int64_t jitter_ms;   /* Its age and lateness count from due_at_ms + jitter_ms. */
-    /* While it is queued or retrying: the earliest start. Under a lease: when that expires. In an
-     * open heartbeat: when its window closes. Else DW_NEVER_MS. */
+    /* While it is queued or retrying: the earliest start. Under a lease, or while it is silent:
+     * when that expires. In an open heartbeat: when its window closes. Else DW_NEVER_MS. */
     int64_t wake_at_ms;
     int64_t expires_at_ms;                 /* Nothing starts after it; or DW_NEVER_MS. */
     int64_t started_at_ms, finished_at_ms; /* DW_UNSET_MS until then. */
@@ -91,6 +91,12 @@ typedef struct {
     char *worker, *node;  /* NULL unless it is running. */
     int64_t lease_ttl_ms; /* 0 unless an outside worker has it. */
     dw_stop stop;
+    bool outlives_node; /* It goes on without the node that started it, and is never taken over. */
+    /* Since when such an attempt's node or agent has been out of reach; else DW_UNSET_MS. */
+    int64_t silent_since_ms;
+    /* The name of the agent that has it or, in a run for a host's boot, that is to; else NULL. */
+    char *agent;
+    char *agent_id; /* Of the agent that has it; else NULL. */
 
     /* A skip record stands for `count` due times, from due_at_ms through through_ms. In a run they
      * are 1 and due_at_ms. */
@@ -106,12 +112,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_run, dw_run_free)
 
 /* It has not ended. */
 bool dw_run_is_open(const dw_run *run);
+static inline bool dw_run_is_silent(const dw_run *run)
+{
+    return run->outlives_node && run->silent_since_ms != DW_UNSET_MS;
+}
+
 /* Whether its start says how punctual the server is. A backfill is late on purpose, and a heartbeat
  * is started by others. */
 bool dw_run_measures_lateness(const dw_run *run);
 /* For one that has started. */
 int64_t dw_run_late_ms(const dw_run *run);
 const dw_step *dw_run_step(const dw_run *run);
+/* Of the server's worker that has its attempt; 0 if an outside worker or an agent has it. */
+int dw_run_worker_number(const dw_run *run);
+
 /* No lease of the attempt in flight lasts longer. */
 int64_t dw_lease_timeout_at_ms(const dw_run *run);
 /* The last instant at which what it now waits for may start. A later step does not expire. */
@@ -122,6 +136,7 @@ typedef enum {
     DW_DELAY_LATE,
     DW_DELAY_FAILING,
     DW_DELAY_SLOW,
+    DW_DELAY_SILENT,
     DW_NO_DELAY,
 } dw_delay_kind;
 

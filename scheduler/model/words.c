@@ -23,5 +23,6 @@ const char *const dw_reason_words[] = {
 const char *const dw_action_words[] = { DW_ACTION_WORDS NULL };
 
 const char *const dw_pool_kind_words[] = {
-    "fixed", "parallel", "cached", "single", "work_stealing", "immediate", "external", NULL,
+    "fixed",     "parallel", "cached", "single", "work_stealing",
+    "immediate", "external", "remote", NULL,
 };

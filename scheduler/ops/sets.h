@@ -16,14 +16,19 @@ typedef struct {
     pthread_mutex_t turn;
 } dw_sets;
 
-/* Lists of ids, as text. Starts as { 0 }; the caller clears it whatever the status. */
+/* Lists of ids, as text, among which is each entry's dw_set_entry_id(). Starts as { 0 }; the caller
+ * clears it whatever the status. */
 typedef struct {
     GPtrArray *created, *changed, *removed, *unchanged;
     GPtrArray *differences; /* For each of `changed`, as dw_view_difference() writes it. */
+    GPtrArray *warnings;    /* Of pools that would have been removed, but are in use. */
 } dw_set_result;
 
 void dw_set_result_clear(dw_set_result *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_set_result, dw_set_result_clear)
+
+/* For the terms of a set. The caller releases it. */
+DW_CHECKED dw_status dw_sets_catalog(dw_sets *sets, dw_catalog **catalog, dw_error *err);
 
 /* Tries each job first: a refusal then lists each fault with its line, and has changed nothing. A
  * later failure is DW_UNAVAILABLE, and leaves a first part stored. */
@@ -34,7 +39,8 @@ DW_CHECKED dw_status dw_sets_apply(dw_sets *sets, dw_actor *actor, const dw_set 
 DW_CHECKED dw_status dw_sets_lose_file(dw_sets *sets, const char *name, const char *path,
                                        dw_file_loss *loss, dw_error *err);
 
-/* These two are DW_NOT_FOUND if no job is in the set. */
+/* These two are DW_NOT_FOUND if nothing is in the set. Only an owner sees or removes its entries.
+ */
 DW_CHECKED dw_status dw_sets_delete(dw_sets *sets, dw_actor *actor, const char *name, bool dry_run,
                                     dw_set_result *result, dw_error *err);
 /* Appends {"jobs":[...]}, which dw_parse_set() reads. */

@@ -12,7 +12,7 @@ typedef dw_status (*dw_slice_item_fn)(dw_api *api, size_t index, void *context, 
 /* The row that an item will read first. */
 typedef dw_row_key (*dw_slice_row_fn)(size_t index, void *context);
 
-#define DW_SLICE_RESULTS_MAX 5
+#define DW_SLICE_RESULTS_MAX 6
 
 /* What the items add to. It is put back when a slice has to be applied again, as it does when the
  * database has refused the commit for another request's sake. The rest of each array is NULL. */

@@ -5,25 +5,25 @@
 
 #define STORE_PASSWORD "PGPASSWORD"
 
-static bool holds_credential(const char *name, const dw_server_options *options)
+static bool holds_credential(const char *name, bool has_postgres)
 {
     static const char *const own[] = { "DUEWHEEL_TOKEN", "DUEWHEEL_STORE", "DUEWHEEL_PROXY",
                                        "DUEWHEEL_SMTP", NULL };
     /* With SQLite as the store, that password is for the jobs. */
-    return g_strv_contains(own, name) || (options->store && g_str_equal(name, STORE_PASSWORD));
+    return g_strv_contains(own, name) || (has_postgres && g_str_equal(name, STORE_PASSWORD));
 }
 
-dw_status dw_check_passed_variables(const dw_server_options *options, dw_error *err)
+dw_status dw_check_passed_variables(const GPtrArray *names, bool has_postgres, dw_error *err)
 {
-    for (guint i = 0; options->pass_env && i < options->pass_env->len; i++) {
-        const char *name = options->pass_env->pdata[i];
-        if (holds_credential(name, options))
+    for (guint i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (holds_credential(name, has_postgres))
             return dw_fail(err, DW_INVALID,
-                           "--pass-env %s would give every command a credential of the server; "
+                           "--pass-env %s would give every command a credential of duewheel; "
                            "give the jobs that need one a secret in their \"env\" instead",
                            name);
         if (!g_getenv(name))
-            dw_log(DW_LOG_WARNING, "--pass-env %s: the server has no such variable", name);
+            dw_log(DW_LOG_WARNING, "--pass-env %s: this process has no such variable", name);
     }
     return DW_OK;
 }
@@ -60,10 +60,18 @@ static void list_passed_variable(const char *name, GPtrArray *credentials)
         list_word(value, credentials);
 }
 
+GPtrArray *dw_list_passed_credentials(const GPtrArray *names)
+{
+    GPtrArray *credentials = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; names && i < names->len; i++)
+        list_passed_variable(names->pdata[i], credentials);
+    return credentials;
+}
+
 void dw_hide_credentials(dw_executor *executor, const dw_server_options *options,
                          const char *token_file, const char *key_file)
 {
-    g_autoptr(GPtrArray) credentials = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) credentials = dw_list_passed_credentials(options->pass_env);
     list_word(options->token, credentials);
     list_file(token_file, credentials);
     list_file(key_file, credentials);
@@ -71,8 +79,7 @@ void dw_hide_credentials(dw_executor *executor, const dw_server_options *options
     dw_list_url_login(options->smtp, credentials);
     dw_list_url_login(options->store, credentials);
     list_word(options->store ? g_getenv(STORE_PASSWORD) : NULL, credentials);
-    for (guint i = 0; options->pass_env && i < options->pass_env->len; i++)
-        list_passed_variable(options->pass_env->pdata[i], credentials);
+
     for (guint i = 0; i < credentials->len; i++)
         dw_executor_hide(executor, credentials->pdata[i]);
 }

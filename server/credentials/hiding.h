@@ -5,7 +5,10 @@
 #include "server/options.h"
 
 /* Refuses a --pass-env that names a credential, and warns of a variable that is not set. */
-DW_CHECKED dw_status dw_check_passed_variables(const dw_server_options *options, dw_error *err);
+DW_CHECKED dw_status dw_check_passed_variables(const GPtrArray *names, bool has_postgres,
+                                               dw_error *err);
+/* Those of the variables of --pass-env that seem to be credentials. The caller frees the array. */
+GPtrArray *dw_list_passed_credentials(const GPtrArray *names);
 
 /* Has the executor mask them in output, and those in the variables of --pass-env. Both files must
  * exist by now; `token_file` may be NULL. */

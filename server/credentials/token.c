@@ -53,17 +53,31 @@ dw_status dw_token_parse(const char *text, size_t length, const char *source, dw
     return DW_OK;
 }
 
+static dw_status read_file(const char *path, const char *source, dw_short_file *file, dw_error *err)
+{
+    int failure = dw_short_file_read(path, file);
+    if (failure)
+        return dw_fail(err, DW_FAILED, "cannot read %s: %s; check --token-file", source,
+                       g_strerror(failure));
+    if (file->is_too_long)
+        return dw_fail(err, DW_INVALID, "%s is too long; it should hold only a token", source);
+    return DW_OK;
+}
+
 dw_status dw_token_read(const char *path, dw_token *token, dw_error *err)
 {
     g_autofree char *source = g_strconcat("the token file ", path, NULL);
     dw_short_file file = { 0 };
-    int failure = dw_short_file_read(path, &file);
-    if (failure)
-        return dw_fail(err, DW_FAILED, "cannot read %s: %s; check --token-file", source,
-                       g_strerror(failure));
-    if (file.is_too_long)
-        return dw_fail(err, DW_INVALID, "%s is too long; it should hold only a token", source);
+    DW_TRY(read_file(path, source, &file, err));
     return dw_token_parse(file.text, file.length, source, token, err);
+}
+
+dw_status dw_token_read_text(const char *path, char **token, dw_error *err)
+{
+    g_autofree char *source = g_strconcat("the token file ", path, NULL);
+    dw_short_file file = { 0 };
+    DW_TRY(read_file(path, source, &file, err));
+    return dw_token_tidy(file.text, file.length, source, token, err);
 }
 
 dw_status dw_token_check_strength(const dw_token *token, const char *host, dw_error *err)

@@ -18,6 +18,8 @@ DW_CHECKED dw_status dw_token_parse(const char *text, size_t length, const char 
                                     dw_token *token, dw_error *err);
 
 DW_CHECKED dw_status dw_token_read(const char *path, dw_token *token, dw_error *err);
+/* The same, to send. The caller frees it. */
+DW_CHECKED dw_status dw_token_read_text(const char *path, char **token, dw_error *err);
 
 /* Refuses a token that could be guessed, unless only this machine can try. `host` is the numeric
  * address that the server listens on. */

@@ -13,6 +13,7 @@ dw_role dw_least_role(dw_access access)
         [DW_ACCESS_OWNER] = DW_ROLE_ADMIN, [DW_ACCESS_ADMIN] = DW_ROLE_ADMIN,
         [DW_ACCESS_WRITE] = DW_ROLE_WRITE, [DW_ACCESS_WORKER] = DW_ROLE_WORKER,
         [DW_ACCESS_READ] = DW_ROLE_READ,   [DW_ACCESS_METRICS] = DW_ROLE_METRICS,
+        [DW_ACCESS_AGENT] = DW_ROLE_AGENT,
     };
     return roles[access];
 }
@@ -65,7 +66,7 @@ dw_status dw_reauthenticate(const dw_request *request, dw_error *err)
 static bool includes(dw_role role, dw_role least)
 {
     bool reads = role == DW_ROLE_READ || role == DW_ROLE_WRITE;
-    return role == DW_ROLE_ADMIN || role == least ||
+    return (role == DW_ROLE_ADMIN && least != DW_ROLE_AGENT) || role == least ||
            (reads && (least == DW_ROLE_READ || least == DW_ROLE_METRICS));
 }
 

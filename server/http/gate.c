@@ -1,5 +1,6 @@
 #include "server/http/gate.h"
 
+#include "scheduler/model/agent.h"
 #include "scheduler/model/json/fields.h"
 #include "scheduler/model/parse/job.h"
 #include "server/http/auth.h"
@@ -21,6 +22,7 @@ static const struct {
     [DW_EDIT_BODY] = { DW_JOB_TEXT_BYTES_MAX,
                        "a job is at most 1 MiB, and 4 MiB with white space and read-only fields" },
     [DW_BATCH_BODY] = { 64 * DW_MIB, "a batch is at most 64 MiB; send it in parts" },
+    [DW_REPORT_BODY] = { DW_AGENT_REPORT_BYTES_MAX, "a report is at most 24 MiB" },
     [DW_PING_BODY] = { 10 * DW_MIB, "a ping is at most 10 MiB, and its last 100 KiB are kept" },
 };
 
@@ -86,10 +88,16 @@ static dw_status check_size(const dw_request *request, uint64_t size, dw_error *
     return DW_OK;
 }
 
+static bool counts_as_batch(const dw_request *request, uint64_t size)
+{
+    return request->route->body == DW_BATCH_BODY ||
+           (request->route->body == DW_REPORT_BODY && size > BATCH_BYTES_MIN);
+}
+
 /* Raises the request's share to `size`. A body of unknown length takes its room as it arrives. */
 static dw_status take_batch_room(dw_request *request, size_t size, dw_error *err)
 {
-    if (request->route->body != DW_BATCH_BODY || size <= request->batch_bytes)
+    if (!counts_as_batch(request, size) || size <= request->batch_bytes)
         return DW_OK;
     size_t total = request->gate->batch_bytes - request->batch_bytes + size;
     if (total > BATCH_ROOM_MIB * DW_MIB)
@@ -109,7 +117,7 @@ dw_status dw_gate_admit(dw_request *request, const char *method, dw_error *err)
     DW_TRY(dw_route_check_params(request->route, &request->target, err));
     DW_TRY(dw_authorize(request, err));
     DW_TRY(check_size(request, announced_size(request), err));
-    if (request->route->body == DW_BATCH_BODY) {
+    if (counts_as_batch(request, announced_size(request))) {
         DW_TRY(take_batch_room(request, MAX(announced_size(request), BATCH_BYTES_MIN), err));
         dw_client_allow(request->client, BATCH_TIME_MS);
     }

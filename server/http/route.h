@@ -8,13 +8,14 @@
 typedef struct dw_request dw_request;
 typedef dw_status (*dw_stage)(dw_request *request, dw_error *err);
 
-/* The least role that may call a route; for a dry run, that is `read`. An admin may call them all.
- * A route under /v1/pools/{name} is only for tokens that have that pool. */
+/* The least role that may call a route; for a dry run, that is `read`. An admin may call all but an
+ * agent's. A route under /v1/pools/{name} is only for tokens that have that pool. */
 typedef enum {
     DW_ACCESS_OWNER, /* An admin that is not confined to pools or a prefix. */
     DW_ACCESS_ADMIN, /* An admin without a prefix. */
     DW_ACCESS_WRITE,
     DW_ACCESS_WORKER,
+    DW_ACCESS_AGENT, /* Not even an admin may call it. */
     DW_ACCESS_READ,
     DW_ACCESS_METRICS, /* `read` and `write` may call it too. */
     DW_ACCESS_PUBLIC,
@@ -25,7 +26,8 @@ typedef enum {
     DW_SMALL_BODY,
     DW_EDIT_BODY, /* Has room for all that a GET of the same thing gives. */
     DW_BATCH_BODY,
-    DW_PING_BODY, /* Any bytes, of which at least the last DW_PING_BODY_KEPT are kept. */
+    DW_REPORT_BODY, /* An agent's. A large one takes room as a batch does. */
+    DW_PING_BODY,   /* Any bytes, of which at least the last DW_PING_BODY_KEPT are kept. */
 } dw_body_kind;
 
 #define DW_PING_BODY_KEPT ((size_t)100 * 1024)

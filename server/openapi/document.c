@@ -163,21 +163,21 @@ static json_t *names_of(json_t *object)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is that of our own files.
-static void expand_shorthands(json_t *value)
+static void expand_shorthands(json_t *value, const char *home)
 {
     const char *name = text_of(value, "$ref");
     if (name && name[0] != '#')
-        json_object_set_new(value, "$ref", json_sprintf("#/components/schemas/%s", name));
+        json_object_set_new(value, "$ref", json_sprintf("#/%s/%s", home, name));
     if (text_of(value, "required"))
         json_object_set_new(value, "required", names_of(json_object_get(value, "properties")));
 
     size_t i = 0;
     json_t *inner = NULL;
     json_array_foreach (value, i, inner) {
-        expand_shorthands(inner);
+        expand_shorthands(inner, home);
     }
     json_object_foreach (value, name, inner) {
-        expand_shorthands(inner);
+        expand_shorthands(inner, home);
     }
 }
 
@@ -210,7 +210,43 @@ dw_status dw_openapi_document(dw_routes routes, json_t **document, dw_error *err
     json_object_foreach (parts, path, part) {
         DW_TRY(add_part(&b, part, err));
     }
-    expand_shorthands(b.document);
+    expand_shorthands(b.document, "components/schemas");
     *document = json_incref(b.document);
     return DW_OK;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is that of our own files.
+static void gather_named(json_t *value, const json_t *all, json_t *gathered)
+{
+    const char *name = text_of(value, "$ref");
+    if (name && !json_object_get(gathered, name)) {
+        json_object_set(gathered, name, json_object_get(all, name));
+        gather_named(json_object_get(all, name), all, gathered);
+    }
+    size_t i = 0;
+    json_t *inner = NULL;
+    json_array_foreach (value, i, inner)
+        gather_named(inner, all, gathered);
+    json_object_foreach (value, name, inner)
+        gather_named(inner, all, gathered);
+}
+
+json_t *dw_set_schema(void)
+{
+    json_auto_t *parts = json_object(), *all = json_object();
+    dw_error err;
+    dw_status status = read_parts(parts, &err);
+    g_assert(status == DW_OK);
+    const char *path = NULL;
+    json_t *part = NULL;
+    json_object_foreach (parts, path, part)
+        json_object_update(all, json_object_get(part, "schemas"));
+    json_t *schema = json_pack("{ss ss}", "$schema", "http://json-schema.org/draft-07/schema#",
+                               "title", "A set of duewheel jobs");
+    json_t *definitions = json_object();
+    json_object_update(schema, json_object_get(all, "Set"));
+    gather_named(schema, all, definitions);
+    json_object_set_new(schema, "definitions", definitions);
+    expand_shorthands(schema, "definitions");
+    return schema;
 }

@@ -16,3 +16,6 @@
 
 /* Fails, naming it, if a route or a parameter is not described, or a description has no route. */
 DW_CHECKED dw_status dw_openapi_document(dw_routes routes, json_t **document, dw_error *err);
+
+/* The JSON Schema of a set, with all that it refers to as "definitions". The caller frees it. */
+json_t *dw_set_schema(void);

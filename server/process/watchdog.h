@@ -1,5 +1,5 @@
 /* Ends the process when a stop outlasts its grace, as when a worker or a write is stuck in the
- * kernel. To the store and to the guardian that is a crash, and they are built for one. */
+ * kernel. To the store and to the keeper that is a crash, and they are built for one. */
 #pragma once
 
 #include "scheduler/base/error.h"

@@ -23,6 +23,9 @@ dw_handler dw_route_put_key, dw_route_delete_key, dw_route_lift_hold;
 /* leases.c */
 dw_handler dw_route_lease, dw_route_complete_lease, dw_route_fail_lease;
 dw_handler dw_route_release_lease, dw_route_extend_lease;
+/* agents.c */
+dw_handler dw_route_agent_poll, dw_route_agent_report, dw_route_agent_leave;
+
 /* bulk.c */
 dw_handler dw_route_bulk_cancel, dw_route_bulk_pause, dw_route_bulk_resume, dw_route_bulk_purge;
 dw_handler dw_route_bulk_retry;
@@ -54,6 +57,6 @@ dw_handler dw_route_status, dw_route_healthz, dw_route_readyz;
 /* metrics.c */
 dw_handler dw_route_metrics;
 /* openapi.c */
-dw_handler dw_route_openapi;
+dw_handler dw_route_openapi, dw_route_set_schema;
 /* web.c */
 dw_handler dw_route_web_file;

@@ -14,3 +14,14 @@ dw_status dw_route_openapi(dw_request *request, dw_error *err)
     g_string_append(dw_reply_json(&request->reply, 200), text);
     return DW_OK;
 }
+
+dw_status dw_route_set_schema(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    static char *text;
+    if (!text) {
+        json_auto_t *schema = dw_set_schema();
+        text = json_dumps(schema, JSON_INDENT(2));
+    }
+    g_string_append(dw_reply_json(&request->reply, 200), text);
+    return DW_OK;
+}

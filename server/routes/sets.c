@@ -1,9 +1,11 @@
 #include "scheduler/model/json/write.h"
+#include "scheduler/model/parse/job.h"
 #include "scheduler/model/view/crontab_line.h"
 #include "scheduler/time/crontab.h"
 #include "server/http/params.h"
 #include "server/routes/handlers.h"
 #include "server/routes/list.h"
+#include "server/sets/yaml.h"
 #include "server/values.h"
 
 static void write_texts(GString *out, const char *name, const GPtrArray *texts)
@@ -30,8 +32,12 @@ static void reply_with_result(dw_request *request, const dw_set_result *result, 
     dw_json_close_array(out);
     write_texts(out, "removed", result->removed);
     write_texts(out, "unchanged", result->unchanged);
-    write_texts(out, "warnings", set ? set->warnings : NULL);
-    if (set && set->terms.format != DW_SET_JSON)
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+    if (set)
+        g_ptr_array_extend(warnings, set->warnings, NULL, NULL);
+    g_ptr_array_extend(warnings, result->warnings, NULL, NULL);
+    write_texts(out, "warnings", warnings);
+    if (set && dw_is_crontab(set->terms.format))
         dw_view_crontab_lines(out, "lines", set);
     dw_json_close_object(out);
 }
@@ -46,7 +52,11 @@ static dw_status read_terms(const dw_request *request, dw_set_terms *terms, dw_e
     *terms = (dw_set_terms){ .format = format,
                              .zone = services->zone,
                              .now_ms = services->clock->now_ms(services->clock),
-                             .machine = services->machine };
+                             .machine = services->machine,
+                             .pool = dw_param(request, "pool"),
+                             .cpus = services->cpus };
+    if (terms->pool)
+        DW_TRY(dw_check_name("a pool's name", terms->pool, err));
     if (dw_param(request, "paused"))
         terms->paused = paused ? DW_PAUSED_YES : DW_PAUSED_NO;
     const char *zone = dw_param(request, "timezone");
@@ -65,13 +75,22 @@ static dw_status read_set(dw_request *request, dw_set **set, dw_error *err)
     dw_set_terms terms;
     DW_TRY(read_terms(request, &terms, err));
     dw_json_span body = dw_request_body(request);
-    if (terms.format != DW_SET_JSON && has_lost_its_newlines(body))
+    g_autoptr(dw_catalog) catalog = NULL;
+    DW_TRY(dw_sets_catalog(request->services->sets, &catalog, err));
+    terms.catalog = catalog;
+    if (dw_is_crontab(terms.format) && has_lost_its_newlines(body))
         return dw_refuse(err, DW_INVALID, "no_newline",
                          "the crontab looks like several lines with no newline, as when curl -d "
                          "has removed them; send it with --data-binary, and end its last line");
-    dw_status status = dw_parse_set(request->args[0], body, terms, set, &request->faults, err);
-    if (status == DW_MALFORMED && !dw_set_looks_like_json(body))
-        return dw_fail(err, DW_MALFORMED, "%s; for a crontab, add ?format=crontab", err->message);
+    dw_status status = dw_read_set(request->args[0], body, terms, set, &request->faults, err);
+    if (status == DW_MALFORMED && terms.format == DW_SET_JSON && !dw_set_looks_like_json(body))
+        return dw_fail(err, DW_MALFORMED, "%s; %s", err->message,
+                       dw_set_looks_like_yaml(body) ? "for YAML, add ?format=yaml"
+                                                    : "for a crontab, add ?format=crontab");
+    if (status != DW_OK && terms.format == DW_SET_YAML && body.length > 0 &&
+        !memchr(body.text, '\n', body.length))
+        return dw_fail(err, status, "%s; if curl -d has removed its newlines, use --data-binary",
+                       err->message);
     return status;
 }
 
@@ -79,7 +98,7 @@ static dw_status put_set(dw_request *request, dw_error *err)
 {
     g_autoptr(dw_set) set = NULL;
     DW_TRY(read_set(request, &set, err));
-    if (set->jobs->len == 0)
+    if (set->jobs->len == 0 && !set->sections)
         return dw_refuse(err, DW_INVALID, "empty_set",
                          "the set has no jobs; to cancel all of its jobs, DELETE /v1/sets/%s",
                          set->name);

@@ -8,6 +8,7 @@
 #define READ DW_ACCESS_READ
 #define METRICS DW_ACCESS_METRICS
 #define WORKER DW_ACCESS_WORKER
+#define AGENT DW_ACCESS_AGENT
 #define WRITE DW_ACCESS_WRITE
 #define ADMIN DW_ACCESS_ADMIN
 #define OWNER DW_ACCESS_OWNER
@@ -42,7 +43,7 @@ static const dw_route api[] = {
 
     { "GET",    "/v1/sets",                       READ,   dw_route_list_sets,       BARE, PARAMS(PAGING) },
     { "GET",    "/v1/sets/{name}",                READ,   dw_route_get_set,         BARE },
-    { "PUT",    "/v1/sets/{name}",                WRITE,  dw_route_put_set,         .body = DW_BATCH_BODY, PARAMS("format", "timezone", "paused", "dry_run"), .audit = "set.put" },
+    { "PUT",    "/v1/sets/{name}",                WRITE,  dw_route_put_set,         .body = DW_BATCH_BODY, PARAMS("format", "timezone", "pool", "paused", "dry_run"), .audit = "set.put" },
     { "DELETE", "/v1/sets/{name}",                WRITE,  dw_route_delete_set,      BARE, PARAMS("dry_run"), .audit = "set.delete" },
 
     { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, "sort", PAGING) },
@@ -74,6 +75,10 @@ static const dw_route api[] = {
     { "POST",   "/v1/leases/{lease}/fail",        WORKER, dw_route_fail_lease,      BODY },
     { "POST",   "/v1/leases/{lease}/release",     WORKER, dw_route_release_lease,   BODY },
     { "POST",   "/v1/leases/{lease}/extend",      WORKER, dw_route_extend_lease,    BODY },
+
+    { "POST",   "/v1/pools/{name}/agents/{agent}/poll",   AGENT, dw_route_agent_poll,   BODY },
+    { "POST",   "/v1/pools/{name}/agents/{agent}/report", AGENT, dw_route_agent_report, .body = DW_REPORT_BODY },
+    { "POST",   "/v1/pools/{name}/agents/{agent}/leave",  AGENT, dw_route_agent_leave,  BODY },
 
     { "GET",    "/v1/alerts",                     OWNER,  dw_route_list_alerts,     BARE, PARAMS(PAGING) },
     { "GET",    "/v1/alerts/{name}",              OWNER,  dw_route_get_alert,       BARE },
@@ -109,6 +114,7 @@ static const dw_route api[] = {
     { "GET",    "/healthz",                       PUBLIC, dw_route_healthz,         BARE },
     { "GET",    "/readyz",                        PUBLIC, dw_route_readyz,          BARE },
     { "GET",    "/openapi.json",                  PUBLIC, dw_route_openapi,         BARE },
+    { "GET",    "/set.schema.json",               PUBLIC, dw_route_set_schema,      BARE },
 };
 // clang-format on
 

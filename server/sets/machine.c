@@ -1,6 +1,6 @@
 #include "server/sets/machine.h"
 
-#include "scheduler/executor/account.h"
+#include "scheduler/keeper/account.h"
 
 static bool has_user(const char *name)
 {

@@ -1,4 +1,5 @@
 #include "server/sets/set_file.h"
+#include "server/sets/yaml.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -62,8 +63,9 @@ char *dw_set_name_of_file(const char *path)
 dw_status dw_set_file_parse(dw_set_file *file, dw_set_terms terms, dw_error *err)
 {
     g_autofree char *name = dw_set_name_of_file(file->path);
-    dw_status status = dw_parse_set(name, file->body, terms, &file->set, &file->faults, err);
-    if (status == DW_MALFORMED && !dw_set_looks_like_json(file->body))
+    dw_status status = dw_read_set(name, file->body, terms, &file->set, &file->faults, err);
+    if (status == DW_MALFORMED && terms.format == DW_SET_JSON &&
+        !dw_set_looks_like_json(file->body))
         return dw_fail(err, status, "%s; for a crontab, use --crontab", err->message);
     /* A pipe is never there a second time. */
     if (status == DW_OK && S_ISREG(file->status.st_mode))

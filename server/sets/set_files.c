@@ -104,15 +104,21 @@ static dw_status refuse_shared_id(const dw_set_file *file, const dw_set_file *ot
 static dw_status load(const reading *it, const dw_set_path *path, dw_set_file *file, dw_error *err)
 {
     const dw_services *services = it->services;
+    g_autoptr(dw_catalog) catalog = NULL;
+    DW_TRY(dw_sets_catalog(services->sets, &catalog, err));
     dw_set_terms terms = { .format = path->format,
+                           .catalog = catalog,
+                           .cpus = services->cpus,
                            .zone = services->zone,
                            .now_ms = services->clock->now_ms(services->clock),
                            .machine = services->machine };
     dw_status status = dw_set_file_read(file, path->path, err);
     DW_TRY(refuse_taken_name(it, path, err));
     DW_TRY(status);
-    if (path->format != DW_SET_JSON)
+    if (dw_is_crontab(path->format))
         DW_TRY(dw_set_file_check_rights(file, path->format, err));
+    else if (dw_guess_set_format(file->path, file->body) == DW_SET_YAML)
+        terms.format = DW_SET_YAML;
     DW_TRY(dw_set_file_parse(file, terms, err));
     return file->set->has_command ? dw_set_file_check_rights(file, path->format, err) : DW_OK;
 }
@@ -127,6 +133,8 @@ static dw_status apply(const reading *it, dw_set_file *file, bool dry_run, dw_er
         return DW_OK;
     for (guint i = 0; i < set->warnings->len; i++)
         dw_log(DW_LOG_WARNING, "%s: %s", file->path, (const char *)set->warnings->pdata[i]);
+    for (guint i = 0; i < result.warnings->len; i++)
+        dw_log(DW_LOG_WARNING, "%s: %s", file->path, (const char *)result.warnings->pdata[i]);
     dw_log(DW_LOG_INFO, "%s: set \"%s\": %u created, %u changed, %u removed, %u unchanged",
            file->path, set->name, result.created->len, result.changed->len, result.removed->len,
            result.unchanged->len);
@@ -192,6 +200,10 @@ static dw_status try_named_files(const reading *it, bool is_start, GArray *loade
         DW_TRY(blame(file, load(it, path, file, err), err));
         for (const dw_set_file *other = (dw_set_file *)loaded->data; other < file; other++)
             DW_TRY(blame(file, refuse_shared_id(file, other, err), err));
+        /* The pools of the files before it will be there by its turn. */
+        for (guint k = 0; loaded->len > 1 && k < file[-1].set->pools->len; k++)
+            g_ptr_array_insert(file->set->pools, (int)k,
+                               dw_pool_ref(file[-1].set->pools->pdata[k]));
         DW_TRY(blame(file, apply(it, file, true, err), err));
     }
     return DW_OK;

@@ -1,6 +1,7 @@
 #include "server/sets/set_paths.h"
 
 #include "scheduler/base/log.h"
+#include "server/sets/yaml.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -28,13 +29,18 @@ bool dw_path_is_missing(const char *path)
     return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
+static bool has_yaml_name(const char *path)
+{
+    return g_str_has_suffix(path, ".yaml") || g_str_has_suffix(path, ".yml");
+}
+
 /* Why a file of a folder is not read, or NULL. Editors and package managers leave copies there. */
 static const char *cause_to_pass_over(const char *path, dw_set_format format)
 {
     g_autofree char *base = g_path_get_basename(path);
     const char *extension = base + strspn(base, CRON_NAME_CHARACTERS);
-    if (format == DW_SET_JSON && !g_str_has_suffix(base, ".json"))
-        return "its name does not end in .json";
+    if (format == DW_SET_JSON && !g_str_has_suffix(base, ".json") && !has_yaml_name(base))
+        return "its name does not end in .json, .yaml or .yml";
     if (format != DW_SET_JSON && *extension &&
         (lies_in(path, "cron.d") || !g_str_equal(extension, ".cron")))
         return "cron ignores such a name";
@@ -105,6 +111,9 @@ dw_status dw_list_set_paths(const dw_set_sources *sources, GArray **paths, dw_er
 
 dw_set_format dw_guess_set_format(const char *path, dw_json_span body)
 {
-    bool is_json = g_str_has_suffix(path, ".json") || dw_set_looks_like_json(body);
-    return is_json ? DW_SET_JSON : dw_crontab_format_at(path);
+    if (has_yaml_name(path))
+        return DW_SET_YAML;
+    if (g_str_has_suffix(path, ".json") || dw_set_looks_like_json(body))
+        return DW_SET_JSON;
+    return dw_set_looks_like_yaml(body) ? DW_SET_YAML : dw_crontab_format_at(path);
 }

@@ -22,7 +22,7 @@ DW_CHECKED dw_status dw_list_set_paths(const dw_set_sources *sources, GArray **p
 
 /* As cron has it: etc/crontab and the files of a folder cron.d name a user on each line. */
 dw_set_format dw_crontab_format_at(const char *path);
-/* For a file that may be either kind. */
+/* For a file that may be of any kind. */
 dw_set_format dw_guess_set_format(const char *path, dw_json_span body);
 
 /* False if there is something, or if that cannot be told. */

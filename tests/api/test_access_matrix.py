@@ -6,7 +6,7 @@ not copy the program's answer.
 A row is a subject of harness/access.py. "then X" is a task with X as its second step, "was command"
 has an open run with a command from before an edit, and "other jobs" is each job that has no row in
 that block. A column is a role, with a sign for each scope: none, `pools`, `prefix` and both. The
-roles metrics and worker can have no prefix.
+roles metrics and worker can have no prefix, and agent has only `pools`.
 """
 
 import re
@@ -35,6 +35,7 @@ SIGNS = {
     "L": {"409 lease_ended"},
     "H": {"409 job_not_heartbeat"},
     "K": {"404 ping_not_found"},
+    "E": {"422 pool_not_remote"},
     "I": {"422 invalid"},
     "D": {"409 use_pg_dump" if postgres.is_default() else "allowed"},
     # Where two rules refuse, the manual does not say which comes first.
@@ -119,6 +120,9 @@ COMPLETE = Request("POST /v1/leases/{lease}/complete", "leased")
 SETTLE = [Request(f"POST /v1/leases/{{lease}}/{verb}", "leased")
           for verb in ("fail", "release", "extend")]
 
+POLL, REPORT, LEAVE = (Request(f"POST /v1/pools/{{name}}/agents/{{agent}}/{verb}")
+                       for verb in ("poll", "report", "leave"))
+
 LIST_POOLS = [
     Request("GET /v1/pools", finds=lambda stage, reply: stage.pool in reply.text),
     Request("GET /v1/events", "idle", "of a pool",
@@ -133,168 +137,180 @@ MANAGE = [Request(route) for route in (
     "GET /v1/secrets", "PUT /v1/secrets/{name}", "DELETE /v1/secrets/{name}",
     "GET /v1/tokens", "POST /v1/tokens", "DELETE /v1/tokens/{name}",
     "GET /v1/audit", "POST /v1/clock")]
-PUBLIC = [Request(route) for route in ("GET /healthz", "GET /readyz", "GET /openapi.json")]
+PUBLIC = [Request(route) for route in (
+    "GET /healthz", "GET /readyz", "GET /openapi.json", "GET /set.schema.json")]
 PINGS = [Request(f"{method} /ping/{{key}}{rest}")
          for method in ("GET", "POST") for rest in ("", "/{signal}")]
 
 TABLE = [
-    # Reading                    no token  metrics  read  worker  write  admin
+    # Reading                    no token  metrics  read  worker  write  admin  agent
     ([*READ_JOB, *READ_RUN, EXPLAIN, READ_SET], """
-        other pool; then other pool     U  FF       .N.N  FF      .N.N   .N.N
-        other prefix                    U  FF       ..NN  FF      ..NN   ..NN
-        other prefix, own set           U  FF       ..NN  FF      ..NN   ..NN
-        missing                         U  FF       NNNN  FF      NNNN   NNNN
-        other jobs                      U  FF       ....  FF      ....   ...."""),
+        other pool; then other pool     U  FF       .N.N  FF      .N.N   .N.N   F
+        other prefix                    U  FF       ..NN  FF      ..NN   ..NN   F
+        other prefix, own set           U  FF       ..NN  FF      ..NN   ..NN   F
+        missing                         U  FF       NNNN  FF      NNNN   NNNN   F
+        other jobs                      U  FF       ....  FF      ....   ....   F"""),
     ([*LIST_JOBS, *LIST_RUNS, *dry([*BULK_STOP, BULK_RESUME, BULK_RETRY])], """
-        other pool; then other pool     U  FF       ._._  FF      ._._   ._._
-        other prefix                    U  FF       ..__  FF      ..__   ..__
-        other prefix, own set           U  FF       ..__  FF      ..__   ..__
-        missing                         U  FF       ____  FF      ____   ____
-        other jobs                      U  FF       ....  FF      ....   ...."""),
+        other pool; then other pool     U  FF       ._._  FF      ._._   ._._   F
+        other prefix                    U  FF       ..__  FF      ..__   ..__   F
+        other prefix, own set           U  FF       ..__  FF      ..__   ..__   F
+        missing                         U  FF       ____  FF      ____   ____   F
+        other jobs                      U  FF       ....  FF      ....   ....   F"""),
     # "Tokens that share a pool share its figures."
     (FIGURES, """
-        other pool                      U  FF       ._._  FF      ._._   ._._
-        other jobs                      U  FF       ....  FF      ....   ...."""),
+        other pool                      U  FF       ._._  FF      ._._   ._._   F
+        other jobs                      U  FF       ....  FF      ....   ....   F"""),
     ([METRICS], """
-        other pool                      U  ._       ._._  FF      ._._   ._._
-        other jobs                      U  ..       ....  FF      ....   ...."""),
+        other pool                      U  ._       ._._  FF      ._._   ._._   F
+        other jobs                      U  ..       ....  FF      ....   ....   F"""),
 
-    # Writing such a job         no token  metrics  read  worker  write  admin
+    # Writing such a job         no token  metrics  read  worker  write  admin  agent
     ([*MAKE, PATCH_INTO], """
-        task; webhook                   U  FF       FFFF  FF      ....   ....
-        granted; then granted           U  FF       FFFF  FF      ....   ....
-        other pool; then other pool     U  FF       FFFF  FF      .P.P   .P.P
-        command; then command           U  FF       FFFF  FF      CCCC   ....
-        ungranted; then ungranted       U  FF       FFFF  FF      .G.G   .G.G
-        unverified                      U  FF       FFFF  FF      VVVV   .VVV"""),
+        task; webhook                   U  FF       FFFF  FF      ....   ....   F
+        granted; then granted           U  FF       FFFF  FF      ....   ....   F
+        other pool; then other pool     U  FF       FFFF  FF      .P.P   .P.P   F
+        command; then command           U  FF       FFFF  FF      CCCC   ....   F
+        ungranted; then ungranted       U  FF       FFFF  FF      .G.G   .G.G   F
+        unverified                      U  FF       FFFF  FF      VVVV   .VVV   F"""),
     (MAKE, """
-        other prefix                    U  FF       FFFF  FF      ..XX   ..XX
-        other prefix, own set           U  FF       FFFF  FF      ..XX   ..XX"""),
+        other prefix                    U  FF       FFFF  FF      ..XX   ..XX   F
+        other prefix, own set           U  FF       FFFF  FF      ..XX   ..XX   F"""),
     ([TRY_SET], """
-        other pool; then other pool     U  FF       .P.P  FF      .P.P   .P.P
-        other prefix                    U  FF       ..XX  FF      ..XX   ..XX
-        other prefix, own set           U  FF       ..XX  FF      ..XX   ..XX
-        ungranted; then ungranted       U  FF       .G.G  FF      .G.G   .G.G
-        other jobs                      U  FF       ....  FF      ....   ...."""),
+        other pool; then other pool     U  FF       .P.P  FF      .P.P   .P.P   F
+        other prefix                    U  FF       ..XX  FF      ..XX   ..XX   F
+        other prefix, own set           U  FF       ..XX  FF      ..XX   ..XX   F
+        ungranted; then ungranted       U  FF       .G.G  FF      .G.G   .G.G   F
+        other jobs                      U  FF       ....  FF      ....   ....   F"""),
 
-    # Writing over it            no token  metrics  read  worker  write  admin
+    # Writing over it            no token  metrics  read  worker  write  admin  agent
     ([*REPLACE, *CHANGE_SET], """
-        other pool; then other pool     U  FF       FFFF  FF      .P.P   .P.P
-        other prefix                    U  FF       FFFF  FF      ..XX   ..XX
-        other prefix, own set           U  FF       FFFF  FF      ..XX   ..XX
-        command; then command           U  FF       FFFF  FF      CCCC   ....
-        was command                     U  FF       FFFF  FF      CCCC   ....
-        other jobs                      U  FF       FFFF  FF      ....   ...."""),
+        other pool; then other pool     U  FF       FFFF  FF      .P.P   .P.P   F
+        other prefix                    U  FF       FFFF  FF      ..XX   ..XX   F
+        other prefix, own set           U  FF       FFFF  FF      ..XX   ..XX   F
+        command; then command           U  FF       FFFF  FF      CCCC   ....   F
+        was command                     U  FF       FFFF  FF      CCCC   ....   F
+        other jobs                      U  FF       FFFF  FF      ....   ....   F"""),
     (dry(CHANGE_SET), """
-        other pool; then other pool     U  FF       .P.P  FF      .P.P   .P.P
-        other prefix                    U  FF       ..XX  FF      ..XX   ..XX
-        other prefix, own set           U  FF       ..XX  FF      ..XX   ..XX
-        other jobs                      U  FF       ....  FF      ....   ...."""),
+        other pool; then other pool     U  FF       .P.P  FF      .P.P   .P.P   F
+        other prefix                    U  FF       ..XX  FF      ..XX   ..XX   F
+        other prefix, own set           U  FF       ..XX  FF      ..XX   ..XX   F
+        other jobs                      U  FF       ....  FF      ....   ....   F"""),
     # "Job ids and the names of sets are one space for all tokens."
     ([TAKE_ID], """
-        other pool; then other pool     U  FF       FFFF  FF      TpTp   TpTp
-        command; then command           U  FF       FFFF  FF      cccc   TTTT
-        was command                     U  FF       FFFF  FF      cccc   TTTT
-        other prefix                    U  FF       FFFF  FF      TTXX   TTXX
-        other prefix, own set           U  FF       FFFF  FF      TTXX   TTXX
-        other jobs                      U  FF       FFFF  FF      TTTT   TTTT"""),
+        other pool; then other pool     U  FF       FFFF  FF      TpTp   TpTp   F
+        command; then command           U  FF       FFFF  FF      cccc   TTTT   F
+        was command                     U  FF       FFFF  FF      cccc   TTTT   F
+        other prefix                    U  FF       FFFF  FF      TTXX   TTXX   F
+        other prefix, own set           U  FF       FFFF  FF      TTXX   TTXX   F
+        other jobs                      U  FF       FFFF  FF      TTTT   TTTT   F"""),
 
-    # Stopping and starting it   no token  metrics  read  worker  write  admin
+    # Stopping and starting it   no token  metrics  read  worker  write  admin  agent
     ([*STOP, CANCEL_RUN, *START, RETRY_RUN], """
-        task; webhook                   U  FF       FFFF  FF      ....   ....
-        granted; then granted           U  FF       FFFF  FF      ....   ....
-        unverified                      U  FF       FFFF  FF      ....   ....
-        other pool; then other pool     U  FF       FFFF  FF      .N.N   .N.N
-        other prefix                    U  FF       FFFF  FF      ..NN   ..NN
-        other prefix, own set           U  FF       FFFF  FF      ..NN   ..NN
-        command; then command           U  FF       FFFF  FF      CCCC   ....
-        was command                     U  FF       FFFF  FF      CCCC   ....
-        missing                         U  FF       FFFF  FF      NNNN   NNNN"""),
+        task; webhook                   U  FF       FFFF  FF      ....   ....   F
+        granted; then granted           U  FF       FFFF  FF      ....   ....   F
+        unverified                      U  FF       FFFF  FF      ....   ....   F
+        other pool; then other pool     U  FF       FFFF  FF      .N.N   .N.N   F
+        other prefix                    U  FF       FFFF  FF      ..NN   ..NN   F
+        other prefix, own set           U  FF       FFFF  FF      ..NN   ..NN   F
+        command; then command           U  FF       FFFF  FF      CCCC   ....   F
+        was command                     U  FF       FFFF  FF      CCCC   ....   F
+        missing                         U  FF       FFFF  FF      NNNN   NNNN   F"""),
     ([*BULK_STOP, BULK_RESUME, BULK_RETRY], """
-        task; webhook                   U  FF       FFFF  FF      ....   ....
-        granted; then granted           U  FF       FFFF  FF      ....   ....
-        unverified                      U  FF       FFFF  FF      ....   ....
-        other pool; then other pool     U  FF       FFFF  FF      ._._   ._._
-        other prefix                    U  FF       FFFF  FF      ..__   ..__
-        other prefix, own set           U  FF       FFFF  FF      ..__   ..__
-        command; then command           U  FF       FFFF  FF      CCCC   ....
-        was command                     U  FF       FFFF  FF      CCCC   ....
-        missing                         U  FF       FFFF  FF      ____   ____"""),
+        task; webhook                   U  FF       FFFF  FF      ....   ....   F
+        granted; then granted           U  FF       FFFF  FF      ....   ....   F
+        unverified                      U  FF       FFFF  FF      ....   ....   F
+        other pool; then other pool     U  FF       FFFF  FF      ._._   ._._   F
+        other prefix                    U  FF       FFFF  FF      ..__   ..__   F
+        other prefix, own set           U  FF       FFFF  FF      ..__   ..__   F
+        command; then command           U  FF       FFFF  FF      CCCC   ....   F
+        was command                     U  FF       FFFF  FF      CCCC   ....   F
+        missing                         U  FF       FFFF  FF      ____   ____   F"""),
     ([*STOP, CANCEL_RUN, *BULK_STOP], """
-        ungranted; then ungranted       U  FF       FFFF  FF      ....   ...."""),
+        ungranted; then ungranted       U  FF       FFFF  FF      ....   ....   F"""),
     ([*START, RETRY_RUN, BULK_RESUME, BULK_RETRY], """
-        ungranted; then ungranted       U  FF       FFFF  FF      .G.G   .G.G"""),
+        ungranted; then ungranted       U  FF       FFFF  FF      .G.G   .G.G   F"""),
     ([Request("POST /v1/jobs/{id}/ping/renew")], """
-        task; webhook                   U  FF       FFFF  FF      HHHH   HHHH
-        other pool; then other pool     U  FF       FFFF  FF      HNHN   HNHN
-        other prefix                    U  FF       FFFF  FF      HHNN   HHNN
-        command; then command           U  FF       FFFF  FF      CCCC   HHHH
-        alert                           U  FF       FFFF  FF      FFFF   AFFF
-        missing                         U  FF       FFFF  FF      NNNN   NNNN"""),
+        task; webhook                   U  FF       FFFF  FF      HHHH   HHHH   F
+        other pool; then other pool     U  FF       FFFF  FF      HNHN   HNHN   F
+        other prefix                    U  FF       FFFF  FF      HHNN   HHNN   F
+        command; then command           U  FF       FFFF  FF      CCCC   HHHH   F
+        alert                           U  FF       FFFF  FF      FFFF   AFFF   F
+        missing                         U  FF       FFFF  FF      NNNN   NNNN   F"""),
     ([DELETE_SET], """
-        missing                         U  FF       FFFF  FF      NNNN   NNNN"""),
+        missing                         U  FF       FFFF  FF      NNNN   NNNN   F"""),
 
-    # Leases                     no token  metrics  read  worker  write  admin
+    # Leases                     no token  metrics  read  worker  write  admin  agent
     ([LEASE, COMPLETE, *SETTLE], """
-        task; then granted              U  FF       FFFF  ..      FFFF   ..XX
-        then command; was command       U  FF       FFFF  ..      FFFF   ..XX
-        then other pool                 U  FF       FFFF  ..      FFFF   ..XX
-        other prefix                    U  FF       FFFF  ..      FFFF   ..XX
-        other prefix, own set           U  FF       FFFF  ..      FFFF   ..XX
-        other pool                      U  FF       FFFF  .P      FFFF   .PXB"""),
+        task; then granted              U  FF       FFFF  ..      FFFF   ..XX   F
+        then command; was command       U  FF       FFFF  ..      FFFF   ..XX   F
+        then other pool                 U  FF       FFFF  ..      FFFF   ..XX   F
+        other prefix                    U  FF       FFFF  ..      FFFF   ..XX   F
+        other prefix, own set           U  FF       FFFF  ..      FFFF   ..XX   F
+        other pool                      U  FF       FFFF  .P      FFFF   .PXB   F"""),
     ([LEASE, *SETTLE], """
-        then ungranted                  U  FF       FFFF  ..      FFFF   ..XX"""),
+        then ungranted                  U  FF       FFFF  ..      FFFF   ..XX   F"""),
     ([COMPLETE], """
-        then ungranted                  U  FF       FFFF  .G      FFFF   .GXX"""),
+        then ungranted                  U  FF       FFFF  .G      FFFF   .GXX   F"""),
     ([COMPLETE, *SETTLE], """
-        missing                         U  FF       FFFF  LL      FFFF   LLXX"""),
+        missing                         U  FF       FFFF  LL      FFFF   LLXX   F"""),
 
-    # An alert's job             no token  metrics  read  worker  write  admin
+    # Agents                     no token  metrics  read  worker  write  admin  agent
+    ([POLL], """
+        own pool itself                 U  FF       FFFF  FF      FFFF   FFFF   E
+        other pool itself               U  FF       FFFF  FF      FFFF   FFFF   P"""),
+    ([REPORT], """
+        own pool itself                 U  FF       FFFF  FF      FFFF   FFFF   L
+        other pool itself               U  FF       FFFF  FF      FFFF   FFFF   P"""),
+    ([LEAVE], """
+        own pool itself                 U  FF       FFFF  FF      FFFF   FFFF   .
+        other pool itself               U  FF       FFFF  FF      FFFF   FFFF   P"""),
+
+    # An alert's job             no token  metrics  read  worker  write  admin  agent
     (READ_JOB, """
-        alert                           U  FF       FFFF  FF      FFFF   .FFF"""),
+        alert                           U  FF       FFFF  FF      FFFF   .FFF   F"""),
     (READ_RUN, """
-        alert                           U  FF       FNNN  FF      FNNN   .NNN"""),
+        alert                           U  FF       FNNN  FF      FNNN   .NNN   F"""),
     ([EXPLAIN], """
-        alert                           U  FF       FFFF  FF      FFFF   AFFF"""),
+        alert                           U  FF       FFFF  FF      FFFF   AFFF   F"""),
     ([*LIST_RUNS, *dry([BULK_RETRY])], """
-        alert                           U  FF       ____  FF      ____   .___"""),
+        alert                           U  FF       ____  FF      ____   .___   F"""),
     ([CANCEL_RUN, RETRY_RUN], """
-        alert                           U  FF       FFFF  FF      FNNN   .NNN"""),
+        alert                           U  FF       FFFF  FF      FNNN   .NNN   F"""),
     ([BULK_RETRY], """
-        alert                           U  FF       FFFF  FF      ____   .___"""),
+        alert                           U  FF       FFFF  FF      ____   .___   F"""),
     ([*STOP, *START], """
-        alert                           U  FF       FFFF  FF      FFFF   AFFF"""),
+        alert                           U  FF       FFFF  FF      FFFF   AFFF   F"""),
     # No id that is written may have a "~".
     ([*REPLACE, TAKE_ID], """
-        alert                           U  FF       FFFF  FF      IIII   IIII"""),
+        alert                           U  FF       FFFF  FF      IIII   IIII   F"""),
     # It is not listed among the jobs, so no filter for jobs matches it.
     ([*LIST_JOBS, *dry([*BULK_STOP, BULK_RESUME])], """
-        alert                           U  FF       ____  FF      ____   ____"""),
+        alert                           U  FF       ____  FF      ____   ____   F"""),
     ([*BULK_STOP, BULK_RESUME], """
-        alert                           U  FF       FFFF  FF      ____   ____"""),
+        alert                           U  FF       FFFF  FF      ____   ____   F"""),
 
-    # Pools and the server       no token  metrics  read  worker  write  admin
+    # Pools and the server       no token  metrics  read  worker  write  admin  agent
     (LIST_POOLS, """
-        own pool itself                 U  FF       ....  FF      ....   ....
-        other pool itself               U  FF       ._._  FF      ._._   ._._"""),
+        own pool itself                 U  FF       ....  FF      ....   ....   F
+        other pool itself               U  FF       ._._  FF      ._._   ._._   F"""),
     ([Request("GET /v1/pools/{name}")], """
-        own pool itself                 U  FF       ....  FF      ....   ....
-        other pool itself               U  FF       .P.P  FF      .P.P   .P.P"""),
+        own pool itself                 U  FF       ....  FF      ....   ....   F
+        other pool itself               U  FF       .P.P  FF      .P.P   .P.P   F"""),
     (CHANGE_POOL, """
-        own pool itself                 U  FF       FFFF  FF      FFFF   ..XX
-        other pool itself               U  FF       FFFF  FF      FFFF   .PXB"""),
+        own pool itself                 U  FF       FFFF  FF      FFFF   ..XX   F
+        other pool itself               U  FF       FFFF  FF      FFFF   .PXB   F"""),
     (MANAGE, """
-        server                          U  FR       FRRR  FR      FRRR   .PXB"""),
+        server                          U  FR       FRRR  FR      FRRR   .PXB   F"""),
     ([Request("GET /v1/backup")], """
-        server                          U  FR       FRRR  FR      FRRR   DPXB"""),
+        server                          U  FR       FRRR  FR      FRRR   DPXB   F"""),
     ([Request("POST /v1/preview"), Request("GET /v1/calendars"),
       Request("GET /v1/calendars/{name}")], """
-        server                          U  FF       ....  FF      ....   ...."""),
+        server                          U  FF       ....  FF      ....   ....   F"""),
     # No token stands in for a heartbeat's key.
     (PINGS, """
-        server                          K  KK       KKKK  KK      KKKK   KKKK"""),
+        server                          K  KK       KKKK  KK      KKKK   KKKK   K"""),
     (PUBLIC, """
-        server                          .  ..       ....  ..      ....   ...."""),
+        server                          .  ..       ....  ..      ....   ....   ."""),
 ]
 
 

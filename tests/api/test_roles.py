@@ -6,17 +6,17 @@ from harness import Events
 from harness.contents import contents
 from harness.routes import ROUTES
 
-ROLES = ["read", "worker", "write", "admin", "metrics"]
+ROLES = ["read", "worker", "write", "admin", "metrics", "agent"]
 ALLOWED = {"read": {"read", "write", "admin"}, "worker": {"worker", "admin"},
            "write": {"write", "admin"}, "admin": {"admin"}, "owner": {"admin"},
-           "metrics": {"metrics", "read", "write", "admin"}}
+           "metrics": {"metrics", "read", "write", "admin"}, "agent": {"agent"}}
 
 
 @pytest.fixture(scope="module")
 def callers(shared_api):
     """By role, and by whether it is confined to a pool."""
     return {(role, confined): shared_api.with_token(role, pools=["tasks"] if confined else None)
-            for role in ROLES for confined in (False, True)}
+            for role in ROLES for confined in (False, True) if confined or role != "agent"}
 
 
 def test_the_walk_meets_every_route_that_the_program_has(description):

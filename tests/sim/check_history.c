@@ -67,7 +67,8 @@ static void check_outcome(dw_sim *sim, dw_open_run run)
     dw_reason outcome =
         dw_sim_ask(sim,
                    "SELECT outcome FROM attempt WHERE run_id = ?1 AND number = ?2 AND "
-                   "outcome NOT IN (?3, ?4) AND coalesce(error, '') NOT LIKE '%was replaced'",
+                   "outcome NOT IN (?3, ?4) AND coalesce(error, '') NOT LIKE '%was replaced' "
+                   "AND coalesce(error, '') NOT LIKE '%silent until its timeout'",
                    run.id, run.attempt, DW_REASON_INTERRUPTED, DW_REASON_CANCELLED);
     dw_sim_expect(sim, outcome == DW_REASON_NONE || was_reported(sim, run, outcome),
                   "attempt %d of run %" PRId64 " has ended with a result that is not its own",
@@ -88,7 +89,8 @@ static void check_open_runs_survive(dw_sim *sim, dw_connection *reader)
             check_outcome(sim, run);
     }
     g_array_set_size(open_runs, 0);
-    const char *sql = "SELECT id, job_id, iif(state = 1 AND lease_ttl_ms = 0 AND NOT is_heartbeat, "
+    const char *sql = "SELECT id, job_id, iif(state = 1 AND lease_ttl_ms = 0 AND NOT is_heartbeat "
+                      "AND agent IS NULL, "
                       "attempt, 0) FROM run "
                       "WHERE state NOT BETWEEN 3 AND 6 AND trigger <> 4";
     dw_sim_expect(sim,
@@ -255,4 +257,25 @@ void dw_check_results_are_stored(dw_sim *sim)
             "the result of attempt %d of run %" PRId64 " is lost", result.attempt, result.run_id);
     }
     g_array_set_size(results, 0);
+}
+
+void dw_check_own_result(dw_sim *sim, int64_t run_id, int attempt, dw_reason outcome)
+{
+    dw_reason stored = dw_sim_ask(
+        sim,
+        "SELECT outcome FROM attempt WHERE run_id = ?1 AND number = ?2 AND outcome <> ?3 AND "
+        "coalesce(error, '') NOT LIKE '%silent until its timeout' AND coalesce(error, '') NOT LIKE "
+        "'%was replaced'",
+        run_id, attempt, DW_REASON_CANCELLED);
+    dw_sim_expect(sim, stored == DW_REASON_NONE || stored == outcome,
+                  "the result of command %d of run %" PRId64 " is lost", attempt, run_id);
+}
+
+void dw_check_kept_results(dw_sim *sim)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(sim->kept);
+    for (const GList *link = all; link; link = link->next) {
+        const dw_sim_kept *kept = link->data;
+        dw_check_own_result(sim, kept->run_id, kept->attempt, kept->result.outcome);
+    }
 }

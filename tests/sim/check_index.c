@@ -174,6 +174,10 @@ static void compare_pool(dw_sim *sim, const dw_pool_entry *kept, const dw_pool_e
     SET_ASIDE(number);
     SET_ASIDE(settings);
     SET_ASIDE(overrides);
+    dw_sim_expect(sim,
+                  g_hash_table_size(kept->agents_runs) == g_hash_table_size(fresh->agents_runs),
+                  "pool %s has runs for the wrong agents", kept->name);
+    SET_ASIDE(agents_runs);
     /* What these hold is compared with each job and run. */
     SET_ASIDE(due_jobs);
     SET_ASIDE(queue);
@@ -231,6 +235,10 @@ static void compare_index(dw_sim *sim, const dw_index *kept, dw_index *fresh)
         dw_sim_expect(sim, dw_ids_equal(kept->notice_after_ms[kind], fresh->notice_after_ms[kind]),
                       "the index watches for the wrong delays");
 
+    g_autoptr(GArray) starts = dw_index_start_jobs(kept, NULL),
+                      loaded = dw_index_start_jobs(fresh, NULL);
+    dw_sim_expect(sim, dw_ids_equal(starts, loaded), "the index has the wrong on_start jobs");
+
     dw_index copy;
     memcpy(&copy, kept, sizeof copy);
     SET_ASIDE(pools);
@@ -238,6 +246,7 @@ static void compare_index(dw_sim *sim, const dw_index *kept, dw_index *fresh)
     SET_ASIDE(runs);
     SET_ASIDE(job_runs);
     SET_ASIDE(job_timers);
+    SET_ASIDE(start_jobs);
     SET_ASIDE(run_timers);
     SET_ASIDE(gates);
     SET_ASIDE(large_runs);

@@ -322,6 +322,8 @@ static bool has_free_worker(dw_sim *sim, const dw_run_entry *entry)
     }
     if (pool->kind == DW_POOL_EXTERNAL)
         busy = sim->node->polling_workers > 0 ? (int)entry->pool->running : pool->max;
+    if (pool->kind == DW_POOL_REMOTE)
+        return false;
     int reserve = pool->kind == DW_POOL_IMMEDIATE ? pool->max / 4 : 0;
     bool is_held_back = pool->kind == DW_POOL_SINGLE
                             ? entry->pool->retrying + entry->pool->running > 0

@@ -73,6 +73,11 @@ void dw_check_records(dw_sim *sim, GHashTable *jobs);
 /* Short of a crash or a lapsed lease, no result is lost. */
 void dw_check_results_are_stored(dw_sim *sim);
 
+/* A command that has outlived its server is stored with its own result, unless it was cancelled or
+ * out of reach until its timeout. The second checks that for all that nodes have kept. */
+void dw_check_own_result(dw_sim *sim, int64_t run_id, int attempt, dw_reason outcome);
+void dw_check_kept_results(dw_sim *sim);
+
 /* The index equals a fresh load. */
 void dw_check_index(dw_sim *sim);
 bool dw_are_same_calendars(const dw_calendars *a, const dw_calendars *b);

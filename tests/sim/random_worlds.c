@@ -2,6 +2,7 @@
  * sets how many of one node run, from that one or from 0. */
 #include "scheduler/base/log.h"
 #include "tests/sim/checks.h"
+#include "tests/sim/hosts.h"
 #include "tests/sim/inputs.h"
 #include "tests/sim/users.h"
 #include "tests/sim/waiters.h"
@@ -81,11 +82,12 @@ static void go_down(dw_sim *sim)
     sim->ledger->down.to_ms = sim->now_ms;
     int64_t last_run_id = dw_sim_ask_with(sim, "SELECT next_run_id - 1 FROM head", NULL, 0);
     dw_sim_restart(sim);
-    int64_t id =
-        dw_sim_ask(sim,
-                   "SELECT id FROM job WHERE (kind = ?1 AND state = 0) <> (SELECT count(*) "
-                   "FROM run WHERE job_id = job.id AND trigger = 3 AND id > ?2)",
-                   DW_SCHEDULE_ON_START, last_run_id);
+    int64_t id = dw_sim_ask(
+        sim,
+        "SELECT id FROM job WHERE pool <> 'far' AND (kind = ?1 AND state = 0) <> (SELECT count(*) "
+        "FROM run WHERE job_id = job.id AND trigger = 3 AND id > ?2) AND NOT EXISTS ("
+        "SELECT 1 FROM run WHERE job_id = job.id AND id <= ?2 AND outlives_node)",
+        DW_SCHEDULE_ON_START, last_run_id);
     dw_sim_expect(sim, id == 0, "job %d has the wrong number of runs for this start", (int)id);
 }
 
@@ -159,7 +161,7 @@ static void pass_idle_time(dw_sim *sim, int64_t duration_ms)
     dw_sim_advance_ms(sim, duration_ms - slept_ms);
 }
 
-static void expect_all_work_to_end(dw_sim *sim)
+static void mend_disk(dw_sim *sim)
 {
     sim->script = NULL;
     dw_sim_disk_mend(&sim->disk);
@@ -168,6 +170,11 @@ static void expect_all_work_to_end(dw_sim *sim)
         dw_sim_expect(sim, waited_s < 30, "the engine does not find its store again");
         dw_sim_advance_ms(sim, DW_SECOND_MS);
     }
+}
+
+static void expect_all_work_to_end(dw_sim *sim)
+{
+    mend_disk(sim);
     dw_sim_wind_down(sim);
     const char *unfinished =
         "SELECT (SELECT count(*) FROM job WHERE state <= ?1 AND NOT is_alert) + "
@@ -260,5 +267,40 @@ TEST_EACH(the_promises_hold_with_three_nodes_on_one_store, count_worlds(5))
         revive(sim);
     }
     expect_all_work_to_end(sim);
+}
+END_TEST
+
+static void let_something_happen_to_hosts(dw_sim *sim, dw_sim_hosts *hosts)
+{
+    dw_sim_turn_to(sim, &sim->nodes[dw_sim_pick(sim, sim->node_count)]);
+    int choice = dw_sim_pick(sim, 100);
+    if (choice < 25)
+        dw_sim_advance_ms(sim, dw_sim_pick(sim, choice < 22 ? 2000 : 35000));
+    else if (!dw_sim_node_is_awake(sim->node) || sim->node->is_cut_off)
+        revive(sim);
+    else if (choice < 93)
+        dw_sim_hosts_act(hosts);
+    else if (choice < 96)
+        spoil_a_step(sim);
+    else if (sim->node_count > 1)
+        lose_node(sim);
+    else
+        go_down(sim);
+}
+
+TEST_EACH(an_agents_command_starts_once_and_keeps_its_result, count_worlds(8))
+{
+    g_autoptr(dw_sim_hosts) hosts = NULL;
+    bool has_three_nodes = (number_from("DUEWHEEL_SIM_SEED", 0) + _i) % 4 == 3;
+    g_autoptr(dw_sim) sim = make_world(has_three_nodes ? dw_sim_new_cluster : dw_sim_new, _i);
+    hosts = dw_sim_hosts_new(sim);
+    for (int i = 0; i < 2 * EVENTS; i++)
+        let_something_happen_to_hosts(sim, hosts);
+    for (int i = 0; i < sim->node_count; i++) {
+        dw_sim_turn_to(sim, &sim->nodes[i]);
+        revive(sim);
+    }
+    mend_disk(sim);
+    dw_sim_hosts_finish(hosts);
 }
 END_TEST

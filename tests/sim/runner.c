@@ -25,6 +25,40 @@ static void note_trouble(dw_sim *sim, const dw_sim_flight *flight)
         g_ptr_array_add(sim->ledger->troubles, g_strdup(launch->action->http.url));
 }
 
+static void start(dw_sim *sim, dw_sim_flight *flight)
+{
+    if (sim->script)
+        sim->script(sim, flight);
+    dw_check_launch(sim, flight);
+    note_trouble(sim, flight);
+    sim->launches++;
+    flight->node->launches++;
+}
+
+static dw_result copy_result(const dw_result *result)
+{
+    dw_result copy = *result;
+    copy.error = g_strdup(result->error);
+    copy.output = result->output ? g_bytes_ref(result->output) : NULL;
+    copy.handover = result->handover ? g_bytes_ref(result->handover) : NULL;
+    return copy;
+}
+
+void dw_sim_kept_free(void *kept)
+{
+    dw_result_clear(&((dw_sim_kept *)kept)->result);
+    g_free(kept);
+}
+
+static void go_on_with(dw_sim *sim, dw_sim_flight *flight)
+{
+    const dw_sim_kept *kept = g_hash_table_lookup(sim->kept, flight->launch->lease_name);
+    flight->ends_at_mono_ms = kept->ends_at_mono_ms;
+    flight->result = copy_result(&kept->result);
+    flight->job_id = dw_sim_ask(sim, "SELECT job_id FROM run WHERE id = ?1", kept->run_id);
+    flight->in_order = dw_sim_ask(sim, "SELECT in_order FROM run WHERE id = ?1", kept->run_id);
+}
+
 static void launch_all(dw_runner *runner, dw_launch *const *launches, size_t count)
 {
     dw_sim_node *node = node_of(runner);
@@ -35,13 +69,11 @@ static void launch_all(dw_runner *runner, dw_launch *const *launches, size_t cou
         flight->launch = launches[i];
         flight->ends_at_mono_ms = sim->mono_ms;
         flight->result = DW_RESULT(DW_REASON_SUCCEEDED);
-        if (sim->script)
-            sim->script(sim, flight);
-        dw_check_launch(sim, flight);
-        note_trouble(sim, flight);
+        if (launches[i]->is_adopted)
+            go_on_with(sim, flight);
+        else
+            start(sim, flight);
         g_ptr_array_add(sim->flights, flight);
-        sim->launches++;
-        node->launches++;
     }
 }
 
@@ -78,10 +110,26 @@ static void set_deadline(dw_runner *runner, int64_t at_mono_ms, int64_t dead_at_
     node->dead_at_mono_ms = dead_at_mono_ms;
 }
 
+static dw_remains adopt(dw_runner *runner, const char *lease_name)
+{
+    const dw_sim_node *node = node_of(runner);
+    const dw_sim_kept *kept = g_hash_table_lookup(node->sim->kept, lease_name);
+    if (node->engine || !kept || kept->node != node || kept->is_forgotten)
+        return DW_NOTHING_REMAINS;
+    return kept->ends_at_mono_ms > node->sim->mono_ms ? DW_REMAINS_RUNNING : DW_REMAINS_ENDED;
+}
+
+static void forget(dw_runner *runner, const char *lease_name)
+{
+    dw_sim_kept *kept = g_hash_table_lookup(node_of(runner)->sim->kept, lease_name);
+    if (kept)
+        kept->is_forgotten = true;
+}
+
 dw_runner dw_sim_runner(void)
 {
-    return (dw_runner){ shape_pool, remove_pool, launch_all,
-                        interrupt,  abandon,     .set_deadline = set_deadline };
+    return (dw_runner){ shape_pool, remove_pool, launch_all, interrupt,
+                        abandon,    adopt,       forget,     .set_deadline = set_deadline };
 }
 
 static void land(dw_sim *sim, unsigned position)
@@ -91,6 +139,16 @@ static void land(dw_sim *sim, unsigned position)
                              flight->result.outcome, flight->is_past_deadline };
     if (!flight->is_abandoned && !flight->result.postponed)
         g_array_append_val(flight->node->results, reported);
+    if (flight->launch->outlives_server && !flight->is_abandoned && !flight->result.postponed) {
+        dw_sim_kept kept = { flight->node,
+                             reported.run_id,
+                             flight->ends_at_mono_ms,
+                             reported.attempt,
+                             copy_result(&flight->result),
+                             false };
+        g_hash_table_replace(sim->kept, g_strdup(flight->launch->lease_name),
+                             g_memdup2(&kept, sizeof kept));
+    }
     flight->node->wake.at_mono_ms = sim->mono_ms;
     flight->launch->result = flight->result;
     flight->launch->report(flight->launch);
@@ -108,7 +166,8 @@ static void enforce_deadline(dw_sim_node *node)
         dw_sim_flight *flight = g_ptr_array_index(sim->flights, i);
         if (flight->node == node && !flight->is_abandoned) {
             flight->is_past_deadline = true;
-            if (flight->launch->may_be_repeated || node->is_frozen)
+            if (flight->launch->may_be_repeated ||
+                (node->is_frozen && !flight->launch->outlives_server))
                 kill_at(flight, MAX(node->dead_at_mono_ms, sim->mono_ms));
         }
     }

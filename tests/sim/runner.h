@@ -9,3 +9,5 @@ dw_runner dw_sim_runner(void);
  * node. Says whether there were any. */
 bool dw_sim_land_those_that_have_ended(dw_sim *sim);
 void dw_sim_land_all_of(dw_sim_node *node);
+
+void dw_sim_kept_free(void *kept);

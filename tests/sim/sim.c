@@ -79,6 +79,7 @@ void dw_sim_restart(dw_sim *sim)
         .node = node->name,
         .seat = node->name,
         .allow_commands = true,
+        .commands_outlive = sim->seed % 2,
         .keep_ms = DW_SIM_KEEP_MS,
         .node_timeout_ms = DW_NODE_TIMEOUT_MS,
         .max_workers = 1024,
@@ -231,6 +232,7 @@ static dw_sim *new_world(int seed)
     sim->now_ms = DW_SIM_START_MS;
     sim->mono_ms = DW_DAY_MS;
     sim->flights = g_ptr_array_new();
+    sim->kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, dw_sim_kept_free);
     sim->ledger = dw_ledger_new();
 
     /* In memory, because the faults are made up and syncs would only cost time. */
@@ -264,6 +266,7 @@ dw_sim *dw_sim_new_cluster(int seed)
 void dw_sim_free(dw_sim *sim)
 {
     dw_check_store(sim);
+    dw_check_kept_results(sim);
     for (int i = 0; i < sim->node_count; i++) {
         dw_sim_turn_to(sim, &sim->nodes[i]);
         dw_sim_crash(sim);
@@ -280,6 +283,7 @@ void dw_sim_free(dw_sim *sim)
     g_free(sim->folder);
     dw_ledger_free(sim->ledger);
     g_ptr_array_unref(sim->flights);
+    g_hash_table_unref(sim->kept);
     g_rand_free(sim->random);
     g_free(sim);
 }

@@ -45,6 +45,15 @@ typedef struct {
     dw_result result;
 } dw_sim_flight;
 
+/* A command that outlives its node, as its spool has it. */
+typedef struct {
+    dw_sim_node *node;
+    int64_t run_id, ends_at_mono_ms;
+    int attempt;
+    dw_result result;
+    bool is_forgotten;
+} dw_sim_kept;
+
 struct dw_sim {
     int seed;
     GRand *random;
@@ -62,6 +71,7 @@ struct dw_sim {
     dw_engine *engine;
 
     GPtrArray *flights; /* dw_sim_flight */
+    GHashTable *kept;   /* dw_sim_kept by lease, from when its flight has landed. */
     /* Decides how a launch will end, and when. By default it succeeds at once. */
     void (*script)(dw_sim *sim, dw_sim_flight *flight);
 

@@ -43,7 +43,7 @@ static void move_messages(dw_round *round, const dw_job *carrier)
     }
 }
 
-dw_status dw_put_alert(dw_api *api, const dw_alert *alert, bool *created, dw_error *err)
+dw_status dw_check_alert_put(dw_api *api, const dw_alert *alert, dw_error *err)
 {
     /* Its spec has a few fields more than were sent. */
     if (dw_spec_is_larger(alert->spec, DW_JOB_BYTES_MAX + DW_KIB))
@@ -55,9 +55,15 @@ dw_status dw_put_alert(dw_api *api, const dw_alert *alert, bool *created, dw_err
     dw_job *job = dw_txn_job_named(api->round->txn, job_name);
     if (job)
         DW_TRY(dw_check_not_swept(api->round, job, false, err));
-    *created = !job;
     if (!job && dw_settings_alerts(api->round->settings)->len >= ALERTS_MAX)
         return dw_fail(err, DW_INVALID, "there may be %d alerts", ALERTS_MAX);
+    return DW_OK;
+}
+
+dw_status dw_put_alert(dw_api *api, const dw_alert *alert, bool *created, dw_error *err)
+{
+    DW_TRY(dw_check_alert_put(api, alert, err));
+    *created = !dw_settings_alert(api->round->settings, alert->name);
     move_messages(api->round, dw_put_carrier(api->round, alert->name, alert->spec));
     dw_save_alert(api->round->settings, alert->name, alert->text);
     return DW_OK;
@@ -72,6 +78,7 @@ dw_status dw_delete_alert(dw_api *api, const char *name, int64_t *job_id, dw_err
     *job_id = job ? job->id : 0;
     if (job)
         dw_purge(api->round, job);
+    dw_save_maker(api->round->settings, DW_SECTION_ALERTS, name, NULL);
     dw_save_alert(api->round->settings, name, NULL);
     dw_save_alert_state(api->round->settings, name, NULL);
     return DW_OK;

@@ -12,6 +12,8 @@ DW_CHECKED dw_status dw_find_alert(dw_api *api, const char *name, const dw_alert
 
 /* This gives the alert's spec its id, so use an alert only once. */
 DW_CHECKED dw_status dw_put_alert(dw_api *api, const dw_alert *alert, bool *created, dw_error *err);
+/* Only says whether that would be refused. */
+DW_CHECKED dw_status dw_check_alert_put(dw_api *api, const dw_alert *alert, dw_error *err);
 /* With its runs, which may take a sweep of the job that it gives. */
 DW_CHECKED dw_status dw_delete_alert(dw_api *api, const char *name, int64_t *job_id, dw_error *err);
 

@@ -13,3 +13,5 @@ DW_CHECKED dw_status dw_find_calendar(dw_api *api, const char *name, const dw_ca
 DW_CHECKED dw_status dw_put_calendar(dw_api *api, const dw_calendar *calendar, bool *created,
                                      dw_error *err);
 DW_CHECKED dw_status dw_delete_calendar(dw_api *api, const char *name, dw_error *err);
+/* Only says whether a put would be refused. */
+DW_CHECKED dw_status dw_check_calendar_put(dw_api *api, const dw_calendar *calendar, dw_error *err);

@@ -112,6 +112,12 @@ static dw_explanation explain_run(dw_round *round, const dw_run *run)
                         dw_duration_format(MAX(0, run->started_at_ms - ready_at_ms)).text,
                         run->trigger == DW_TRIGGER_BACKFILL ? " as a backfill" : "",
                         outage ? " because " : "", outage ?: "");
+    if (dw_run_is_silent(run))
+        return say(DW_VERDICT_RAN, run,
+                   "%s, and may still be running, but its %s %s has been silent since %s. It stays "
+                   "open until that is back, a cancel, or %s.",
+                   start, run->agent ? "agent" : "node", run->agent ?: run->node,
+                   AT(run->silent_since_ms), AT(run->wake_at_ms));
     if (run->state == DW_RUN_RUNNING)
         return say(DW_VERDICT_RAN, run, "%s, and is running on %s.", start, run->worker);
     if (run->state != DW_RUN_FAILED)

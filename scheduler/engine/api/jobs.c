@@ -6,7 +6,6 @@
 #include "scheduler/engine/work/fire.h"
 #include "scheduler/engine/work/heartbeats.h"
 #include "scheduler/engine/work/lifecycle.h"
-#include "scheduler/engine/work/startup.h"
 #include "scheduler/engine/work/sweeps.h"
 #include "scheduler/model/hidden.h"
 #include "scheduler/model/parse/job.h"
@@ -213,7 +212,8 @@ static dw_status put(dw_api *api, const dw_job *seen, const dw_submission *submi
     DW_TRY(check_conditions(job, options, err));
     if (job)
         DW_TRY(dw_check_not_swept(api->round, job, job->kind == DW_SCHEDULE_ONCE, err));
-    DW_TRY(dw_catalog_check(dw_index_catalog(api->round->index), submission->spec, err));
+    DW_TRY(dw_catalog_check(options->catalog ?: dw_index_catalog(api->round->index),
+                            submission->spec, err));
     dw_edit_terms terms = { options->in_bulk, options->is_patch, api->round->now_ms };
     dw_edit edit = dw_plan_edit(job, submission, terms);
     if (edit.rearms && edit.anchor_ms >= DW_END_OF_TIME_MS)
@@ -244,7 +244,6 @@ static dw_status put(dw_api *api, const dw_job *seen, const dw_submission *submi
         job->set_name = g_strdup(options->set_name);
     apply_edit(api, job, submission, &edit, options->is_patch && job->state == DW_JOB_CANCELLED);
     count_write(api, job);
-    dw_startup_note_job(api->round, job);
     return DW_OK;
 }
 

@@ -33,6 +33,8 @@ typedef struct {
     bool dry_run; /* Only says what would happen; `job` is then the present one, or NULL. */
     /* Optional. A dry run that would replace a job appends here what dw_view_difference() gives. */
     GString *difference;
+    /* Optional, for a dry run: the pools as they will be. */
+    const dw_catalog *catalog;
 } dw_put_options;
 
 typedef enum {

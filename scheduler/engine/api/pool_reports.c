@@ -3,6 +3,7 @@
 #include "scheduler/engine/calls/calls.h"
 #include "scheduler/engine/index/gates.h"
 #include "scheduler/engine/txn/prefetch.h"
+#include "scheduler/engine/work/agents.h"
 
 #include <string.h>
 
@@ -61,9 +62,9 @@ static GArray *report_busy(dw_api *api, const dw_pool_entry *pool)
             is_on_peer(api, entry) ? NULL : dw_txn_bare_run(api->round->txn, entry->id);
         if (!run)
             continue;
-        const char *number = run->lease_ttl_ms ? NULL : strrchr(run->worker, '-');
+
         dw_busy_worker worker = {
-            .number = number ? (int)g_ascii_strtoll(number + 1, NULL, 10) : 0,
+            .number = dw_run_worker_number(run),
             .name = g_strdup(run->worker),
             .job_name = g_strdup(run->job_name),
             .run_name = dw_run_name(run),
@@ -139,6 +140,18 @@ static GArray *report_overrides(const dw_pool_entry *pool)
     return overrides;
 }
 
+static GArray *report_agents(const dw_api *api, const dw_pool_entry *pool)
+{
+    GArray *states = g_array_new(false, false, sizeof(dw_agent_state));
+    g_autoptr(GPtrArray) agents = dw_settings_agents_of(api->round->settings, pool->name);
+    for (unsigned i = 0; i < agents->len; i++) {
+        const dw_agent *agent = agents->pdata[i];
+        dw_agent_state state = { *agent, dw_count_running_on_agent(pool, agent) };
+        g_array_append_val(states, state);
+    }
+    return states;
+}
+
 dw_pool_report *dw_report_pool_figures(dw_api *api, const char *name)
 {
     const dw_pool_entry *pool = dw_index_find_pool(api->round->index, name);
@@ -168,5 +181,6 @@ dw_pool_report *dw_report_pool(dw_api *api, const char *name)
     report->busy = report_busy(api, pool);
     report->held_keys = report_held_keys(api, pool);
     report->overrides = report_overrides(pool);
+    report->agents = report_agents(api, pool);
     return report;
 }

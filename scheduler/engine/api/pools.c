@@ -2,6 +2,7 @@
 
 #include "scheduler/engine/calls/audit.h"
 #include "scheduler/engine/calls/calls.h"
+#include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/key_holds.h"
 #include "scheduler/model/words.h"
 
@@ -65,6 +66,22 @@ static dw_status check_actions_kept(const dw_api *api, const dw_pool_entry *entr
     return DW_OK;
 }
 
+static bool moves_commands(const dw_pool_entry *entry, const dw_pool *pool)
+{
+    return (entry->settings->kind == DW_POOL_REMOTE) != (pool->kind == DW_POOL_REMOTE);
+}
+
+static dw_status check_nothing_runs(const dw_pool_entry *entry, dw_error *err)
+{
+    if (entry->running == 0 && g_hash_table_size(entry->agents_runs) == 0)
+        return DW_OK;
+    return dw_refuse(
+        err, DW_CONFLICT, "pool_in_use",
+        "pool \"%s\" can move between the server and agents only while nothing runs in "
+        "it; pause it, and wait for its runs or cancel them",
+        entry->name);
+}
+
 /* One thread is left over, so that pools without core workers can always go on. */
 static dw_status check_threads(const dw_api *api, const dw_pool *pool, dw_error *err)
 {
@@ -80,7 +97,7 @@ static dw_status check_threads(const dw_api *api, const dw_pool *pool, dw_error 
     return DW_OK;
 }
 
-dw_status dw_put_pool(dw_api *api, const dw_pool *pool, bool *created, dw_error *err)
+dw_status dw_check_pool_put(dw_api *api, const dw_pool *pool, dw_error *err)
 {
     const dw_pool_entry *entry = dw_index_find_pool(api->round->index, pool->name);
     if (entry)
@@ -89,6 +106,15 @@ dw_status dw_put_pool(dw_api *api, const dw_pool *pool, bool *created, dw_error 
         return dw_fail(err, DW_INVALID, "there may be %d pools; to tell tenants apart, use keys",
                        POOLS_MAX);
     DW_TRY(check_threads(api, pool, err));
+    return entry && moves_commands(entry, pool) ? check_nothing_runs(entry, err) : DW_OK;
+}
+
+dw_status dw_put_pool(dw_api *api, const dw_pool *pool, bool *created, dw_error *err)
+{
+    DW_TRY(dw_check_pool_put(api, pool, err));
+    const dw_pool_entry *entry = dw_index_find_pool(api->round->index, pool->name);
+    if (entry && moves_commands(entry, pool))
+        dw_forget_agents_of(api->round, pool->name);
     *created = !entry;
     g_autoptr(dw_pool) saved =
         dw_pool_in_state(pool, entry ? entry->settings->state : DW_POOL_OPEN);
@@ -112,6 +138,8 @@ dw_status dw_delete_pool(dw_api *api, const char *name, dw_error *err)
         (const char **)g_hash_table_get_keys_as_array(pool->overrides, NULL);
     for (const char **key = keys; *key; key++)
         dw_save_key_limits(api->round->settings, name, *key, NULL);
+    dw_forget_agents_of(api->round, name);
+    dw_save_maker(api->round->settings, DW_SECTION_POOLS, name, NULL);
     dw_save_pool(api->round->settings, name, NULL);
     return DW_OK;
 }

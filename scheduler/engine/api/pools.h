@@ -24,6 +24,8 @@ dw_pool_report *dw_report_pool_figures(dw_api *api, const char *name);
  * pools would pass --max-workers. DW_CONFLICT if it could no longer run the actions that it may be
  * given: it is built in, or jobs use it. */
 DW_CHECKED dw_status dw_put_pool(dw_api *api, const dw_pool *pool, bool *created, dw_error *err);
+/* Only says whether that would be refused. */
+DW_CHECKED dw_status dw_check_pool_put(dw_api *api, const dw_pool *pool, dw_error *err);
 /* DW_CONFLICT if it is built in, or while jobs use it. */
 DW_CHECKED dw_status dw_delete_pool(dw_api *api, const char *name, dw_error *err);
 

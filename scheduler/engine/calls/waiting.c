@@ -7,8 +7,10 @@
 
 static void set_timer(dw_api *api, dw_wait *wait)
 {
+    /* All are checked together, so that many waits cost one round. */
+    int64_t check_mono_ms = (api->round->mono_ms / CHECK_EVERY_MS + 1) * CHECK_EVERY_MS;
     dw_wheel_arm(api->queues->wait_timers, &wait->timer,
-                 MIN(wait->deadline_mono_ms, api->round->mono_ms + CHECK_EVERY_MS));
+                 MIN(wait->deadline_mono_ms, check_mono_ms));
 }
 
 static void leave_list(struct dw_call_queues *queues, dw_wait *wait)
@@ -81,6 +83,8 @@ static bool resume_if_over(dw_api *api, dw_wait *wait, bool is_quiet)
                    (wait->is_over ? wait->is_over(api, wait) : is_quiet);
     bool is_time_to_check = !dw_timer_is_armed(&wait->timer);
     if ((is_over || is_time_to_check) && call->is_abandoned && call->is_abandoned(call)) {
+        if (wait->on_abandoned)
+            wait->on_abandoned(api, wait);
         end_wait(api, call);
         dw_error_set(&call->error, DW_UNAVAILABLE, "client_gone", NULL,
                      "the client closed its connection during the wait");

@@ -14,7 +14,9 @@ struct dw_wait {
     /* For `is_over`. */
     int64_t run_id;
     char *name;
+    const void *subject;
     dw_call_fn then;
+    void (*on_abandoned)(dw_api *api, const dw_wait *wait); /* May be NULL. */
 
     /* The rest is filled in by dw_begin_wait(). */
     dw_call *call;

@@ -9,7 +9,7 @@
 
 void dw_balance_note_row(dw_cluster *cluster, const dw_run *run)
 {
-    if (run->state != DW_RUN_RUNNING || run->lease_ttl_ms > 0 || run->is_heartbeat)
+    if (run->state != DW_RUN_RUNNING || run->lease_ttl_ms > 0 || run->agent || run->is_heartbeat)
         return;
     const dw_run_entry *entry = dw_index_run(cluster->round->index, run->id);
     dw_peer *peer = dw_find_peer(cluster, g_intern_string(run->node));

@@ -157,7 +157,7 @@ dw_status dw_ensure_membership(dw_cluster *cluster, dw_error *err)
         dw_log(DW_LOG_WARNING, "this node was taken for dead, and joins again");
     }
     renew(cluster);
-    dw_settle_orphans(round, true);
+    dw_take_up_attempts(round);
     give_up_lost_attempts(cluster);
     return DW_OK;
 }
@@ -185,7 +185,7 @@ void dw_take_over_dead_nodes(dw_cluster *cluster)
         dw_log(DW_LOG_WARNING, "node \"%s\" has been silent for %s, and is taken for dead",
                node.name, dw_duration_format(dw_node_silence_ms(&node, cluster->now_ms)).text);
         save_node(cluster, node.name, NULL);
-        dw_settle_orphans(cluster->round, false);
+        dw_settle_orphans(cluster->round);
     }
 }
 
@@ -197,6 +197,7 @@ void dw_renew_membership(dw_cluster *cluster, bool is_idle)
         return;
     if (dw_round_is_stopping(round) && is_idle) {
         cluster->state = DW_NODE_LEFT;
+        dw_leave_attempts_silent(cluster->round);
         save_node(cluster, cluster->self.name, NULL);
     } else if (round->mono_ms >= dw_next_renewal_mono_ms(cluster) ||
                cluster->namesake.has_opened != has_opened(cluster) ||

@@ -1,6 +1,8 @@
 /* Applies the other nodes' commits to this node's memory. */
 #include "scheduler/engine/cluster/private.h"
 #include "scheduler/engine/txn/changes.h"
+#include "scheduler/engine/work/agent_output.h"
+#include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/alerting.h"
 #include "scheduler/engine/work/broadcast.h"
 #include "scheduler/engine/work/clock_watch.h"
@@ -42,6 +44,12 @@ static void hear(dw_cluster *cluster, const dw_setting *broadcast)
         break;
     case DW_BROADCAST_OUTPUT:
         g_hash_table_replace(cluster->news.outputs, g_strdup(name), g_strdup(body));
+        break;
+    case DW_BROADCAST_AGENT:
+        dw_hear_of_agent(round, name, body);
+        break;
+    case DW_BROADCAST_AGENT_OUTPUT:
+        dw_hear_agent_output(round, name, body);
         break;
     case DW_BROADCAST_UNKNOWN:
         break;

@@ -1,6 +1,7 @@
 /* An engine's making, its input, and its end. */
 #include "scheduler/engine/calls/waiting.h"
 #include "scheduler/engine/core/private.h"
+#include "scheduler/engine/work/agent_output.h"
 #include "scheduler/engine/work/clock_watch.h"
 #include "scheduler/engine/work/startup.h"
 
@@ -22,6 +23,7 @@ static dw_round new_round(const dw_engine_options *options)
         .disk = dw_disk_room_new(options->store),
         .lateness = dw_lateness_new(),
         .clock_watch = dw_clock_watch_new(),
+        .agent_outputs = dw_agent_outputs_new(),
     };
 }
 
@@ -29,6 +31,7 @@ static void clear_round(dw_round *round)
 {
     dw_unload(round);
     dw_clock_watch_free(round->clock_watch);
+    dw_agent_outputs_free(round->agent_outputs);
     g_free(round->lateness);
     g_free(round->disk);
     dw_workers_free(round->workers);
@@ -109,7 +112,7 @@ void dw_engine_stop(dw_engine *engine, int64_t grace_ms)
 bool dw_engine_has_stopped(const dw_engine *engine)
 {
     const dw_round *round = &engine->round;
-    bool is_idle = dw_workers_count_in_flight(round->workers) == 0 &&
+    bool is_idle = !dw_round_awaits_attempts(round) &&
                    dw_workers_results(round->workers)->len == 0 &&
                    !dw_has_queued_calls(engine->api);
     return dw_round_is_stopping(round) &&

@@ -4,11 +4,10 @@
 #include "scheduler/engine/work/clock_watch.h"
 #include "scheduler/engine/work/outcomes.h"
 #include "scheduler/engine/work/pool_shutdown.h"
-#include "scheduler/engine/work/startup.h"
 
 void dw_unload(dw_round *round)
 {
-    g_clear_pointer(&round->startup, dw_startup_free);
+
     g_clear_pointer(&round->pool_shutdowns, dw_pool_shutdowns_free);
     g_clear_pointer(&round->folds, dw_folds_free);
     g_clear_pointer(&round->outcomes, dw_outcomes_free);
@@ -29,7 +28,6 @@ static void start_empty(dw_round *round)
     round->outcomes = dw_outcomes_new();
     round->folds = dw_folds_new();
     round->pool_shutdowns = dw_pool_shutdowns_new();
-    round->startup = dw_startup_new();
 }
 
 typedef struct {
@@ -57,9 +55,7 @@ static void load_last_start(const dw_last_start *start, void *context)
 
 static void load_job(const dw_job *job, void *context)
 {
-    dw_round *round = ((loading *)context)->round;
-    dw_index_apply_job(round->index, job);
-    dw_startup_note_job(round, job);
+    dw_index_apply_job(((loading *)context)->round->index, job);
 }
 
 static void load_run(const dw_run *run, void *context)

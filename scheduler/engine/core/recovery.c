@@ -2,6 +2,7 @@
 #include "scheduler/base/log.h"
 #include "scheduler/engine/core/private.h"
 #include "scheduler/engine/work/after_restore.h"
+#include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/clock_watch.h"
 #include "scheduler/engine/work/settle.h"
 
@@ -39,7 +40,8 @@ dw_status dw_recover_at_start(dw_engine *engine, dw_error *err)
     if (engine->cluster)
         DW_TRY(dw_ensure_membership(engine->cluster, err));
     else
-        dw_settle_orphans(round, true);
+        dw_take_up_attempts(round);
+    dw_await_agents_afresh(round);
     head->is_test_time = engine->options.clock->is_test;
     dw_txn_touch(round->txn);
     dw_watch_clock_at_start(round);
@@ -166,6 +168,7 @@ bool dw_regain_store(dw_engine *engine)
     if (!engine->outage.is_for_refusal)
         end_outage(engine);
     engine->outage.is_for_refusal = false;
+    dw_await_agents_afresh(&engine->round);
     if (engine->cluster)
         dw_cluster_note_store_back(engine->cluster);
     else

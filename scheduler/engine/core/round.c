@@ -1,7 +1,9 @@
 /* A round: its phases in order, its commit, and when the next one is needed. */
+#include "scheduler/base/log.h"
 #include "scheduler/engine/calls/waiting.h"
 #include "scheduler/engine/core/private.h"
 #include "scheduler/engine/txn/prefetch.h"
+#include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/alerting.h"
 #include "scheduler/engine/work/claim.h"
 #include "scheduler/engine/work/clock_watch.h"
@@ -166,7 +168,7 @@ static void end_round(dw_engine *engine, bool is_idle, unsigned settled)
 {
     dw_error err;
     if (dw_commit_and_act(engine, is_idle, &err) == DW_OK)
-        g_array_remove_range(dw_workers_results(engine->round.workers), 0, settled);
+        dw_workers_drop_results(engine->round.workers, settled);
     else
         handle_failed_commit(engine, &err);
     dw_end_transaction(engine);
@@ -190,6 +192,7 @@ static bool run_phases(dw_engine *engine, bool follows_outage)
     unsigned settled = dw_settle_results(round, follows_outage);
     if (engine->cluster)
         dw_take_over_dead_nodes(engine->cluster);
+    dw_watch_agents(round);
     dw_settle_overdue(round);
     dw_carry_on_sweeps(round);
     dw_end_pauses_of_pools(round);
@@ -207,8 +210,8 @@ static bool run_phases(dw_engine *engine, bool follows_outage)
     dw_raise_alerts(round);
 
     has_more = dw_offer_spare_threads(round) || has_more || has_backlog(round, settled);
-    bool is_idle = dw_workers_count_in_flight(round->workers) == 0 &&
-                   dw_workers_results(round->workers)->len == settled;
+    bool is_idle =
+        !dw_round_awaits_attempts(round) && dw_workers_results(round->workers)->len == settled;
     dw_resume_waits(engine->api,
                     !has_more && is_idle && end_of_stalls_mono_ms(round) == DW_NEVER_MS);
 
@@ -265,10 +268,12 @@ static int64_t carry_on_stopping(dw_engine *engine)
     if (round->mono_ms < engine->stop.interrupt_at_mono_ms)
         return engine->stop.interrupt_at_mono_ms;
     if (round->service == DW_SERVICE_STOPPING) {
-        g_autoptr(GArray) ids = dw_workers_list_in_flight(round->workers);
-        for (unsigned i = 0; i < ids->len; i++)
-            dw_workers_interrupt(round->workers, dw_ids_at(ids, i), engine->stop.kill_after_ms);
+        dw_workers_interrupt_for_stop(round->workers, engine->stop.kill_after_ms);
         round->service = DW_SERVICE_INTERRUPTING;
+        unsigned outliving = dw_workers_count_outliving(round->workers);
+        if (outliving > 0)
+            dw_log(DW_LOG_INFO, "commands that go on, for the next server on this folder: %u",
+                   outliving);
     }
     return engine->stop.give_up_at_mono_ms;
 }
@@ -288,6 +293,7 @@ static dw_wake next_wake(dw_engine *engine, bool has_more, int64_t stop_mono_ms)
         has_more || dw_has_queued_calls(engine->api) ? round->mono_ms : DW_NEVER_MS,
         lacks_store ? engine->outage.probe_at_mono_ms : end_of_stalls_mono_ms(round),
         dw_disk_is_nearly_full(round->disk) ? round->mono_ms + DW_SECOND_MS : DW_NEVER_MS,
+        lacks_store ? DW_NEVER_MS : dw_agents_next_wake_mono_ms(round),
         dw_workers_next_wake_mono_ms(round->workers),
         dw_waits_next_wake_mono_ms(engine->api),
         stop_mono_ms,
@@ -314,6 +320,7 @@ dw_wake dw_engine_round(dw_engine *engine)
     read_clock(engine);
     dw_workers_advance(round->workers, round->mono_ms);
     dw_disk_update(round->disk, round->index, round->mono_ms);
+    int64_t stop_mono_ms = carry_on_stopping(engine);
     bool lacked_store = dw_round_lacks_store(round);
     bool has_more = false;
     if (reach_store(engine)) {
@@ -324,5 +331,5 @@ dw_wake dw_engine_round(dw_engine *engine)
         dw_apply_calls(engine->api, &engine->outage.error, true);
         dw_answer_calls(engine->api, NULL);
     }
-    return next_wake(engine, has_more, carry_on_stopping(engine));
+    return next_wake(engine, has_more, stop_mono_ms);
 }

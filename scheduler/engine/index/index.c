@@ -25,6 +25,7 @@ dw_index *dw_index_new(int64_t now_ms, int cpus, bool allow_commands)
     index->jobs = dw_id_table_new(sizeof(dw_job_entry));
     index->runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_run_entry, NULL);
     index->job_runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    index->start_jobs = g_hash_table_new(NULL, NULL);
     index->job_timers = dw_wheel_new(now_ms);
     index->run_timers = dw_wheel_new(now_ms);
     index->gates = dw_gates_new(now_ms);
@@ -49,6 +50,7 @@ void dw_index_free(dw_index *index)
     dw_gates_free(index->gates);
     g_hash_table_unref(index->large_runs);
     dw_id_table_free(index->jobs);
+    g_hash_table_unref(index->start_jobs);
     g_hash_table_unref(index->runs);
     g_hash_table_unref(index->job_runs);
     for (dw_delay_kind kind = 0; kind < DW_NO_DELAY; kind++)
@@ -89,7 +91,7 @@ static void arm(dw_index *index, dw_job_entry *entry, int64_t wake_at_ms)
     dw_heap_add(due_jobs_of(index, entry), &entry->due);
 }
 
-void dw_index_erase_job(dw_index *index, int64_t id)
+static void erase_timer(dw_index *index, int64_t id)
 {
     dw_job_entry *entry = dw_id_table_find(index->jobs, id);
     if (entry) {
@@ -99,11 +101,35 @@ void dw_index_erase_job(dw_index *index, int64_t id)
     }
 }
 
+void dw_index_erase_job(dw_index *index, int64_t id)
+{
+    erase_timer(index, id);
+    g_hash_table_remove(index->start_jobs, GSIZE_TO_POINTER(id));
+}
+
+GArray *dw_index_start_jobs(const dw_index *index, const char *pool)
+{
+    GArray *ids = dw_ids_new();
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, index->start_jobs);
+    for (void *id = NULL, *own = NULL; g_hash_table_iter_next(&each, &id, &own);) {
+        if (!pool || g_str_equal(own, pool))
+            g_array_append_vals(ids, &(int64_t){ (int64_t)GPOINTER_TO_SIZE(id) }, 1);
+    }
+    g_array_sort(ids, dw_compare_int64);
+    return ids;
+}
+
 void dw_index_apply_job(dw_index *index, const dw_job *job)
 {
+    if (job->kind == DW_SCHEDULE_ON_START && dw_job_is_live(job))
+        g_hash_table_insert(index->start_jobs, GSIZE_TO_POINTER(job->id),
+                            (void *)g_intern_string(job->pool));
+    else if (g_hash_table_size(index->start_jobs) > 0)
+        g_hash_table_remove(index->start_jobs, GSIZE_TO_POINTER(job->id));
     int64_t wake_at_ms = dw_job_timer_at_ms(job);
     if (wake_at_ms == DW_NEVER_MS) {
-        dw_index_erase_job(index, job->id);
+        erase_timer(index, job->id);
         return;
     }
     dw_job_entry *entry = dw_id_table_find(index->jobs, job->id);

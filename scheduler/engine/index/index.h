@@ -28,21 +28,23 @@ typedef struct {
     dw_pool_entry *pool;
     dw_job_runs *job_runs;
     char *key;
-    dw_route *route;        /* NULL unless its step is a webhook. */
-    dw_gate *gate;          /* Where it is parked, or NULL. */
-    const char *step_pools; /* Interned, as in its row. */
-    const char *node;       /* Interned; NULL unless it is running. */
+    dw_route *route;              /* NULL unless its step is a webhook. */
+    dw_gate *gate;                /* Where it is parked, or NULL. */
+    const char *step_pools;       /* Interned, as in its row. */
+    const char *node;             /* Interned; NULL unless it is running. */
+    const char *agent, *agent_id; /* Interned, as in its row. */
     int64_t wake_at_ms, deadline_ms;
     int64_t delay_since_ms, delay_noticed_ms; /* With delay_kind, its dw_delay. */
     int attempt;
     int8_t priority, step;
     uint16_t payload_kib; /* What its attempt on this node counts for; see large_runs.h. */
     dw_run_state state : 4;
-    dw_delay_kind delay_kind : 2;
+    dw_delay_kind delay_kind : 3;
     bool held : 1, in_order : 1, holds_key : 1;
     dw_stop stop : 2;
     bool is_plain_due_time : 1; /* Made by its schedule, and not as a catch-up. */
     bool is_owed : 1, is_backfill : 1, is_heartbeat : 1;
+    bool outlives_node : 1;
     bool needs_commands : 1; /* A command, on a server that runs none. */
     bool lacks_secret : 1;
     bool lacks_memory : 1; /* It is parked among the index's large runs, by its gate_node. */
@@ -53,10 +55,15 @@ typedef struct {
     GList link, running_link; /* Among its job's runs, and its pool's running runs. */
 } dw_run_entry;
 
-/* It is running, and not under an outside worker's lease, which has an expiry. */
+/* It is running on a node, and that is not known to be gone. */
 static inline bool dw_run_entry_is_on_worker(const dw_run_entry *entry)
 {
-    return entry->state == DW_RUN_RUNNING && entry->wake_at_ms == DW_NEVER_MS;
+    return entry->state == DW_RUN_RUNNING && entry->wake_at_ms == DW_NEVER_MS && !entry->agent;
+}
+
+static inline bool dw_run_entry_is_silent(const dw_run_entry *entry)
+{
+    return entry->outlives_node && entry->wake_at_ms != DW_NEVER_MS;
 }
 
 /* One job's open runs. */
@@ -109,6 +116,8 @@ void dw_index_defer_job(dw_index *index, int64_t id, int64_t until_ms);
 const dw_job_entry *dw_index_first_due(const dw_pool_entry *pool);
 /* Appends the ids of jobs that will be due by then, as far as so many looks find them. */
 void dw_index_peek_jobs(const dw_index *index, int64_t until_ms, unsigned looks, GArray *ids);
+/* The ids of the live `on_start` jobs of the pool, or of all pools for NULL; rising. */
+GArray *dw_index_start_jobs(const dw_index *index, const char *pool);
 /* Appends the id of each series that has a timer. */
 void dw_index_list_series(const dw_index *index, GArray *ids);
 
@@ -148,6 +157,10 @@ bool dw_index_has_steps_for(const dw_index *index, const char *pool);
 
 /* The pool's attempts on the workers of the node with this interned name. O(running). */
 int64_t dw_count_running_on(const dw_pool_entry *pool, const char *node);
+
+/* The dw_run_entry of each run that the agent with this interned name has, or is to run. Borrowed.
+ */
+const GPtrArray *dw_runs_of_agent(const dw_pool_entry *pool, const char *agent);
 
 /* The run that the others of its job wait for: one that is running, else the first. */
 const dw_run_entry *dw_job_runs_leader(const dw_job_runs *runs);

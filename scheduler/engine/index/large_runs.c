@@ -48,7 +48,7 @@ bool dw_reserve_payload(dw_index *index, dw_run_entry *entry, size_t bytes)
 {
     /* An outside worker holds its payload itself. A single pool has one, and must keep its order.
      */
-    if (bytes < LARGE_BYTES || entry->pool->settings->kind == DW_POOL_EXTERNAL ||
+    if (bytes < LARGE_BYTES || dw_pool_is_leased_from(entry->pool->settings) ||
         dw_pool_entry_is_ordered(entry->pool))
         return true;
     if (has_room(index, entry)) {

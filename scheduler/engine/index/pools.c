@@ -8,6 +8,7 @@ static void free_entry(void *data)
     g_free(pool->name);
     g_clear_pointer(&pool->settings, dw_pool_unref);
     g_hash_table_unref(pool->overrides);
+    g_hash_table_unref(pool->agents_runs);
     dw_heap_clear(&pool->due_jobs);
     dw_heap_clear(&pool->ready);
     dw_fair_queue_free(pool->queue);
@@ -49,6 +50,7 @@ static dw_pool_entry *add_entry(dw_pool_index *pools)
     pool->owner = pools;
     pool->number = pools->entries->len;
     pool->overrides = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    pool->agents_runs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     pool->due_jobs.before = pools->is_due_before;
     pool->ready.before = has_been_ready_longer;
     pool->link.data = pool;
@@ -164,10 +166,10 @@ int dw_pool_core_threads(const dw_pool *pool)
     return pool->kind == DW_POOL_IMMEDIATE ? 1 : pool->core;
 }
 
-/* An outside worker holds its result itself, until there is room for it. */
+/* An outside worker or an agent holds its result itself, until there is room for it. */
 int64_t dw_pool_entry_result_bytes_max(const dw_pool_entry *pool)
 {
-    if (!pool->settings || pool->settings->kind == DW_POOL_EXTERNAL)
+    if (!pool->settings || dw_pool_is_leased_from(pool->settings))
         return 0;
     return (int64_t)(pool->settings->kind == DW_POOL_IMMEDIATE ? DW_MIB / 16 : DW_MIB);
 }

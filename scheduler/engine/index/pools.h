@@ -24,8 +24,9 @@ typedef struct {
     GQueue held_routes, failing_origins;
     /* Its open runs. Those that a pause holds are in none of these counts. */
     int64_t unstarted, queued, retrying, running;
-    GQueue running_runs; /* dw_run_entry */
-    int64_t users;       /* Job timers, open runs and origins that point to it. */
+    GQueue running_runs;     /* dw_run_entry */
+    GHashTable *agents_runs; /* See dw_runs_of_agent(). No list is empty. */
+    int64_t users;           /* Job timers, open runs and origins that point to it. */
 
     GQueue *list; /* Of active pools, or of those that wait for a thread; or NULL. */
     GList link;

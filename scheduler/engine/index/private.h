@@ -44,6 +44,7 @@ struct dw_index {
     dw_pool_index *pools;
     dw_id_table *jobs;           /* dw_job_entry */
     GHashTable *runs, *job_runs; /* Sets of pointers to the id in each dw_run_entry, dw_job_runs. */
+    GHashTable *start_jobs;      /* The interned pool of each live `on_start` job, by id. */
     dw_wheel *job_timers, *run_timers;
     dw_gates *gates;
     GHashTable *large_runs; /* Those that wait for memory: a dw_heap for each receiver. */

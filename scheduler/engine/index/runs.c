@@ -22,8 +22,8 @@ static bool belongs_in_queue(const dw_index *index, const dw_run_entry *entry)
         entry->lacks_secret;
     bool is_next = !entry->in_order || entry->job_runs->next_in_order == entry;
     bool keeps_place = entry->state == DW_RUN_RETRYING && is_ordered;
-    return entry->state != DW_RUN_RUNNING && !entry->is_heartbeat && !entry->held &&
-           !cannot_start_here && is_next && now_ms <= entry->deadline_ms &&
+    return entry->state != DW_RUN_RUNNING && !entry->is_heartbeat && !entry->agent &&
+           !entry->held && !cannot_start_here && is_next && now_ms <= entry->deadline_ms &&
            (entry->wake_at_ms <= now_ms || keeps_place);
 }
 
@@ -150,11 +150,33 @@ static bool takes_room(const dw_run_entry *entry)
     return entry->state == DW_RUN_RUNNING && !entry->is_heartbeat;
 }
 
+const GPtrArray *dw_runs_of_agent(const dw_pool_entry *pool, const char *agent)
+{
+    static const GPtrArray none = { 0 };
+    return g_hash_table_lookup(pool->agents_runs, agent) ?: &none;
+}
+
+static void count_for_agent(const dw_run_entry *entry, int change)
+{
+    GHashTable *lists = entry->pool->agents_runs;
+    if (!g_hash_table_contains(lists, entry->agent))
+        g_hash_table_insert(lists, (void *)entry->agent, g_ptr_array_new());
+    GPtrArray *list = g_hash_table_lookup(lists, entry->agent);
+    if (change > 0)
+        g_ptr_array_add(list, (void *)entry);
+    else
+        g_ptr_array_remove(list, (void *)entry);
+    if (list->len == 0)
+        g_hash_table_remove(lists, entry->agent);
+}
+
 static void count(const dw_run_entry *entry, int change)
 {
     dw_pool_entry *pool = entry->pool;
     dw_pool_entry_activate(pool);
     pool->users += change;
+    if (entry->agent)
+        count_for_agent(entry, change);
     if (takes_room(entry)) {
         pool->owner->result_bytes_max += change * dw_pool_entry_result_bytes_max(pool);
         pool->running += change;
@@ -226,6 +248,9 @@ static void copy_row(dw_index *index, dw_run_entry *entry, const dw_run *run)
     }
     entry->pool = dw_index_pool(index, run->pool);
     entry->node = g_intern_string(run->node);
+    entry->agent = g_intern_string(run->agent);
+    entry->agent_id = g_intern_string(run->agent_id);
+    entry->outlives_node = run->outlives_node;
     entry->spec_id = run->spec_id;
     entry->state = run->state;
     entry->attempt = run->attempt;
@@ -452,13 +477,18 @@ void dw_index_apply_pool(dw_index *index, const char *name, dw_pool *settings)
 {
     dw_pool_entry *pool = dw_index_pool(index, name);
     bool was_ordered = dw_pool_entry_is_ordered(pool);
+    bool becomes_remote = settings && settings->kind == DW_POOL_REMOTE && pool->settings &&
+                          pool->settings->kind != DW_POOL_REMOTE;
     dw_pool_index_configure(index->pools, pool, settings);
-    if (was_ordered == dw_pool_entry_is_ordered(pool))
+    if (was_ordered == dw_pool_entry_is_ordered(pool) && !becomes_remote)
         return;
 
     g_autoptr(GArray) ids = dw_index_find_runs(index, is_in_pool, pool);
-    for (unsigned i = 0; i < ids->len; i++)
-        leave_queue(index, dw_index_run(index, dw_ids_at(ids, i)));
+    for (unsigned i = 0; i < ids->len; i++) {
+        dw_run_entry *entry = dw_index_run(index, dw_ids_at(ids, i));
+        leave_queue(index, entry);
+        entry->needs_commands &= !becomes_remote;
+    }
     for (unsigned i = 0; i < ids->len; i++)
         dw_index_place_run(index, dw_index_run(index, dw_ids_at(ids, i)));
 }

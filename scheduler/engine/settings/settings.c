@@ -14,7 +14,7 @@ struct dw_settings {
     GPtrArray *alerts;
     GHashTable *alert_states;
     dw_calendars *calendars;
-    GTree *secrets, *grants, *set_sources;
+    GTree *secrets, *grants, *set_sources, *makers, *agents;
     GArray *outages;
     GTree *sweeps; /* By job id. */
     bool is_keyring_stale, has_new_calendars;
@@ -46,6 +46,8 @@ dw_settings *dw_settings_new(const dw_engine_options *options, dw_index *index, 
         .secrets = new_tree_by_name((GDestroyNotify)dw_secret_free),
         .grants = new_tree_by_name((GDestroyNotify)dw_grant_unref),
         .set_sources = new_tree_by_name((GDestroyNotify)dw_set_source_free),
+        .makers = g_tree_new_full(compare_names, NULL, g_free, g_free),
+        .agents = g_tree_new_full(compare_names, NULL, g_free, g_free),
         .outages = g_array_new(false, false, sizeof(dw_outage)),
         .sweeps = g_tree_new_full(compare_ids, NULL, NULL, g_free),
         .alert_states = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
@@ -63,6 +65,8 @@ void dw_settings_free(dw_settings *settings)
     g_tree_destroy(settings->secrets);
     g_tree_destroy(settings->grants);
     g_tree_destroy(settings->set_sources);
+    g_tree_destroy(settings->agents);
+    g_tree_destroy(settings->makers);
     g_array_unref(settings->outages);
     g_tree_destroy(settings->sweeps);
     g_free(settings);
@@ -86,6 +90,32 @@ GTree *dw_settings_grants(const dw_settings *settings)
 GTree *dw_settings_set_sources(const dw_settings *settings)
 {
     return settings->set_sources;
+}
+
+GTree *dw_settings_makers(const dw_settings *settings)
+{
+    return settings->makers;
+}
+
+GTree *dw_settings_agents(const dw_settings *settings)
+{
+    return settings->agents;
+}
+
+dw_agent *dw_settings_agent(const dw_settings *settings, const char *pool, const char *name)
+{
+    g_autofree char *key = g_strconcat(pool, "/", name, NULL);
+    return g_tree_lookup(settings->agents, key);
+}
+
+GPtrArray *dw_settings_agents_of(const dw_settings *settings, const char *pool)
+{
+    GPtrArray *agents = g_ptr_array_new();
+    g_autofree char *start = g_strconcat(pool, "/", NULL);
+    for (GTreeNode *node = g_tree_lower_bound(settings->agents, start);
+         node && g_str_has_prefix(g_tree_node_key(node), start); node = g_tree_node_next(node))
+        g_ptr_array_add(agents, g_tree_node_value(node));
+    return agents;
 }
 
 const GArray *dw_settings_outages(const dw_settings *settings)
@@ -295,6 +325,27 @@ static bool apply_set_source(dw_settings *settings, const char *name, const char
     return source || !body;
 }
 
+static bool apply_maker(dw_settings *settings, const char *name, const char *body)
+{
+    if (body)
+        g_tree_replace(settings->makers, g_strdup(name), g_strdup(body));
+    else
+        g_tree_remove(settings->makers, name);
+    return true;
+}
+
+static bool apply_agent(dw_settings *settings, const char *name, const char *body)
+{
+    dw_agent agent;
+    g_tree_remove(settings->agents, name);
+    if (!body || !dw_agent_load(name, body, &agent))
+        return !body;
+    g_tree_insert(settings->agents, g_strdup(name), g_memdup2(&agent, sizeof agent));
+    /* Its poll may be waiting, on any node. */
+    dw_index_find_pool(settings->index, agent.pool);
+    return true;
+}
+
 /* The name is the job's id, and the body the other members in their order. */
 static bool apply_sweep(dw_settings *settings, const char *name, const char *body)
 {
@@ -317,11 +368,18 @@ static const struct {
     const char *kind;
     bool (*apply)(dw_settings *settings, const char *name, const char *body);
 } kinds[] = {
-    { DW_SETTING_POOL, apply_pool },      { DW_SETTING_KEY, apply_key },
-    { DW_SETTING_OUTAGE, apply_outage },  { "alert", apply_alert },
-    { "secret", apply_secret },           { "token", apply_grant },
-    { "set_source", apply_set_source },   { "sweep", apply_sweep },
-    { "alert_state", apply_alert_state }, { "calendar", apply_calendar },
+    { DW_SETTING_POOL, apply_pool },
+    { DW_SETTING_KEY, apply_key },
+    { DW_SETTING_OUTAGE, apply_outage },
+    { "alert", apply_alert },
+    { "secret", apply_secret },
+    { "token", apply_grant },
+    { "set_source", apply_set_source },
+    { "sweep", apply_sweep },
+    { "alert_state", apply_alert_state },
+    { "calendar", apply_calendar },
+    { "agent", apply_agent },
+    { "maker", apply_maker },
 };
 
 void dw_apply_setting(dw_settings *settings, const dw_setting *setting)
@@ -396,6 +454,21 @@ void dw_save_set_source(dw_settings *settings, const char *name, const dw_set_so
 {
     g_autofree char *body = source ? dw_set_source_save(source) : NULL;
     save(settings, "set_source", name, body);
+}
+
+void dw_save_maker(dw_settings *settings, dw_section section, const char *name,
+                   const char *set_name)
+{
+    g_autofree char *id = dw_set_entry_id(section, name);
+    if (set_name || g_tree_lookup(settings->makers, id))
+        save(settings, "maker", id, set_name);
+}
+
+void dw_save_agent(dw_settings *settings, const char *pool, const char *name, const dw_agent *agent)
+{
+    g_autofree char *key = g_strconcat(pool, "/", name, NULL);
+    g_autofree char *body = agent ? dw_agent_save(agent) : NULL;
+    save(settings, "agent", key, body);
 }
 
 void dw_save_sweep(dw_settings *settings, dw_sweep sweep)

@@ -1,12 +1,14 @@
 /* The small things that are stored by name and kept whole in memory: pools, key overrides, alerts
- * with their state, calendars, secrets, tokens' grants, sets' files, sweeps, and the times at which
- * nothing could run. Pools and their keys are kept in the index. */
+ * with their state, calendars, secrets, tokens' grants, sets' files and entries, agents, sweeps,
+ * and the times at which nothing could run. Pools and their keys are kept in the index. */
 #pragma once
 
 #include "scheduler/engine/options.h"
 #include "scheduler/engine/txn/txn.h"
+#include "scheduler/model/agent.h"
 #include "scheduler/model/alert.h"
 #include "scheduler/model/alert_state.h"
+#include "scheduler/model/set.h"
 #include "scheduler/model/set_source.h"
 
 /* The kinds of row that other folders look for. */
@@ -53,6 +55,14 @@ const GPtrArray *dw_settings_alerts(const dw_settings *settings);
 GTree *dw_settings_secrets(const dw_settings *settings);
 GTree *dw_settings_grants(const dw_settings *settings);
 GTree *dw_settings_set_sources(const dw_settings *settings);
+/* The name of the set that has made each pool, calendar and alert, by dw_set_entry_id(). */
+GTree *dw_settings_makers(const dw_settings *settings);
+/* dw_agent, by POOL/NAME. What is not stored of one may be changed in place. */
+GTree *dw_settings_agents(const dw_settings *settings);
+/* NULL if there is none. */
+dw_agent *dw_settings_agent(const dw_settings *settings, const char *pool, const char *name);
+/* The pool's, by name. The caller frees the array, and borrows the agents. */
+GPtrArray *dw_settings_agents_of(const dw_settings *settings, const char *pool);
 /* dw_outage, oldest first. */
 const GArray *dw_settings_outages(const dw_settings *settings);
 /* The one that holds the instant, or NULL. */
@@ -90,6 +100,10 @@ void dw_save_calendar(dw_settings *settings, const char *name, const char *text)
 void dw_save_secret(dw_settings *settings, const char *name, const dw_secret *secret);
 void dw_save_grant(dw_settings *settings, const char *name, const dw_grant *grant);
 void dw_save_set_source(dw_settings *settings, const char *name, const dw_set_source *source);
+void dw_save_maker(dw_settings *settings, dw_section section, const char *name,
+                   const char *set_name);
+void dw_save_agent(dw_settings *settings, const char *pool, const char *name,
+                   const dw_agent *agent);
 /* An empty one erases it. */
 void dw_save_sweep(dw_settings *settings, dw_sweep sweep);
 /* Only the latest few hundred are kept. */

@@ -1,9 +1,13 @@
 #include "scheduler/engine/work/broadcast.h"
 
 static const char *const words[] = {
-    [DW_BROADCAST_REPLY] = "reply",   [DW_BROADCAST_HOLD_LIFTED] = "hold lifted",
-    [DW_BROADCAST_FOLD] = "fold",     [DW_BROADCAST_OUTPUT_WANTED] = "output wanted",
+    [DW_BROADCAST_REPLY] = "reply",
+    [DW_BROADCAST_HOLD_LIFTED] = "hold lifted",
+    [DW_BROADCAST_FOLD] = "fold",
+    [DW_BROADCAST_OUTPUT_WANTED] = "output wanted",
     [DW_BROADCAST_OUTPUT] = "output",
+    [DW_BROADCAST_AGENT] = "agent",
+    [DW_BROADCAST_AGENT_OUTPUT] = "agent output",
 };
 
 void dw_broadcast(dw_round *round, dw_broadcast_kind kind, const char *name,

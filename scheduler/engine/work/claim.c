@@ -4,6 +4,7 @@
 #include "scheduler/engine/index/gates.h"
 #include "scheduler/engine/index/large_runs.h"
 #include "scheduler/engine/txn/prefetch.h"
+#include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/alert_messages.h"
 #include "scheduler/engine/work/fire.h"
 #include "scheduler/engine/work/inputs.h"
@@ -71,10 +72,11 @@ static choice choose_thread(const dw_round *round, const dw_pool_entry *pool,
     return thief;
 }
 
-/* Only single and external pools have one size for all nodes. The others have it on each. */
+/* Only single, external and remote pools have one size for all nodes. The others have it on each.
+ */
 static bool is_at_size_for_all_nodes(const dw_pool_entry *pool)
 {
-    return (dw_pool_entry_is_ordered(pool) || pool->settings->kind == DW_POOL_EXTERNAL) &&
+    return (dw_pool_entry_is_ordered(pool) || dw_pool_is_leased_from(pool->settings)) &&
            pool->running >= pool->settings->max;
 }
 
@@ -83,11 +85,15 @@ static bool is_full(const dw_round *round, const dw_pool_entry *pool)
     return round->peers ? is_at_size_for_all_nodes(pool) : pool->running >= pool->settings->max;
 }
 
+static bool has_room_to_start(const dw_round *round, const dw_pool_entry *pool)
+{
+    return dw_pool_entry_starts_runs(pool) && !is_full(round, pool) &&
+           dw_round_starts_work(round) && dw_disk_has_room_for_run(round->disk, pool);
+}
+
 static bool may_start(const dw_round *round, const dw_pool_entry *pool)
 {
-    return pool->settings && dw_fair_queue_length(pool->queue) > 0 &&
-           dw_pool_entry_starts_runs(pool) && !is_full(round, pool) &&
-           dw_round_starts_work(round) && dw_disk_has_room_for_run(round->disk, pool);
+    return dw_fair_queue_length(pool->queue) > 0 && has_room_to_start(round, pool);
 }
 
 /* The last quarter is for keys and origins with little in flight, so dead ones cannot fill it. */
@@ -100,7 +106,7 @@ static bool is_crowded(const dw_round *round, const dw_pool_entry *pool)
 
 static choice choose(dw_round *round, const dw_pool_entry *pool)
 {
-    if (!may_start(round, pool) || pool->settings->kind == DW_POOL_EXTERNAL)
+    if (!may_start(round, pool) || dw_pool_is_leased_from(pool->settings))
         return (choice){ 0 };
     const dw_pool *settings = pool->settings;
     const dw_pool_workers *workers = dw_workers_of(round->workers, pool->name);
@@ -186,7 +192,7 @@ static void prefetch_claims(dw_round *round, const dw_pool_entry *pool, int64_t 
     if (!dw_txn_prefetches(round->txn) ||
         dw_is_prefetched(round->txn, dw_row_of(DW_ROW_RUN, run_id)))
         return;
-    int room = pool->settings->kind == DW_POOL_EXTERNAL
+    int room = dw_pool_is_leased_from(pool->settings)
                    ? LEASES_AHEAD
                    : pool->settings->max - dw_workers_of(round->workers, pool->name)->busy;
     g_autoptr(GPtrArray) items = g_ptr_array_new();
@@ -211,7 +217,8 @@ void dw_prefetch_short_queues(dw_round *round)
 }
 
 /* Gives the run if its attempt is to be carried out. Either way, the entry leaves the queue. */
-static dw_run *start(dw_round *round, dw_run_entry *entry, const char *worker, dw_input *input)
+static dw_run *start(dw_round *round, dw_run_entry *entry, const char *worker,
+                     const dw_agent *agent, dw_input *input)
 {
     const dw_pool_entry *pool = entry->pool;
     prefetch_claims(round, pool, entry->id);
@@ -223,8 +230,8 @@ static dw_run *start(dw_round *round, dw_run_entry *entry, const char *worker, d
     if (dw_sweep_run(round, run))
         return NULL;
     entry->lacks_secret = !has_its_secrets(round, run);
-    entry->needs_commands =
-        dw_type_of(&dw_run_step(run)->action)->runs_commands && !round->options->allow_commands;
+    bool is_own_command = dw_runs_command_on_server(dw_run_step(run), pool->settings);
+    entry->needs_commands = is_own_command && !round->options->allow_commands;
     /* It is early if the clock has stepped back since it was queued. */
     if (entry->needs_commands || entry->lacks_secret || run->wake_at_ms > round->now_ms) {
         dw_index_place_run(round->index, entry);
@@ -237,6 +244,11 @@ static dw_run *start(dw_round *round, dw_run_entry *entry, const char *worker, d
         return NULL;
     dw_note_if_delayed(round, run);
     dw_run_start_attempt(run, worker, round->options->node, round->now_ms);
+    run->outlives_node = agent || (is_own_command && round->options->commands_outlive);
+    if (agent) {
+        run->agent = run->agent ?: g_strdup(agent->name);
+        run->agent_id = g_strdup(agent->id);
+    }
     dw_txn_put_run(round->txn, run);
     store_start(round, pool, run->key);
     if (!is_prepared) {
@@ -270,6 +282,19 @@ static dw_status reveal_secrets(dw_round *round, const dw_run *run, const dw_inp
     return dw_check_input_secrets(round, run, &(*revealed)->action, input, err);
 }
 
+bool dw_equip_attempt(dw_round *round, dw_run *run, dw_input *input, dw_revealed **revealed)
+{
+    dw_error err;
+    if (reveal_secrets(round, run, input, revealed, &err) != DW_OK) {
+        fail_for_good(round, run, DW_REASON_DENIED, &err);
+        return false;
+    }
+    if (run->trigger == DW_TRIGGER_ALERT)
+        dw_finish_message(round, run, *revealed ? &(*revealed)->action : &dw_run_step(run)->action,
+                          input);
+    return true;
+}
+
 void dw_claim_next(dw_round *round, dw_pool_entry *pool)
 {
     choice next = choose(round, pool);
@@ -282,18 +307,10 @@ void dw_claim_next(dw_round *round, dw_pool_entry *pool)
     }
     g_autofree char *worker = g_strdup_printf("%s-%d", pool->name, next.worker);
     g_auto(dw_input) input = { 0 };
-    dw_run *run = start(round, next.entry, worker, &input);
-    if (!run)
-        return;
     g_autoptr(dw_revealed) revealed = NULL;
-    dw_error err;
-    if (reveal_secrets(round, run, &input, &revealed, &err) != DW_OK) {
-        fail_for_good(round, run, DW_REASON_DENIED, &err);
+    dw_run *run = start(round, next.entry, worker, NULL, &input);
+    if (!run || !dw_equip_attempt(round, run, &input, &revealed))
         return;
-    }
-    if (run->trigger == DW_TRIGGER_ALERT)
-        dw_finish_message(round, run, revealed ? &revealed->action : &dw_run_step(run)->action,
-                          &input);
     dw_disk_set_aside(round->disk, pool);
     if (round->peers)
         round->peers->note_start(round->peers);
@@ -307,7 +324,7 @@ dw_run *dw_claim_for_lease(dw_round *round, dw_pool_entry *pool, const char *wor
 {
     dw_run_entry *entry = peek(round, pool, 1, false).entry;
     g_assert(entry);
-    dw_run *run = start(round, entry, worker, input);
+    dw_run *run = start(round, entry, worker, NULL, input);
     dw_error err;
     if (run &&
         dw_check_input_secrets(round, run, &dw_run_step(run)->action, input, &err) != DW_OK) {
@@ -315,6 +332,35 @@ dw_run *dw_claim_for_lease(dw_round *round, dw_pool_entry *pool, const char *wor
         return NULL;
     }
     return run;
+}
+
+/* A run for its host's boot is in no queue. */
+static dw_run_entry *next_for_agent(const dw_round *round, const dw_pool_entry *pool,
+                                    const dw_agent *agent)
+{
+    if (!has_room_to_start(round, pool) || dw_count_running_on_agent(pool, agent) >= agent->slots)
+        return NULL;
+    const GPtrArray *own = dw_runs_of_agent(pool, agent->name);
+    for (unsigned i = 0; i < own->len; i++) {
+        dw_run_entry *entry = own->pdata[i];
+        if (entry->state != DW_RUN_RUNNING && !entry->held && !entry->lacks_secret &&
+            entry->wake_at_ms <= round->now_ms && round->now_ms <= entry->deadline_ms)
+            return entry;
+    }
+    return peek(round, pool, 1, false).entry;
+}
+
+bool dw_agent_can_claim(const dw_round *round, const dw_pool_entry *pool, const dw_agent *agent)
+{
+    return next_for_agent(round, pool, agent);
+}
+
+dw_run *dw_claim_for_agent(dw_round *round, dw_pool_entry *pool, const dw_agent *agent,
+                           dw_input *input)
+{
+    dw_run_entry *entry = next_for_agent(round, pool, agent);
+    g_assert(entry);
+    return start(round, entry, agent->name, agent, input);
 }
 
 bool dw_offer_spare_threads(dw_round *round)

@@ -16,6 +16,15 @@ bool dw_can_lease(const dw_round *round, const dw_pool_entry *pool);
 dw_run *dw_claim_for_lease(dw_round *round, dw_pool_entry *pool, const char *worker,
                            dw_input *input);
 
+/* The same two for an agent. */
+bool dw_agent_can_claim(const dw_round *round, const dw_pool_entry *pool, const dw_agent *agent);
+dw_run *dw_claim_for_agent(dw_round *round, dw_pool_entry *pool, const dw_agent *agent,
+                           dw_input *input);
+
+/* For an attempt that has been claimed: reveals its secrets, if it has any, and words an alert's
+ * message. False if it may not have them, and so has failed. The caller frees `revealed`. */
+bool dw_equip_attempt(dw_round *round, dw_run *run, dw_input *input, dw_revealed **revealed);
+
 /* Activates pools that wait for a thread, as far as threads are spare. Says whether it has. */
 bool dw_offer_spare_threads(dw_round *round);
 /* After a round: rests each active pool that can do nothing for now. */

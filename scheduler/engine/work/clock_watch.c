@@ -151,6 +151,9 @@ static void rewind_run(dw_round *round, dw_run *run)
     } else if (run->state == DW_RUN_RUNNING && run->lease_ttl_ms > 0) {
         run->attempt_started_at_ms = MIN(run->attempt_started_at_ms, now_ms);
         run->wake_at_ms = MIN(run->wake_at_ms, now_ms + run->lease_ttl_ms);
+    } else if (dw_run_is_silent(run)) {
+        run->wake_at_ms =
+            MIN(run->wake_at_ms, now_ms + dw_run_step(run)->timeout_ms + DW_MINUTE_MS);
     } else if (run->state != DW_RUN_RUNNING && !is_before_its_time) {
         run->wake_at_ms = MIN(run->wake_at_ms, now_ms);
         run->holds_key = false;

@@ -387,7 +387,7 @@ dw_status dw_check_queue_room(dw_round *round, const dw_step *step, dw_error *er
     const dw_pool *settings = dw_catalog_place(dw_index_catalog(round->index), step);
     const dw_pool_entry *pool = dw_index_find_pool(round->index, settings->name);
     /* Due jobs are about to enter the queue, but those that find a free worker pass right on. */
-    bool passes_on = dw_pool_entry_starts_runs(pool) && settings->kind != DW_POOL_EXTERNAL;
+    bool passes_on = dw_pool_entry_starts_runs(pool) && !dw_pool_is_leased_from(settings);
     int64_t free_workers = passes_on ? settings->max - pool->running : 0;
     int64_t waiting = pool->unstarted + MAX(0, pool->due_jobs.length - MAX(0, free_workers));
     if (waiting < settings->queue_capacity)

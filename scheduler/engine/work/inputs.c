@@ -96,8 +96,10 @@ dw_status dw_check_input_secrets(dw_round *round, const dw_run *run, const dw_ac
     g_auto(GStrv) names = g_strsplit(input->secret_names, ",", -1);
     for (char **name = names; *name; name++) {
         const dw_secret *secret = g_tree_lookup(dw_settings_secrets(round->settings), *name);
+        /* An agent is held to the same rule as an outside worker. */
+        const dw_action_type *type = run->agent ? &dw_task_type : dw_type_of(action);
         if (!secret || !secret->value ||
-            dw_type_of(action)->check_secret_in_input(action, run->pool, secret, err) != DW_OK)
+            type->check_secret_in_input(action, run->pool, secret, err) != DW_OK)
             return dw_fail(err, DW_FORBIDDEN,
                            "the output of step %d repeats the secret \"%s\", and %s", run->step - 1,
                            *name, secret && secret->value ? err->message : "that is missing now");

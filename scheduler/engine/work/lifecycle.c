@@ -2,6 +2,7 @@
 
 #include "scheduler/base/log.h"
 #include "scheduler/engine/txn/prefetch.h"
+#include "scheduler/engine/work/agent_output.h"
 #include "scheduler/engine/work/alert_messages.h"
 #include "scheduler/engine/work/inputs.h"
 #include "scheduler/engine/work/key_holds.h"
@@ -146,9 +147,17 @@ void dw_stop_run(dw_round *round, dw_run *run, dw_stop stop)
     }
     run->stop = MAX(run->stop, stop);
     dw_txn_put_run(round->txn, run);
-    /* An outside worker cannot be reached; it learns of this when it reports. */
-    if (run->stop == DW_STOP_NOW && (run->lease_ttl_ms > 0 || run->is_heartbeat))
+    /* An outside worker or a silent attempt cannot be reached; each learns of this later. */
+    if (run->stop == DW_STOP_NOW &&
+        (run->lease_ttl_ms > 0 || run->is_heartbeat || dw_run_is_silent(run)))
         dw_settle_run(round, run, &DW_RESULT(DW_REASON_INTERRUPTED));
+}
+
+/* What has been shown of an attempt is kept, also if its agent is lost. */
+static GBytes *output_so_far(const dw_round *round, const dw_run *run)
+{
+    g_autoptr(GBytes) output = dw_read_agent_output(round, run->id, run->attempt, &(uint64_t){ 0 });
+    return g_bytes_get_size(output) > 0 ? g_steal_pointer(&output) : NULL;
 }
 
 void dw_settle_run(dw_round *round, dw_run *run, const dw_result *result)
@@ -157,6 +166,8 @@ void dw_settle_run(dw_round *round, dw_run *run, const dw_result *result)
     bool hands_over = dw_run_hands_over(run);
     dw_learn_from_reply(round, run, result);
     dw_attempt *attempt = dw_run_record_attempt(run, result, round->now_ms);
+    if (run->agent_id && !attempt->output)
+        attempt->output = output_so_far(round, run);
     dw_txn_add_attempt(round->txn, attempt);
     if (run->trigger == DW_TRIGGER_ALERT)
         dw_note_delivery(round, run, attempt);

@@ -38,14 +38,15 @@ typedef struct {
     struct dw_outcomes *outcomes;
     struct dw_folds *folds;
     struct dw_pool_shutdowns *pool_shutdowns;
-    struct dw_startup *startup;
 
     /* These outlast it. */
     dw_workers *workers;
     dw_disk_room *disk;
     dw_lateness *lateness;
     struct dw_clock_watch *clock_watch;
-    dw_peers *peers; /* NULL unless the store is shared. */
+    struct dw_agent_outputs *agent_outputs;
+    int64_t agents_looked_at_mono_ms, agents_wake_mono_ms; /* See agents.h. */
+    dw_peers *peers;                                       /* NULL unless the store is shared. */
 } dw_round;
 
 static inline int64_t dw_round_nonce(dw_round *round)
@@ -72,4 +73,13 @@ static inline bool dw_round_lacks_store(const dw_round *round)
 static inline int64_t dw_round_keep_ms(const dw_round *round, const dw_job *job)
 {
     return job->keep_ms == DW_UNSET_MS ? round->options->keep_ms : job->keep_ms;
+}
+
+/* Whether an attempt is in flight here. Once the grace is over, those that can go on do not count.
+ */
+static inline bool dw_round_awaits_attempts(const dw_round *round)
+{
+    bool leaves_them = round->service == DW_SERVICE_INTERRUPTING;
+    return dw_workers_count_in_flight(round->workers) >
+           (leaves_them ? dw_workers_count_outliving(round->workers) : 0);
 }

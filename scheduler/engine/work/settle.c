@@ -5,6 +5,8 @@
 #include "scheduler/engine/work/heartbeats.h"
 #include "scheduler/engine/work/lifecycle.h"
 #include "scheduler/engine/work/outcomes.h"
+#include "scheduler/engine/work/silence.h"
+#include "scheduler/model/actions/type.h"
 #include "scheduler/model/rules/attempts.h"
 
 /* How long a pool starts nothing after the system had no thread or descriptor for it. */
@@ -72,7 +74,10 @@ static void settle_if_overdue(dw_round *round, dw_run *run)
     if (run->is_heartbeat && run->wake_at_ms <= round->now_ms)
         dw_close_window(round, run);
     else if (run->state == DW_RUN_RUNNING && run->wake_at_ms <= round->now_ms)
-        settle_with(round, run, DW_REASON_TIMEOUT, "the lease expired");
+        settle_with(round, run, DW_REASON_TIMEOUT,
+                    !run->outlives_node ? "the lease expired"
+                    : run->agent        ? "its agent was silent until its timeout"
+                                        : "its node was silent until its timeout");
     else if (round->now_ms > dw_run_deadline_ms(run))
         dw_end_run(round, run, run->attempt ? DW_RUN_FAILED : DW_RUN_SKIPPED, DW_REASON_EXPIRED);
     else
@@ -90,33 +95,93 @@ void dw_settle_overdue(dw_round *round)
     }
 }
 
-static bool is_off_peers(const dw_run_entry *entry, const void *round)
+/* It is running on a node, or silent there. */
+static bool is_on_a_node(const dw_run_entry *entry)
 {
-    return dw_run_entry_is_on_worker(entry) &&
-           !dw_is_peer(((const dw_round *)round)->peers, entry->node);
+    return dw_run_entry_is_on_worker(entry) || (dw_run_entry_is_silent(entry) && !entry->agent);
 }
 
 static bool is_off_all_nodes(const dw_run_entry *entry, const void *context)
 {
     const dw_round *round = context;
-    return is_off_peers(entry, round) && entry->node != round->node;
+    return dw_run_entry_is_on_worker(entry) && !dw_is_peer(round->peers, entry->node) &&
+           entry->node != round->node;
 }
 
-void dw_settle_orphans(dw_round *round, bool includes_own)
+static void for_each_run(dw_round *round, GArray *ids, void (*act)(dw_round *round, dw_run *run))
 {
-    g_autoptr(GArray) ids =
-        dw_index_find_running(round->index, includes_own ? is_off_peers : is_off_all_nodes, round);
     dw_prefetch_runs(round->txn, ids);
-    if (ids->len > 0)
-        dw_log(DW_LOG_WARNING, "attempts cut off when %s: %u",
-               includes_own ? "the server last ended" : "their node was lost", ids->len);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(round->txn, dw_ids_at(ids, i));
         if (run)
-            settle_with(round, run, DW_REASON_INTERRUPTED,
-                        includes_own ? "the server ended during the attempt"
-                                     : "its node was lost during the attempt");
+            act(round, run);
     }
+    g_array_unref(ids);
+}
+
+static void take_over(dw_round *round, dw_run *run)
+{
+    if (run->outlives_node)
+        dw_mark_silent(round, run);
+    else
+        settle_with(round, run, DW_REASON_INTERRUPTED, "its node was lost during the attempt");
+}
+
+void dw_settle_orphans(dw_round *round)
+{
+    GArray *ids = dw_index_find_running(round->index, is_off_all_nodes, round);
+    if (ids->len > 0)
+        dw_log(DW_LOG_WARNING, "attempts whose node was lost: %u", ids->len);
+    for_each_run(round, ids, take_over);
+}
+
+/* A command that is in this server's folder is its own, whatever name the node had then. */
+static bool has_command(dw_round *round, const dw_run *run)
+{
+    const dw_pool_entry *pool = dw_index_find_pool(round->index, run->pool);
+    if (!pool || !dw_type_of(&dw_run_step(run)->action)->runs_commands)
+        return false;
+    return (run->outlives_node && dw_workers_have_attempt(round->workers, run->id, run->attempt)) ||
+           dw_workers_adopt(round->workers, run, pool->settings);
+}
+
+static void take_up(dw_round *round, dw_run *run)
+{
+    const char *node = g_intern_string(run->node);
+    if (has_command(round, run)) {
+        g_free(run->node);
+        run->node = g_strdup(round->node);
+        dw_end_silence(round, run);
+    } else if (node == round->node || !round->peers) {
+        settle_with(round, run, DW_REASON_INTERRUPTED, "the server ended during the attempt");
+    } else if (!dw_is_peer(round->peers, node)) {
+        take_over(round, run);
+    }
+}
+
+static bool is_own_or_may_be(const dw_run_entry *entry, const void *context)
+{
+    const dw_round *round = context;
+    return is_on_a_node(entry) && (entry->outlives_node || !dw_is_peer(round->peers, entry->node));
+}
+
+void dw_take_up_attempts(dw_round *round)
+{
+    GArray *ids = dw_index_find_running(round->index, is_own_or_may_be, round);
+    if (ids->len > 0 && !round->peers)
+        dw_log(DW_LOG_WARNING, "attempts in flight when the server last ended: %u", ids->len);
+    for_each_run(round, ids, take_up);
+}
+
+static bool is_own(const dw_run_entry *entry, const void *round)
+{
+    return dw_run_entry_is_on_worker(entry) && entry->outlives_node &&
+           entry->node == ((const dw_round *)round)->node;
+}
+
+void dw_leave_attempts_silent(dw_round *round)
+{
+    for_each_run(round, dw_index_find_running(round->index, is_own, round), dw_mark_silent);
 }
 
 bool dw_interrupt_lost_attempts(dw_round *round)

@@ -13,9 +13,13 @@ unsigned dw_settle_results(dw_round *round, bool all);
  */
 void dw_settle_overdue(dw_round *round);
 
-/* Attempts on a node that is not listed were interrupted. At start-up, so were those under this
- * node's own name. An outside worker's lease outlives its node. */
-void dw_settle_orphans(dw_round *round, bool includes_own);
+/* Attempts on a node that is not listed were interrupted, or are silent if they outlive it. */
+void dw_settle_orphans(dw_round *round);
+/* The same when this node starts or joins again, and so also for those under its own name; but it
+ * goes on with the commands that it has. */
+void dw_take_up_attempts(dw_round *round);
+/* For a node that leaves the others. */
+void dw_leave_attempts_silent(dw_round *round);
 
 /* After a time without the store: interrupts the attempts in flight that it has as stopped, or no
  * longer as this node's. Says whether there were any of the second kind. */

@@ -4,38 +4,62 @@
 #include "scheduler/engine/work/lifecycle.h"
 #include "scheduler/model/rules/attempts.h"
 
-struct dw_startup {
-    GArray *job_ids; /* One may be listed twice. */
-};
-
-dw_startup *dw_startup_new(void)
+/* NULL unless it is to run. */
+static dw_job *find_active(dw_round *round, int64_t job_id)
 {
-    return g_memdup2(&(dw_startup){ dw_ids_new() }, sizeof(dw_startup));
+    dw_job *job = dw_txn_job(round->txn, job_id);
+    /* Its pause may have ended while the server was down. */
+    if (job)
+        dw_bring_up_to_date(round, job);
+    return job && job->state == DW_JOB_ACTIVE ? job : NULL;
 }
 
-void dw_startup_free(dw_startup *startup)
+static bool has_run(const dw_round *round, const dw_job *job,
+                    bool (*matches)(const dw_run_entry *entry, const void *context),
+                    const void *context)
 {
-    g_array_unref(startup->job_ids);
-    g_free(startup);
+    g_autoptr(GArray) ids = dw_index_first_runs(round->index, job->id, 1, matches, context);
+    return ids->len > 0;
 }
 
-void dw_startup_note_job(dw_round *round, const dw_job *job)
+static bool lives_on(const dw_run_entry *entry, const void *workers)
 {
-    if (job->kind == DW_SCHEDULE_ON_START && round->service == DW_SERVICE_CLOSED)
-        g_array_append_val(round->startup->job_ids, job->id);
+    return entry->outlives_node && !dw_workers_adopted_it_ended(workers, entry->id);
+}
+
+static bool is_remote(const dw_round *round, const dw_job *job)
+{
+    const dw_pool_entry *pool = dw_index_find_pool(round->index, job->pool);
+    return pool && pool->settings->kind == DW_POOL_REMOTE;
 }
 
 static void run_start_jobs(dw_round *round)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < round->startup->job_ids->len; i++) {
-        dw_job *job = dw_txn_job(round->txn, dw_ids_at(round->startup->job_ids, i));
-        /* Its pause may have ended while the server was down. */
-        if (job)
-            dw_bring_up_to_date(round, job);
-        if (job && job->state == DW_JOB_ACTIVE && job->kind == DW_SCHEDULE_ON_START &&
-            g_hash_table_add(seen, job))
+    g_autoptr(GArray) ids = dw_index_start_jobs(round->index, NULL);
+    for (unsigned i = 0; i < ids->len; i++) {
+        dw_job *job = find_active(round, dw_ids_at(ids, i));
+        if (job && !is_remote(round, job) && !has_run(round, job, lives_on, round->workers))
             dw_add_record(round, job, dw_run_new(job, DW_TRIGGER_START, round->now_ms));
+    }
+}
+
+static bool waits_for_agent(const dw_run_entry *entry, const void *name)
+{
+    return entry->agent == name && entry->state != DW_RUN_RUNNING;
+}
+
+void dw_run_boot_jobs(dw_round *round, const dw_agent *agent)
+{
+    g_autoptr(GArray) ids = dw_index_start_jobs(round->index, agent->pool);
+    for (unsigned i = 0; i < ids->len; i++) {
+        dw_job *job = find_active(round, dw_ids_at(ids, i));
+        if (!job || has_run(round, job, waits_for_agent, agent->name))
+            continue;
+        dw_run run = dw_run_new(job, DW_TRIGGER_START, round->now_ms);
+        run.agent = g_strdup(agent->name);
+        /* The runs of other hosts are no concern of this one. */
+        run.in_order = false;
+        dw_add_record(round, job, run);
     }
 }
 

@@ -1,14 +1,11 @@
-/* The moment at which a server begins to run jobs, and the `on_start` jobs that run then. */
+/* The moment at which a server begins to run jobs, and the `on_start` jobs. */
 #pragma once
 
 #include "scheduler/engine/work/round.h"
 
-typedef struct dw_startup dw_startup;
-
-dw_startup *dw_startup_new(void);
-void dw_startup_free(dw_startup *startup);
-
-/* For each job that is loaded or put. */
-void dw_startup_note_job(dw_round *round, const dw_job *job);
-/* Lets jobs run. The first node to do so runs the `on_start` ones. */
+/* Lets jobs run. The first node to do so runs the `on_start` ones, but for those of remote pools.
+ */
 void dw_open_service(dw_round *round);
+
+/* Gives the agent, whose host has booted, a run of each `on_start` job of its pool. */
+void dw_run_boot_jobs(dw_round *round, const dw_agent *agent);

@@ -1,6 +1,7 @@
 #include "scheduler/engine/work/why_waiting.h"
 
 #include "scheduler/engine/index/gates.h"
+#include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/clock_watch.h"
 #include "scheduler/model/actions/type.h"
 #include "scheduler/model/story.h"
@@ -61,6 +62,23 @@ static char *wait_for_gate(const dw_round *round, const dw_run_entry *entry)
     }
 }
 
+static char *wait_for_agent(const dw_round *round, const dw_pool_entry *pool, const dw_run *run)
+{
+    if (pool->settings->kind != DW_POOL_REMOTE)
+        return NULL;
+    if (run->agent &&
+        !dw_agent_is_present(dw_settings_agent(round->settings, pool->name, run->agent)))
+        return g_strdup_printf("it is for the agent \"%s\", which is not there", run->agent);
+    if (dw_count_present_agents(round, pool->name) == 0)
+        return g_strdup_printf(
+            "pool \"%s\" has no agent; start one with `duewheel agent --pool %s`", pool->name,
+            pool->name);
+    if (dw_fair_queue_is_at_rate(pool->queue) || pool->running >= pool->settings->max)
+        return NULL;
+    return g_strdup_printf("no agent of pool \"%s\" has taken it, with %" PRId64 " running",
+                           pool->name, pool->running);
+}
+
 static char *wait_for_capacity(const dw_pool_entry *pool)
 {
     if (dw_fair_queue_is_at_rate(pool->queue))
@@ -106,8 +124,8 @@ char *dw_why_run_waits(dw_round *round, const dw_run *run)
     const dw_pool_entry *pool = dw_index_pool(round->index, run->pool);
     if (run->held)
         return g_strdup("the job is paused");
-    if (dw_type_of(&dw_run_step(run)->action)->runs_commands && !round->options->allow_commands &&
-        !dw_index_has_commands_elsewhere(round->index))
+    if (dw_runs_command_on_server(dw_run_step(run), pool->settings) &&
+        !round->options->allow_commands && !dw_index_has_commands_elsewhere(round->index))
         return g_strdup("the server runs no commands without --allow-commands");
     dw_error err;
     if (dw_check_secrets_exist(&dw_run_step(run)->action, dw_settings_secrets(round->settings),
@@ -127,7 +145,7 @@ char *dw_why_run_waits(dw_round *round, const dw_run *run)
         reason = wait_for_key(pool, run->key);
     if (!reason && entry->lacks_memory)
         reason = g_strdup("its payload is large, and others fill the memory for large payloads");
-    return reason ?: wait_for_gate(round, entry) ?: wait_for_capacity(pool);
+    return reason ?: wait_for_gate(round, entry) ?: wait_for_agent(round, pool, run) ?: wait_for_capacity(pool);
 }
 
 char *dw_why_job_waits(dw_round *round, const dw_job *job, int64_t due_at_ms)

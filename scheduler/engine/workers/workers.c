@@ -1,11 +1,9 @@
 #include "scheduler/engine/workers/workers.h"
 
 #include "scheduler/base/log.h"
+#include "scheduler/engine/workers/launches.h"
 #include "scheduler/model/names.h"
-#include "scheduler/model/rules/attempts.h"
-#include "scheduler/model/rules/next_step.h"
 #include "scheduler/queues/wheel.h"
-#include "scheduler/time/machine_zone.h"
 
 #include <string.h>
 
@@ -27,30 +25,22 @@ struct dw_workers {
     dw_wheel *backstops;
     dw_catalog *shaped;
     int extra_threads;
+    unsigned outliving; /* Of the assignments. */
 };
 
 /* An attempt that a worker has. */
 typedef struct {
-    dw_launch launch;
+    dw_own_launch own;
     const dw_engine_options *options;
     dw_pool_workers *pool_workers; /* NULL once it has been given up. */
     bool has_own_worker;
+    bool had_ended; /* When it was adopted. */
     dw_timer backstop;
-    /* What the launch points into. */
-    dw_spec *spec;
-    dw_revealed *revealed;
-    char *pool, *job_name;
-    dw_short_text run_name, webhook_id;
 } assignment;
 
 static void free_assignment(assignment *ended)
 {
-    dw_result_clear(&ended->launch.result);
-    g_clear_pointer(&ended->launch.input, g_bytes_unref);
-    dw_spec_unref(ended->spec);
-    g_clear_pointer(&ended->revealed, dw_revealed_free);
-    g_free(ended->pool);
-    g_free(ended->job_name);
+    dw_own_launch_clear(&ended->own);
     g_free(ended);
 }
 
@@ -130,7 +120,7 @@ static gboolean follow_catalog(void *name, void *pool_workers, void *context)
 static const dw_pool *pool_with_workers(const dw_catalog *catalog, const char *name)
 {
     const dw_pool *pool = catalog ? g_hash_table_lookup(catalog->pools, name) : NULL;
-    return pool && pool->kind != DW_POOL_EXTERNAL ? pool : NULL;
+    return pool && !dw_pool_is_leased_from(pool) ? pool : NULL;
 }
 
 static void shape_pools_of(dw_workers *workers, const dw_catalog *source, const dw_catalog *wanted)
@@ -173,73 +163,78 @@ bool dw_pool_workers_is_free(const dw_pool_workers *pool_workers, int worker)
 
 static void deliver(dw_launch *launch)
 {
-    const dw_engine_options *options = DW_OWNER(launch, assignment, launch)->options;
+    const dw_engine_options *options = DW_OWNER(launch, assignment, own.launch)->options;
     options->deliver(launch, options->deliver_context);
 }
 
-static assignment *new_assignment(const dw_run *run, int worker, const dw_input *input)
+static void take_worker(dw_workers *workers, assignment *made, const dw_pool *pool, int worker)
 {
-    const dw_step *step = dw_run_step(run);
-    assignment *made = g_new0(assignment, 1);
-    made->spec = dw_spec_ref(run->spec);
-    made->pool = g_strdup(run->pool);
-    made->job_name = g_strdup(run->job_name);
-    made->run_name = dw_run_name(run);
-    made->webhook_id = dw_webhook_id(run);
-    made->launch = (dw_launch){
-        .run_id = run->id,
-        .attempt = run->attempt,
-        .pool = made->pool,
-        .worker = worker,
-        .action = &step->action,
-        .input = input->bytes ? g_bytes_ref(input->bytes) : NULL,
-        .timeout_ms = step->timeout_ms,
-        .at_most_once = dw_step_is_at_most_once(step),
-        .may_be_repeated = dw_run_may_be_repeated(run),
-        .wants_handover = dw_run_hands_over(run),
-        .needs_whole_handover = dw_next_step_needs_input(run),
-        .allows_large_handover = dw_next_step_takes_large_input(run),
-        .job_name = made->job_name,
-        .run_name = made->run_name.text,
-        .webhook_id = made->webhook_id.text,
-        .due_at_ms = run->due_at_ms,
-        .result = DW_RESULT(DW_REASON_NONE),
-        .report = deliver,
-    };
-    return made;
-}
-
-static void hand_secrets(assignment *made, dw_revealed *revealed)
-{
-    made->revealed = revealed;
-    made->launch.action = &revealed->action;
-    made->launch.masked = (const char *const *)revealed->masked;
-    made->launch.signing_keys = revealed->signing_keys;
-}
-
-void dw_workers_assign(dw_workers *workers, const dw_run *run, const dw_pool *pool, int worker,
-                       const dw_input *input, dw_revealed *revealed)
-{
-    assignment *made = new_assignment(run, worker, input);
-    if (revealed)
-        hand_secrets(made, revealed);
-    made->launch.public_only = pool->public_only;
-    made->options = workers->options;
-    const dw_zone *zone = run->spec->schedule.zone ?: workers->options->zone;
-    made->launch.zone_name = zone ? dw_zone_file_name(zone) : dw_machine_zone_setting();
-    made->pool_workers = dw_workers_of(workers, pool->name);
+    made->own.launch.worker = worker;
+    made->pool_workers = dw_workers_of(workers, made->own.pool);
     made->pool_workers->busy++;
     note_core(workers, made->pool_workers, pool);
-    made->has_own_worker = dw_pool_has_threads(pool);
+    made->has_own_worker =
+        dw_pool_has_threads(pool) && dw_pool_workers_is_free(made->pool_workers, worker);
     if (made->has_own_worker) {
         GPtrArray *slots = made->pool_workers->attempts_by_worker;
         g_ptr_array_set_size(slots, MAX(worker, (int)slots->len));
         slots->pdata[worker - 1] = made;
     }
-    gboolean is_only_attempt =
-        g_hash_table_insert(workers->assignments, &made->launch.run_id, made);
+}
+
+static assignment *assign(dw_workers *workers, const dw_run *run, const dw_input *input,
+                          dw_revealed *revealed)
+{
+    assignment *made = g_new0(assignment, 1);
+    dw_launch *launch = &made->own.launch;
+    dw_own_launch_init(&made->own, run, input, revealed);
+    launch->report = deliver;
+    if (!launch->zone_name && workers->options->zone)
+        launch->zone_name = dw_zone_file_name(workers->options->zone);
+    made->options = workers->options;
+    gboolean is_only_attempt = g_hash_table_insert(workers->assignments, &launch->run_id, made);
     g_assert(is_only_attempt);
-    g_ptr_array_add(workers->unlaunched, &made->launch);
+    g_ptr_array_add(workers->unlaunched, launch);
+    workers->outliving += launch->outlives_server;
+    return made;
+}
+
+void dw_workers_assign(dw_workers *workers, const dw_run *run, const dw_pool *pool, int worker,
+                       const dw_input *input, dw_revealed *revealed)
+{
+    assignment *made = assign(workers, run, input, revealed);
+    made->own.launch.public_only = pool->public_only;
+    take_worker(workers, made, pool, worker);
+}
+
+bool dw_workers_adopt(dw_workers *workers, const dw_run *run, const dw_pool *pool)
+{
+    dw_runner *runner = workers->options->runner;
+    dw_remains remains = runner->adopt(runner, dw_lease_name(run).text);
+    if (remains == DW_NOTHING_REMAINS)
+        return false;
+    assignment *made = assign(workers, run, &(dw_input){ 0 }, NULL);
+    made->own.launch.is_adopted = true;
+    made->had_ended = remains == DW_REMAINS_ENDED;
+    take_worker(workers, made, pool, MAX(1, dw_run_worker_number(run)));
+    return true;
+}
+
+bool dw_workers_adopted_it_ended(const dw_workers *workers, int64_t run_id)
+{
+    const assignment *found = g_hash_table_lookup(workers->assignments, &run_id);
+    return found && found->had_ended;
+}
+
+bool dw_workers_have_attempt(const dw_workers *workers, int64_t run_id, int attempt)
+{
+    const assignment *found = g_hash_table_lookup(workers->assignments, &run_id);
+    bool has_it = found && found->own.launch.attempt == attempt;
+    for (unsigned i = 0; !has_it && i < workers->results->len; i++) {
+        const dw_pending_result *pending = &g_array_index(workers->results, dw_pending_result, i);
+        has_it = pending->run_id == run_id && pending->attempt == attempt;
+    }
+    return has_it;
 }
 
 void dw_workers_note_start(const dw_workers *workers, dw_pool_workers *pool_workers,
@@ -258,7 +253,7 @@ void dw_workers_launch(dw_workers *workers, int64_t mono_ms)
         return;
     dw_launch *const *launches = (dw_launch *const *)workers->unlaunched->pdata;
     for (unsigned i = 0; i < workers->unlaunched->len; i++) {
-        assignment *each = DW_OWNER(launches[i], assignment, launch);
+        assignment *each = DW_OWNER(launches[i], assignment, own.launch);
         dw_wheel_arm(workers->backstops, &each->backstop,
                      mono_ms + launches[i]->timeout_ms + BACKSTOP_MS);
         dw_workers_note_start(workers, each->pool_workers, mono_ms);
@@ -270,13 +265,16 @@ void dw_workers_launch(dw_workers *workers, int64_t mono_ms)
 /* Frees the worker, and queues the result, which it takes over. */
 static void end_attempt(dw_workers *workers, assignment *ended, dw_result result)
 {
-    dw_pending_result pending = { ended->launch.run_id, ended->launch.attempt, result,
-                                  g_strdup(ended->pool) };
+    dw_pending_result pending = { ended->own.launch.run_id, ended->own.launch.attempt, result,
+                                  g_strdup(ended->own.pool), .lease_name = ended->own.lease_name };
+    if (result.postponed)
+        *pending.lease_name.text = '\0';
+    workers->outliving -= ended->own.launch.outlives_server;
     g_array_append_val(workers->results, pending);
-    g_hash_table_remove(workers->assignments, &ended->launch.run_id);
+    g_hash_table_remove(workers->assignments, &ended->own.launch.run_id);
     dw_wheel_cancel(workers->backstops, &ended->backstop);
     if (ended->has_own_worker)
-        ended->pool_workers->attempts_by_worker->pdata[ended->launch.worker - 1] = NULL;
+        ended->pool_workers->attempts_by_worker->pdata[ended->own.launch.worker - 1] = NULL;
     ended->pool_workers->busy--;
     count_extra_threads(workers, ended->pool_workers);
     ended->pool_workers = NULL;
@@ -288,7 +286,7 @@ void dw_workers_withdraw(dw_workers *workers)
     postponed.postponed = true;
     for (unsigned i = 0; i < workers->unlaunched->len; i++) {
         assignment *withdrawn =
-            DW_OWNER(g_ptr_array_index(workers->unlaunched, i), assignment, launch);
+            DW_OWNER(g_ptr_array_index(workers->unlaunched, i), assignment, own.launch);
         end_attempt(workers, withdrawn, postponed);
         free_assignment(withdrawn);
     }
@@ -297,7 +295,7 @@ void dw_workers_withdraw(dw_workers *workers)
 
 void dw_workers_receive(dw_workers *workers, dw_launch *launch)
 {
-    assignment *ended = DW_OWNER(launch, assignment, launch);
+    assignment *ended = DW_OWNER(launch, assignment, own.launch);
     if (ended->pool_workers) {
         if (!launch->result.postponed)
             dw_usage_note_result(&ended->pool_workers->usage, &launch->result);
@@ -312,12 +310,13 @@ void dw_workers_advance(dw_workers *workers, int64_t mono_ms)
     dw_wheel_advance(workers->backstops, mono_ms);
     for (dw_timer *timer; (timer = dw_wheel_pop(workers->backstops));) {
         assignment *stuck = DW_OWNER(timer, assignment, backstop);
-        dw_log_about((dw_log_subject){ stuck->job_name, stuck->run_name.text }, DW_LOG_WARNING,
-                     "worker %s-%d is stuck, and is replaced", stuck->pool, stuck->launch.worker);
+        dw_log_about((dw_log_subject){ stuck->own.job_name, stuck->own.run_name.text },
+                     DW_LOG_WARNING, "worker %s-%d is stuck, and is replaced", stuck->own.pool,
+                     stuck->own.launch.worker);
         dw_result result = DW_RESULT(DW_REASON_TIMEOUT);
         result.error = g_strdup("its worker did not come back, and was replaced");
         end_attempt(workers, stuck, result);
-        workers->options->runner->abandon(workers->options->runner, &stuck->launch);
+        workers->options->runner->abandon(workers->options->runner, &stuck->own.launch);
     }
 }
 
@@ -325,8 +324,18 @@ void dw_workers_interrupt(dw_workers *workers, int64_t run_id, int64_t kill_afte
 {
     assignment *found = g_hash_table_lookup(workers->assignments, &run_id);
     if (found)
-        workers->options->runner->interrupt(workers->options->runner, &found->launch,
+        workers->options->runner->interrupt(workers->options->runner, &found->own.launch,
                                             kill_after_ms);
+}
+
+void dw_workers_interrupt_for_stop(dw_workers *workers, int64_t kill_after_ms)
+{
+    g_autoptr(GList) all = g_hash_table_get_values(workers->assignments);
+    for (const GList *link = all; link; link = link->next) {
+        dw_launch *launch = link->data;
+        if (!launch->outlives_server)
+            dw_workers_interrupt(workers, launch->run_id, kill_after_ms);
+    }
 }
 
 void dw_workers_interrupt_stopped(dw_workers *workers, const dw_changes *changes)
@@ -366,7 +375,24 @@ unsigned dw_workers_count_in_flight(const dw_workers *workers)
     return g_hash_table_size(workers->assignments);
 }
 
-GArray *dw_workers_results(dw_workers *workers)
+const GArray *dw_workers_results(const dw_workers *workers)
 {
     return workers->results;
+}
+
+unsigned dw_workers_count_outliving(const dw_workers *workers)
+{
+    return workers->outliving;
+}
+
+void dw_workers_drop_results(dw_workers *workers, unsigned count)
+{
+    dw_runner *runner = workers->options->runner;
+    for (unsigned i = 0; i < count; i++) {
+        const char *lease_name =
+            g_array_index(workers->results, dw_pending_result, i).lease_name.text;
+        if (*lease_name)
+            runner->forget(runner, lease_name);
+    }
+    g_array_remove_range(workers->results, 0, count);
 }

@@ -26,6 +26,7 @@ typedef struct {
     int attempt;
     dw_result result;
     char *pool;
+    dw_short_text lease_name; /* Empty unless the runner keeps a copy. */
 } dw_pending_result;
 
 typedef struct dw_workers dw_workers;
@@ -44,6 +45,14 @@ bool dw_pool_workers_is_free(const dw_pool_workers *pool_workers, int worker);
  * It takes over `revealed`, which is NULL for an action without secrets. */
 void dw_workers_assign(dw_workers *workers, const dw_run *run, const dw_pool *pool, int worker,
                        const dw_input *input, dw_revealed *revealed);
+/* The same for a command that an earlier server has started. False if the runner has no trace of
+ * it.
+ */
+bool dw_workers_adopt(dw_workers *workers, const dw_run *run, const dw_pool *pool);
+/* Whether the run's attempt was adopted when it had already ended. */
+bool dw_workers_adopted_it_ended(const dw_workers *workers, int64_t run_id);
+/* Whether it is in flight here, or its result waits to be stored. */
+bool dw_workers_have_attempt(const dw_workers *workers, int64_t run_id, int attempt);
 /* The claims are stored. */
 void dw_workers_launch(dw_workers *workers, int64_t mono_ms);
 /* Counts a start, here or on another node, towards `brisk_until_mono_us`. */
@@ -54,6 +63,8 @@ void dw_workers_withdraw(dw_workers *workers);
 
 /* Does nothing unless the run has an attempt in flight here. */
 void dw_workers_interrupt(dw_workers *workers, int64_t run_id, int64_t kill_after_ms);
+/* The same for all that cannot outlive the server. */
+void dw_workers_interrupt_for_stop(dw_workers *workers, int64_t kill_after_ms);
 /* The same for each run that the changes have stopped or erased. */
 void dw_workers_interrupt_stopped(dw_workers *workers, const dw_changes *changes);
 /* The ids of the runs that have one. The caller frees the array. */
@@ -67,7 +78,12 @@ int64_t dw_workers_next_wake_mono_ms(const dw_workers *workers);
 int dw_workers_extra_threads(const dw_workers *workers);
 unsigned dw_workers_count_in_flight(const dw_workers *workers);
 
-/* dw_pending_result, oldest first. Remove each from the front once it is stored. */
-GArray *dw_workers_results(dw_workers *workers);
+/* Those among them that go on when the server ends. */
+unsigned dw_workers_count_outliving(const dw_workers *workers);
+
+/* dw_pending_result, oldest first. */
+const GArray *dw_workers_results(const dw_workers *workers);
+/* The first so many are stored. */
+void dw_workers_drop_results(dw_workers *workers, unsigned count);
 
 #define DW_KILL_AFTER_MS (5 * DW_SECOND_MS)

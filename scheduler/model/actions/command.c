@@ -18,7 +18,7 @@ static const int64_t default_timeout_ms = DW_DAY_MS;
 static const int default_attempts = 1;
 static const bool default_retry_on_interrupt = false;
 static const char default_pool[] = "commands";
-static const char fitting_pools[] = "a pool with threads";
+static const char fitting_pools[] = "a remote pool or one with threads";
 static const bool runs_commands = true;
 static const unsigned serves = DW_FOR_JOBS | DW_FOR_STEPS | DW_FOR_ALERTS;
 static const bool takes_large_input = true;
@@ -137,7 +137,7 @@ static dw_action parse(const dw_place *at, json_t *value, dw_spec *spec,
 
 static bool fits_pool(const dw_pool *pool)
 {
-    return dw_pool_has_threads(pool);
+    return dw_pool_has_threads(pool) || pool->kind == DW_POOL_REMOTE;
 }
 
 static const char *system_user(const dw_action *action)

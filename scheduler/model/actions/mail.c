@@ -51,7 +51,7 @@ static dw_action parse(const dw_place *at, json_t *value, dw_spec *spec,
 
 static bool fits_pool(const dw_pool *pool)
 {
-    return pool->kind != DW_POOL_EXTERNAL;
+    return !dw_pool_is_leased_from(pool);
 }
 
 static const char *lease_payload(const dw_action *action G_GNUC_UNUSED)

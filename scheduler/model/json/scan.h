@@ -47,3 +47,11 @@ DW_CHECKED dw_status dw_json_parse_up_to(int values_max, dw_json_span span,
 
 /* The same for text that we stored, which is under no limit of values. NULL if it is damaged. */
 json_t *dw_json_load(const char *text, size_t length, const dw_verbatim *verbatim);
+
+/* The reverse of dw_json_base64(). NULL for NULL. */
+static inline GBytes *dw_bytes_of_base64(const char *text)
+{
+    gsize size = 0;
+    guchar *bytes = text ? g_base64_decode(text, &size) : NULL;
+    return bytes ? g_bytes_new_take(bytes, size) : NULL;
+}

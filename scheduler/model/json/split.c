@@ -6,11 +6,17 @@
 
 #include <string.h>
 
+/* As many as a server may have of all three, and some. */
+#define ENTRIES_MAX 2000
+
+const char *const dw_section_words[] = { "pools", "calendars", "alerts", NULL };
+
 typedef struct {
     GArray *spans;
     dw_json_span rest; /* From the latest job on, so that lines are counted only once. */
     dw_faults *faults;
-    bool has_jobs;
+    dw_set_parts *parts; /* NULL for a batch. */
+    dw_section section;  /* The one that is being read. */
 } splitter;
 
 static bool is_overfull(const splitter *split)
@@ -18,15 +24,21 @@ static bool is_overfull(const splitter *split)
     return split->spans->len > DW_BATCH_JOBS_MAX;
 }
 
+static bool take_span(dw_scanner *scanner, splitter *split, dw_json_span *span)
+{
+    dw_scanner_peek(scanner);
+    *span = split->rest = dw_span_from(split->rest, scanner->at);
+    bool is_valid = dw_scanner_value(scanner);
+    span->length = scanner->at - span->text;
+    return is_valid;
+}
+
 static bool take_job(dw_scanner *scanner, dw_extent name G_GNUC_UNUSED, void *context)
 {
     splitter *split = context;
-    dw_scanner_peek(scanner);
-    split->rest = dw_span_from(split->rest, scanner->at);
-    if (!dw_scanner_value(scanner))
+    dw_json_span job;
+    if (!take_span(scanner, split, &job))
         return false;
-    dw_json_span job = split->rest;
-    job.length = scanner->at - job.text;
     g_array_append_val(split->spans, job);
     return !is_overfull(split);
 }
@@ -90,28 +102,70 @@ static bool scan_batch(dw_scanner *scanner, splitter *split)
 static bool take_jobs(dw_scanner *scanner, splitter *split)
 {
     const dw_place *at = DW_MEMBER(DW_ROOT(split->faults), "jobs");
-    if (split->has_jobs)
+    if (split->parts->has_jobs)
         dw_fault_at(at, "is given twice; make it one list");
-    split->has_jobs = true;
+    split->parts->has_jobs = true;
     if (dw_scanner_peek(scanner) == '[')
         return dw_scanner_items(scanner, take_job, split);
     dw_fault_at(at, "must be a list of jobs");
     return dw_scanner_value(scanner);
 }
 
+static bool take_entry(dw_scanner *scanner, dw_extent quoted, void *context)
+{
+    splitter *split = context;
+    GArray *entries = split->parts->entries;
+    json_auto_t *name = dw_scanner_decode_name(quoted);
+    dw_set_entry entry = { .section = split->section };
+    if (!take_span(scanner, split, &entry.text))
+        return false;
+    if (entries->len == ENTRIES_MAX) {
+        dw_fault_at(DW_MEMBER(DW_ROOT(split->faults), dw_section_words[entry.section]),
+                    "a set has at most %d pools, calendars and alerts", ENTRIES_MAX);
+    } else {
+        entry.name = g_strdup(json_string_value(name) ?: "");
+        g_array_append_val(entries, entry);
+    }
+    return true;
+}
+
+static bool take_section(dw_scanner *scanner, splitter *split, dw_section section)
+{
+    const dw_place *at = DW_MEMBER(DW_ROOT(split->faults), dw_section_words[section]);
+    if (split->parts->sections & 1U << section)
+        dw_fault_at(at, "is given twice; make it one");
+    split->parts->sections |= 1U << section;
+    split->section = section;
+    if (dw_scanner_peek(scanner) == '{')
+        return dw_scanner_members(scanner, take_entry, split);
+    dw_fault_at(at, "must have each one's settings under its name, and is no list");
+    return dw_scanner_value(scanner);
+}
+
 static bool take_set_member(dw_scanner *scanner, dw_extent quoted, void *context)
 {
+    static const char *const known[] = { "jobs", "defaults", "pools", "alerts", "calendars", NULL };
     splitter *split = context;
     if (split->faults->count > DW_FAULTS_MAX)
         return dw_scanner_value(scanner);
     json_auto_t *decoded = dw_scanner_decode_name(quoted);
     const char *name = decoded ? json_string_value(decoded) : "";
+    const dw_place *at = DW_MEMBER(DW_ROOT(split->faults), name);
     if (strcmp(name, "jobs") == 0)
         return take_jobs(scanner, split);
-    if (strcmp(name, "name") != 0) {
-        g_autofree char *message =
-            dw_unknown_name_message("field", name, (const char *const[]){ "jobs", NULL });
-        dw_fault_at(DW_MEMBER(DW_ROOT(split->faults), name), "%s", message);
+    if (strcmp(name, "defaults") == 0) {
+        if (split->parts->defaults.text)
+            dw_fault_at(at, "is given twice; make it one");
+        return take_span(scanner, split, &split->parts->defaults);
+    }
+    for (dw_section section = 0; section < DW_SECTIONS; section++) {
+        if (strcmp(name, dw_section_words[section]) == 0)
+            return take_section(scanner, split, section);
+    }
+    if (strcmp(name, "name") != 0 && strcmp(name, "$schema") != 0 &&
+        !g_str_has_prefix(name, "x-")) {
+        g_autofree char *message = dw_unknown_name_message("field", name, known);
+        dw_fault_at(at, "%s", message);
     }
     return dw_scanner_value(scanner);
 }
@@ -129,7 +183,7 @@ static bool scan_set(dw_scanner *scanner, splitter *split)
                         : dw_scanner_value(scanner);
     if (!is_valid || !dw_scanner_end(scanner))
         return false;
-    if (!split->has_jobs)
+    if (!split->parts->has_jobs && !split->parts->sections)
         dw_fault_at(DW_ROOT(split->faults),
                     "a set is an object with a list: {\"jobs\":[...]}; a list alone is a batch, "
                     "for POST /v1/batch");
@@ -137,10 +191,10 @@ static bool scan_set(dw_scanner *scanner, splitter *split)
 }
 
 static dw_status split_by(bool (*scan)(dw_scanner *, splitter *), dw_json_span body, GArray **spans,
-                          dw_faults *faults, dw_error *err)
+                          dw_set_parts *parts, dw_faults *faults, dw_error *err)
 {
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(dw_json_span));
-    splitter split = { .spans = found, .rest = body, .faults = faults };
+    splitter split = { .spans = found, .rest = body, .faults = faults, .parts = parts };
     dw_scanner scanner = dw_scanner_start(body);
     int64_t since = faults->count;
     bool is_valid = scan(&scanner, &split);
@@ -159,10 +213,31 @@ static dw_status split_by(bool (*scan)(dw_scanner *, splitter *), dw_json_span b
 
 dw_status dw_json_split_batch(dw_json_span body, GArray **spans, dw_faults *faults, dw_error *err)
 {
-    return split_by(scan_batch, body, spans, faults, err);
+    return split_by(scan_batch, body, spans, NULL, faults, err);
 }
 
-dw_status dw_json_split_set(dw_json_span body, GArray **spans, dw_faults *faults, dw_error *err)
+static void clear_entry(void *entry)
 {
-    return split_by(scan_set, body, spans, faults, err);
+    g_free(((dw_set_entry *)entry)->name);
+}
+
+static int compare_sections(const void *a, const void *b)
+{
+    return (int)((const dw_set_entry *)a)->section - (int)((const dw_set_entry *)b)->section;
+}
+
+void dw_set_parts_clear(dw_set_parts *parts)
+{
+    g_clear_pointer(&parts->jobs, g_array_unref);
+    g_clear_pointer(&parts->entries, g_array_unref);
+}
+
+dw_status dw_json_split_set(dw_json_span body, dw_set_parts *parts, dw_faults *faults,
+                            dw_error *err)
+{
+    parts->entries = g_array_new(false, false, sizeof(dw_set_entry));
+    g_array_set_clear_func(parts->entries, clear_entry);
+    DW_TRY(split_by(scan_set, body, &parts->jobs, parts, faults, err));
+    g_array_sort(parts->entries, compare_sections);
+    return DW_OK;
 }

@@ -269,3 +269,10 @@ void dw_json_faults(GString *out, const char *name, const dw_faults *faults)
     }
     dw_json_close_array(out);
 }
+
+void dw_json_base64(GString *out, const char *name, GBytes *bytes)
+{
+    g_autofree char *text =
+        bytes ? g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
+    dw_json_string(out, name, text);
+}

@@ -20,6 +20,7 @@ void dw_json_real(GString *out, const char *name, double value);
 /* Each of these is null for NULL. */
 void dw_json_string(GString *out, const char *name, const char *text);
 void dw_json_text(GString *out, const char *name, const char *text, size_t length);
+void dw_json_base64(GString *out, const char *name, GBytes *bytes);
 /* A list that ends in NULL. */
 void dw_json_strings(GString *out, const char *name, const char *const *texts);
 /* Text that is JSON already. */

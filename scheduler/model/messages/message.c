@@ -44,6 +44,10 @@ char *dw_tell_event(const dw_occurrence *occurrence, int64_t at_ms)
     case DW_EVENT_SLOW:
         return g_strdup_printf("is slow: it is still running%s after %s", step,
                                tell_delay(run, at_ms).text);
+    case DW_EVENT_SILENT:
+        return g_strdup_printf("may still be running%s, but its %s %s has been silent for %s", step,
+                               run->agent ? "agent" : "node", run->agent ?: run->node,
+                               tell_delay(run, at_ms).text);
     case DW_EVENT_LATE:
         return g_strdup_printf("is late: it had not started after %s%s%s",
                                tell_delay(run, at_ms).text, run->error ? ", as " : "",

@@ -81,6 +81,7 @@ static const dw_field own_fields[] = {
     { "late_after", dw_read_duration, INTO(alert.after_ms[DW_DELAY_LATE]), .min = 1 },
     { "failing_after", dw_read_duration, INTO(alert.after_ms[DW_DELAY_FAILING]), .min = 1 },
     { "slow_after", dw_read_duration, INTO(alert.after_ms[DW_DELAY_SLOW]), .min = 1 },
+    { "silent_after", dw_read_duration, INTO(alert.after_ms[DW_DELAY_SILENT]), .min = 1 },
     { "after_failures", dw_read_int, INTO(alert.after_failures), .min = 1 },
     { "fold", read_folding, INTO(alert.folding) },
     { "format", dw_read_word, INTO(format), .words = dw_message_format_words },
@@ -183,10 +184,10 @@ dw_status dw_parse_alert(const char *name, dw_json_span body, dw_alert **alert, 
     json_auto_t *tree = NULL;
     DW_TRY(dw_check_name("an alert's name", name, err));
     DW_TRY(dw_json_parse(body, dw_job_verbatim, &tree, faults, err));
-    alert_draft draft = {
-        .alert.after_ms = { [DW_DELAY_LATE] = DW_MINUTE_MS, [DW_DELAY_FAILING] = 2 * DW_MINUTE_MS },
-        .format = DW_FORMAT_BY_HOST
-    };
+    alert_draft draft = { .alert.after_ms = { [DW_DELAY_LATE] = DW_MINUTE_MS,
+                                              [DW_DELAY_FAILING] = 2 * DW_MINUTE_MS,
+                                              [DW_DELAY_SILENT] = DW_MINUTE_MS },
+                          .format = DW_FORMAT_BY_HOST };
     bool has_action = read_fields(root, tree, &draft);
     DW_TRY(dw_faults_status(faults, since, err));
 

@@ -91,6 +91,7 @@ static char *write_job(const dw_crontab_entry *entry, const dw_set_terms *terms)
     dw_json_open_object(out, NULL);
     write_schedule(out, entry, terms->zone);
     write_command(out, entry, &terms->machine);
+    write_if_given(out, "pool", terms->pool);
     /* Cron has no timeout. */
     dw_json_duration(out, "timeout", DW_TIMEOUT_MAX_MS);
     write_if_given(out, "description", entry->description);

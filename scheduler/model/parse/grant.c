@@ -115,7 +115,12 @@ static dw_status read_grant(dw_json_span body, const dw_field *fields, grant_dra
 {
     json_auto_t *tree = NULL;
     DW_TRY(dw_read_body(body, fields, &draft, &tree, faults, err));
-    if (draft.prefix && (draft.role == DW_ROLE_WORKER || draft.role == DW_ROLE_METRICS))
+    if (draft.role == DW_ROLE_AGENT && !draft.pools)
+        return dw_fail_at(
+            err, "/pools",
+            "is needed for the role agent, which is given its pools' commands and their secrets");
+    if (draft.prefix && (draft.role == DW_ROLE_AGENT || draft.role == DW_ROLE_WORKER ||
+                         draft.role == DW_ROLE_METRICS))
         return dw_fail_at(err, "/prefix",
                           "cannot confine the role %s, which names no jobs; use \"pools\"",
                           dw_role_words[draft.role]);

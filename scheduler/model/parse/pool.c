@@ -10,12 +10,12 @@
 
 /* dw_pool_kind's words, then the aliases. */
 static const char *const kind_words[] = {
-    "fixed",     "parallel", "cached",    "single",  "work_stealing",
-    "immediate", "external", "scheduled", "elastic", NULL,
+    "fixed",  "parallel",  "cached",  "single", "work_stealing", "immediate", "external",
+    "remote", "scheduled", "elastic", NULL,
 };
 static const dw_pool_kind kinds[] = {
     DW_POOL_FIXED,     DW_POOL_PARALLEL, DW_POOL_CACHED, DW_POOL_SINGLE, DW_POOL_WORK_STEALING,
-    DW_POOL_IMMEDIATE, DW_POOL_EXTERNAL, DW_POOL_FIXED,  DW_POOL_CACHED,
+    DW_POOL_IMMEDIATE, DW_POOL_EXTERNAL, DW_POOL_REMOTE, DW_POOL_FIXED,  DW_POOL_CACHED,
 };
 
 static const dw_field per_key_fields[] = {
@@ -54,6 +54,7 @@ static const dw_field pool_fields[] = {
     { "paused_until", .read = dw_read_ignored },
     { "stats", .read = dw_read_ignored },
     { "workers", .read = dw_read_ignored },
+    { "agents", .read = dw_read_ignored },
     { "keys", .read = dw_read_ignored },
     { "held_keys", .read = dw_read_ignored },
     { "advice", .read = dw_read_ignored },
@@ -128,6 +129,7 @@ static void resolve_sizes(const dw_place *at, dw_pool *pool, int size, int cpus)
         break;
     case DW_POOL_IMMEDIATE:
     case DW_POOL_EXTERNAL:
+    case DW_POOL_REMOTE:
         size_on_demand(at, pool, size, 1024);
         break;
     }
@@ -168,9 +170,10 @@ static void resolve(const dw_place *at, const pool_draft *draft, dw_pool *pool, 
     resolve_sizes(at, pool, draft->size, cpus);
     if (at->faults->count == since)
         check_threads(at, pool);
-    if (pool->public_only && pool->kind == DW_POOL_EXTERNAL)
+    if (pool->public_only && dw_pool_is_leased_from(pool))
         dw_fault_at(DW_MEMBER(at, "public_only"),
-                    "guards only \"http\" actions, which an external pool does not run");
+                    "guards only \"http\" actions, which %s pool does not run",
+                    pool->kind == DW_POOL_REMOTE ? "a remote" : "an external");
 }
 
 dw_status dw_pool_from_tree(const char *name, json_t *settings, int cpus, dw_pool **pool,

@@ -3,6 +3,8 @@
 #include "scheduler/model/actions/type.h"
 #include "scheduler/model/json/split.h"
 #include "scheduler/model/parse/crontab_jobs.h"
+#include "scheduler/model/parse/set_defaults.h"
+#include "scheduler/model/parse/set_entries.h"
 #include "scheduler/model/rules/edits.h"
 #include "scheduler/time/describe.h"
 
@@ -10,7 +12,7 @@
 
 #define LISTED_JOBS_MAX 20
 
-const char *const dw_set_format_words[] = { "json", "crontab", "system-crontab", NULL };
+const char *const dw_set_format_words[] = { "json", "crontab", "system-crontab", "yaml", NULL };
 
 void dw_set_free(dw_set *set)
 {
@@ -20,6 +22,9 @@ void dw_set_free(dw_set *set)
     g_hash_table_unref(set->lines);
     g_ptr_array_unref(set->warnings);
     g_ptr_array_unref(set->texts);
+    g_clear_pointer(&set->entries, g_array_unref);
+    g_ptr_array_unref(set->pools);
+    g_hash_table_unref(set->named_pools);
     g_free(set);
 }
 
@@ -67,7 +72,7 @@ void dw_set_warn(dw_set *set, int line, const char *format, ...)
 void dw_set_aim_faults(const dw_set *set, size_t index, dw_short_text *prefix, dw_faults *faults)
 {
     g_snprintf(prefix->text, sizeof prefix->text, "/jobs/%zu", index);
-    faults->prefix = set->terms.format == DW_SET_JSON ? prefix->text : NULL;
+    faults->prefix = dw_is_crontab(set->terms.format) ? NULL : prefix->text;
     faults->line = g_array_index(set->jobs, dw_json_span, index).line;
 }
 
@@ -101,6 +106,19 @@ typedef struct {
     GHashTable *shared_by_sentence;
 } set_check;
 
+/* Then this machine has no say in whether the command can run. */
+static bool is_remote(const dw_set *set, const char *pool_name)
+{
+    const dw_catalog *catalog = set->terms.catalog;
+    const dw_pool *pool =
+        pool_name && catalog ? g_hash_table_lookup(catalog->pools, pool_name) : NULL;
+    for (guint i = 0; pool_name && i < set->pools->len; i++) {
+        if (g_str_equal(((dw_pool *)set->pools->pdata[i])->name, pool_name))
+            pool = set->pools->pdata[i];
+    }
+    return pool && pool->kind == DW_POOL_REMOTE;
+}
+
 static void warn_of_users(set_check *check, const dw_spec *spec, int line)
 {
     const dw_machine *machine = &check->set->terms.machine;
@@ -108,6 +126,7 @@ static void warn_of_users(set_check *check, const dw_spec *spec, int line)
         const dw_action *action = &spec->steps[i].action;
         const char *user = dw_type_of(action)->system_user(action);
         if (!user || g_str_equal(user, machine->user) ||
+            is_remote(check->set, spec->steps[i].pool) ||
             !g_hash_table_add(check->known_users, g_strdup(user)))
             continue;
         if (g_hash_table_size(check->known_users) <= DW_LOOK_UPS_MAX && !machine->has_user(user))
@@ -147,7 +166,7 @@ static void gather_schedule_warnings(set_check *check, const dw_submission *job,
         if (++warning->job_count > LISTED_JOBS_MAX)
             continue;
         g_string_append(warning->jobs, warning->job_count > 1 ? ", " : "");
-        if (check->set->terms.format == DW_SET_JSON)
+        if (!dw_is_crontab(check->set->terms.format))
             g_string_append_printf(warning->jobs, "\"%s\"", job->name);
         else
             g_string_append_printf(warning->jobs, "line %d", line);
@@ -160,7 +179,7 @@ static void tell_shared_warning(void *item, void *context)
     dw_set *set = context;
     if (warning->job_count > LISTED_JOBS_MAX)
         g_string_append_printf(warning->jobs, " and %d more", warning->job_count - LISTED_JOBS_MAX);
-    if (set->terms.format == DW_SET_JSON || warning->job_count > 1)
+    if (!dw_is_crontab(set->terms.format) || warning->job_count > 1)
         dw_set_warn(set, warning->line, "%s (for %s)", warning->sentence, warning->jobs->str);
     else
         dw_set_warn(set, warning->line, "%s", warning->sentence);
@@ -173,6 +192,10 @@ static dw_status check_job(set_check *check, dw_json_span text, dw_faults *fault
     g_auto(dw_submission) submission = { 0 };
     DW_TRY(dw_parse_job(text, &context, &submission, faults, err));
     set->has_command |= submission.spec->has_command;
+    for (int i = 0; i < submission.spec->step_count; i++) {
+        if (submission.spec->steps[i].pool)
+            g_hash_table_add(set->named_pools, g_strdup(submission.spec->steps[i].pool));
+    }
     warn_of_users(check, submission.spec, text.line);
     gather_schedule_warnings(check, &submission, text.line);
     int first_line = GPOINTER_TO_INT(g_hash_table_lookup(set->lines, submission.name));
@@ -217,6 +240,27 @@ static dw_status check_jobs(dw_set *set, dw_faults *faults, dw_error *err)
     return dw_faults_status_by_line(faults, status, err);
 }
 
+static dw_status read_json(dw_json_span body, dw_set *set, dw_faults *faults, dw_error *err)
+{
+    g_auto(dw_set_parts) parts = { 0 };
+    DW_TRY(dw_json_split_set(body, &parts, faults, err));
+    set->jobs = g_steal_pointer(&parts.jobs);
+    set->entries = g_steal_pointer(&parts.entries);
+    set->sections = parts.sections;
+    set->leaves_jobs = !parts.has_jobs;
+    DW_TRY(dw_apply_set_defaults(set, parts.defaults, faults, err));
+    dw_check_set_entries(set, faults);
+    return DW_OK;
+}
+
+static dw_status read_crontab(dw_json_span body, dw_set *set, dw_faults *faults, dw_error *err)
+{
+    set->entries = g_array_new(false, false, sizeof(dw_set_entry));
+    if (is_remote(set, set->terms.pool))
+        set->terms.machine = (dw_machine){ .sends_mail = set->terms.machine.sends_mail };
+    return dw_read_crontab_jobs(body, set, faults, err);
+}
+
 dw_status dw_parse_set(const char *name, dw_json_span body, dw_set_terms terms, dw_set **set,
                        dw_faults *faults, dw_error *err)
 {
@@ -228,11 +272,10 @@ dw_status dw_parse_set(const char *name, dw_json_span body, dw_set_terms terms, 
         .lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .texts = g_ptr_array_new_with_free_func(g_free),
+        .pools = g_ptr_array_new_with_free_func((GDestroyNotify)dw_pool_unref),
+        .named_pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-    if (terms.format == DW_SET_JSON)
-        DW_TRY(dw_json_split_set(body, &read->jobs, faults, err));
-    else
-        DW_TRY(dw_read_crontab_jobs(body, read, faults, err));
+    DW_TRY((dw_is_crontab(terms.format) ? read_crontab : read_json)(body, read, faults, err));
     DW_TRY(check_jobs(read, faults, err));
     *set = g_steal_pointer(&read);
     return DW_OK;

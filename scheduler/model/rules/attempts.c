@@ -98,6 +98,7 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
         .failing_since_ms = DW_UNSET_MS,
         .noticed_at_ms = DW_UNSET_MS,
         .noticed_slow_at_ms = DW_UNSET_MS,
+        .silent_since_ms = DW_UNSET_MS,
         .step = 1,
         .pool = g_strdup(job->pool),
         .key = g_strdup(job->key),
@@ -143,6 +144,11 @@ static void leave_worker(dw_run *run)
     g_clear_pointer(&run->worker, g_free);
     g_clear_pointer(&run->node, g_free);
     run->lease_ttl_ms = 0;
+    run->outlives_node = false;
+    run->silent_since_ms = DW_UNSET_MS;
+    g_clear_pointer(&run->agent_id, g_free);
+    if (run->trigger != DW_TRIGGER_START)
+        g_clear_pointer(&run->agent, g_free);
 }
 
 void dw_run_postpone(dw_run *run)
@@ -162,6 +168,7 @@ void dw_run_finish(dw_run *run, dw_run_state state, dw_reason reason, int64_t no
     run->wake_at_ms = DW_NEVER_MS;
     run->stop = DW_STOP_NONE;
     run->held = run->holds_key = false;
+    g_clear_pointer(&run->agent, g_free);
     g_clear_pointer(&run->target, g_free);
 }
 
@@ -181,7 +188,7 @@ dw_attempt *dw_run_record_attempt(const dw_run *run, const dw_result *result, in
         .worker = g_strdup(run->worker),
         .node = g_strdup(run->node),
         .started_at_ms = run->attempt_started_at_ms,
-        .finished_at_ms = now_ms,
+        .finished_at_ms = MAX(now_ms - result->age_ms, MIN(now_ms, run->attempt_started_at_ms)),
         .outcome = outcome_of(run, result),
         .is_http = dw_type_of(&dw_run_step(run)->action)->code_is_http_status,
         .code = result->code,
@@ -197,6 +204,8 @@ static void move_to_pool_of_step(dw_run *run)
     g_auto(GStrv) pools = g_strsplit(run->step_pools ?: "", ",", -1);
     if (run->step > (int)g_strv_length(pools))
         return;
+    if (!g_str_equal(run->pool, pools[run->step - 1]))
+        g_clear_pointer(&run->agent, g_free);
     g_free(run->pool);
     run->pool = g_strdup(pools[run->step - 1]);
 }

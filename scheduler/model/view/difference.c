@@ -109,3 +109,10 @@ void dw_view_difference(GString *out, const char *name, const dw_job *job,
     compare_states(out, job, &edit);
     dw_json_close_object(out);
 }
+
+void dw_view_settings_difference(GString *out, json_t *from, json_t *to)
+{
+    dw_json_open_object(out, NULL);
+    compare_objects(out, NULL, (part){ from, from }, (part){ to, to }, NULL);
+    dw_json_close_object(out);
+}

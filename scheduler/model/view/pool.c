@@ -67,11 +67,20 @@ static guint count_outside_workers(const GArray *busy)
     return g_hash_table_size(names);
 }
 
+static guint count_workers(const dw_pool_report *report, const GArray *threads)
+{
+    guint count =
+        report->pool->kind == DW_POOL_EXTERNAL ? count_outside_workers(report->busy) : threads->len;
+    for (guint i = 0; i < report->agents->len; i++)
+        count += dw_agent_is_present(&g_array_index(report->agents, dw_agent_state, i).agent);
+    return count;
+}
+
 static void write_stats(GString *out, const dw_pool_report *report, const GArray *threads)
 {
-    bool is_external = report->pool->kind == DW_POOL_EXTERNAL;
+
     dw_json_open_object(out, "stats");
-    dw_json_int(out, "workers", is_external ? count_outside_workers(report->busy) : threads->len);
+    dw_json_int(out, "workers", count_workers(report, threads));
     dw_json_int(out, "running", report->running);
     dw_json_int(out, "queued", report->queued);
     dw_json_int(out, "retrying", report->retrying);
@@ -116,6 +125,32 @@ static void write_workers(GString *out, const dw_pool_report *report, const GArr
     /* Past a list that was cut short, a thread may well be busy. */
     for (; report->busy->len < DW_REPORT_ITEMS_MAX && thread < threads->len; thread++)
         write_idle_worker(out, report->pool, g_array_index(threads, int, thread));
+    dw_json_close_array(out);
+}
+
+static const char *agent_state_word(const dw_agent_state *state)
+{
+    if (dw_agent_is_present(&state->agent))
+        return state->running > 0 ? "busy" : "idle";
+    return state->agent.has_left ? "stopped" : "silent";
+}
+
+static void write_agents(GString *out, const GArray *agents)
+{
+    dw_json_open_array(out, "agents");
+    for (guint i = 0; i < agents->len; i++) {
+        const dw_agent_state *state = &g_array_index(agents, dw_agent_state, i);
+        const dw_agent *agent = &state->agent;
+        dw_json_open_object(out, NULL);
+        dw_json_string(out, "name", agent->name);
+        dw_json_string(out, "state", agent_state_word(state));
+        dw_json_int(out, "running", state->running);
+        dw_json_int(out, "slots", agent->slots);
+        dw_json_string(out, "version", agent->version);
+        dw_json_instant(out, "seen_at",
+                        dw_agent_is_present(agent) ? agent->heard_at_ms : agent->silent_since_ms);
+        dw_json_close_object(out);
+    }
     dw_json_close_array(out);
 }
 
@@ -185,6 +220,7 @@ void dw_view_pool(GString *out, const char *name, const dw_pool_report *report,
     dw_json_instant(out, "paused_until", pool->resume_at_ms ?: DW_NEVER_MS);
     write_stats(out, report, threads);
     write_workers(out, report, threads);
+    write_agents(out, report->agents);
     write_keys(out, report);
     write_held_keys(out, report);
     if (dw_pool_has_threads(pool))

@@ -86,6 +86,8 @@ void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrAr
                    dw_run_late_ms(run));
     dw_json_instant(out, "next_attempt_at",
                     run->state == DW_RUN_RETRYING ? run->wake_at_ms : DW_NEVER_MS);
+    dw_json_instant(out, "silent_since",
+                    dw_run_is_silent(run) ? run->silent_since_ms : DW_UNSET_MS);
     dw_json_int_if(out, "count", is_skip, run->count);
     dw_json_instant(out, "through", is_skip ? run->through_ms : DW_UNSET_MS);
     if (attempts)

@@ -19,7 +19,7 @@ _PREFIX = {"prefix": "a"}
 SCOPES = {"none": {}, "pools": _POOLS, "prefix": _PREFIX, "both": _POOLS | _PREFIX}
 CALLERS = [("no token", "none")] + [
     (role, scope) for role in ("metrics", "read", "worker", "write", "admin") for scope in SCOPES
-    if role not in ("metrics", "worker") or scope in ("none", "pools")]
+    if role not in ("metrics", "worker") or scope in ("none", "pools")] + [("agent", "pools")]
 
 TASK = {"task": 1, "pool": "a-tasks"}
 COMMAND = {"command": "exit 1", "pool": "a-threads"}

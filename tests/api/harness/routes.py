@@ -72,6 +72,11 @@ SAMPLES = {
     "POST /v1/leases/{lease}/fail": Sample("worker", {"error": "no", "retry": False}),
     "POST /v1/leases/{lease}/release": Sample("worker", {"in": "1s"}),
     "POST /v1/leases/{lease}/extend": Sample("worker", {"ttl": "1m"}),
+    "POST /v1/pools/{name}/agents/{agent}/poll": Sample(
+        "agent", {"id": "a", "boot": "b", "version": "1", "slots": 1, "running": [], "wait": "0s"}),
+    "POST /v1/pools/{name}/agents/{agent}/report": Sample(
+        "agent", {"id": "a", "lease": "lse_000000010000000000-1", "outcome": "succeeded"}),
+    "POST /v1/pools/{name}/agents/{agent}/leave": Sample("agent", {"id": "a"}),
     "GET /v1/alerts": Sample("owner"),
     "GET /v1/alerts/{name}": Sample("owner"),
     "PUT /v1/alerts/{name}": Sample(
@@ -105,6 +110,7 @@ SAMPLES = {
     "GET /healthz": Sample("public"),
     "GET /readyz": Sample("public"),
     "GET /openapi.json": Sample("public"),
+    "GET /set.schema.json": Sample("public"),
 }
 
 

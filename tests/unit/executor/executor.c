@@ -47,7 +47,8 @@ TEST(one_batch_reaches_several_workers)
     g_autoptr(rig) r = rig_new();
     dw_launch *launches[3];
     for (int i = 0; i < 3; i++) {
-        trial *t = rig_shell(r, "touch $$; until [ $(ls | wc -l) = 3 ]; do sleep 0.01; done");
+        trial *t =
+            rig_shell(r, "touch $$; until [ $(ls [0-9]* | wc -l) = 3 ]; do sleep 0.01; done");
         t->action.command.cwd = r->folder;
         launches[i] = &on_worker(t, "threads", 2 * i + 1)->launch;
     }
@@ -218,7 +219,7 @@ TEST_EACH(mishaps_leave_no_thread_descriptor_or_process, 2)
     rig_shape(r, (dw_pool_shape){ .name = "fixed", .core = WORKER_COUNT, .max = WORKER_COUNT });
     suffer_mishap_on_every_worker(r, 0);
     int thread_count = count_threads(), descriptor_count = count_descriptors();
-    ck_assert_int_le(descriptor_count - descriptors_at_start, 2 * (WORKER_COUNT + 1));
+    ck_assert_int_le(descriptor_count - descriptors_at_start, 2 * (WORKER_COUNT + 1) + 1);
 
     for (size_t round = 0; round * WORKER_COUNT < 500; round++)
         suffer_mishap_on_every_worker(r, round % G_N_ELEMENTS(mishaps));

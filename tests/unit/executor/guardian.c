@@ -1,4 +1,4 @@
-#include "scheduler/executor/guardian.h"
+#include "scheduler/keeper/guardian.h"
 #include "tests/unit/executor/rig.h"
 
 #include <fcntl.h>
@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 typedef struct {
-    pid_t guardian, command, commands_child, background;
+    pid_t keeper, command, commands_child, background;
 } cast;
 
 static pid_t only_child(void)
@@ -22,21 +22,22 @@ static G_NORETURN void play_server(int report_fd)
     setpgid(0, 0);
     ck_assert(signal(SIGINT, SIG_DFL) != SIG_ERR);
     rig *r = rig_new();
-    rmdir(r->folder);
-    cast pids = { .guardian = only_child() };
+    cast pids = { 0 };
     const dw_result *ended = rig_run(r, rig_shell(r, "sleep 100 & echo $!"));
     pids.background = (pid_t)strtol(rig_string(r, ended->output), NULL, 10);
+    pids.keeper = only_child();
     trial *running =
         rig_start(r, rig_shell(r, "trap '' TERM INT; sleep 100 & echo is $$ $!; wait"));
     char *rest = NULL;
     pids.command = (pid_t)strtol(rig_await_output(r, running, "is "), &rest, 10);
     pids.commands_child = (pid_t)strtol(rest, NULL, 10);
+    rig_remove_folder(r);
     ck_assert_int_eq(write(report_fd, &pids, sizeof pids), sizeof pids);
     for (;;)
         pause();
 }
 
-TEST_EACH(running_commands_die_with_the_server, 2)
+TEST_EACH(commands_that_may_not_outlive_the_server_die_with_it, 2)
 {
     int ends[2];
     ck_assert_int_eq(pipe2(ends, O_CLOEXEC), 0);
@@ -51,7 +52,7 @@ TEST_EACH(running_commands_die_with_the_server, 2)
     killpg(server, _i ? SIGINT : SIGKILL);
     waitpid(server, NULL, 0);
     WAIT_UNTIL(!is_running(pids.command) && !is_running(pids.commands_child));
-    WAIT_UNTIL(!is_running(pids.guardian));
+    WAIT_UNTIL(!is_running(pids.keeper));
     ck_assert(is_running(pids.background));
     kill(pids.background, SIGKILL);
 }

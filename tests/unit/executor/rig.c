@@ -1,4 +1,5 @@
 #include "tests/unit/executor/rig.h"
+#include "scheduler/keeper/vigil.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -9,7 +10,7 @@
 /* This program's main() is shared with other rooms; glibc gives constructors its arguments. */
 __attribute__((constructor)) static void serve_as_helper(int argc, char **argv)
 {
-    dw_executor_run_helper(argc, argv);
+    dw_run_if_keeper(argc, argv);
 }
 
 static void free_trial(void *data)
@@ -31,6 +32,9 @@ rig *rig_new_with(dw_executor_options options)
     r->memory = g_ptr_array_new_with_free_func(g_free);
     r->folder = g_dir_make_tmp("duewheel-test-XXXXXX", NULL);
     ck_assert_int_eq(chmod(r->folder, 0755), 0);
+    ck_assert_int_eq(
+        dw_executor_keep_commands_in(r->executor, rig_text(r, "%s/spools", r->folder), &err),
+        DW_OK);
     rig_shape(r, (dw_pool_shape){ .name = "threads", .max = 8, .keep_alive_ms = DW_HOUR_MS });
     rig_shape(r, (dw_pool_shape){ .name = "loop", .shares_loop = true, .max = 2000 });
     return r;
@@ -47,12 +51,17 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
     return remove(path);
 }
 
+void rig_remove_folder(const rig *r)
+{
+    nftw(r->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
 void rig_free(rig *r)
 {
     g_clear_pointer(&r->executor, dw_executor_free);
     for (unsigned i = 0; i < r->trials->len; i++)
         ck_assert_int_eq(((trial *)r->trials->pdata[i])->report_count, 1);
-    nftw(r->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    rig_remove_folder(r);
     g_ptr_array_unref(r->trials);
     g_ptr_array_unref(r->memory);
     g_free(r->folder);
@@ -117,6 +126,7 @@ static trial *add_trial(rig *r, const char *pool, dw_action action)
         .job_name = "nightly",
         .run_name = "run_abc",
         .webhook_id = "run_abc_2",
+        .lease_name = rig_text(r, "lse_%018u-3", r->trials->len),
         .zone_name = "Europe/Oslo",
         .due_at_ms = INT64_C(1806195600250),
         .report = count_report,

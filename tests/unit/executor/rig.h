@@ -1,8 +1,8 @@
 /* A real executor, with the test in the engine's place. */
 #pragma once
 
+#include "scheduler/base/system.h"
 #include "scheduler/executor/executor.h"
-#include "scheduler/executor/system.h"
 #include "tests/unit/suite.h"
 
 #include <stdatomic.h>
@@ -35,6 +35,8 @@ rig *rig_new_with(dw_executor_options options);
 void rig_free(rig *r);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rig, rig_free)
 
+/* For a rig that will not be freed. */
+void rig_remove_folder(const rig *r);
 void rig_shape(rig *r, dw_pool_shape shape);
 /* The pool's thread numbers, as "1 2 3". */
 const char *rig_workers(rig *r, const char *pool);

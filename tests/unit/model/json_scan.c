@@ -2,6 +2,14 @@
 
 #include "scheduler/model/json/split.h"
 
+static dw_status split_set(dw_json_span body, GArray **jobs, dw_faults *faults, dw_error *err)
+{
+    g_auto(dw_set_parts) parts = { 0 };
+    DW_TRY(dw_json_split_set(body, &parts, faults, err));
+    *jobs = g_steal_pointer(&parts.jobs);
+    return DW_OK;
+}
+
 static const struct {
     const char *text;
     int line, column;
@@ -140,7 +148,7 @@ TEST_EACH(bodies_split_into_jobs_with_their_places, G_N_ELEMENTS(splits))
     g_autoptr(GArray) spans = NULL;
     dw_error err;
     dw_json_span body = body_of(splits[_i].text);
-    ck_assert_int_eq(splits[_i].is_set ? dw_json_split_set(body, &spans, &faults, &err)
+    ck_assert_int_eq(splits[_i].is_set ? split_set(body, &spans, &faults, &err)
                                        : dw_json_split_batch(body, &spans, &faults, &err),
                      DW_OK);
     g_autofree char *found = describe_spans(spans);
@@ -161,7 +169,7 @@ TEST_EACH(a_set_has_only_its_list, G_N_ELEMENTS(bad_sets))
     g_auto(dw_faults) faults = { 0 };
     GArray *spans = NULL;
     dw_error err;
-    assert_only_fault(dw_json_split_set(body_of(bad_sets[_i].text), &spans, &faults, &err), &faults,
+    assert_only_fault(split_set(body_of(bad_sets[_i].text), &spans, &faults, &err), &faults,
                       &bad_sets[_i]);
 }
 END_TEST

@@ -19,6 +19,7 @@ static GString *view_of(dw_pool_report report, const GArray *threads)
 {
     g_autoptr(GArray) none = g_array_new(false, false, 1);
     report.busy = report.busy ? report.busy : none;
+    report.agents = none;
     report.held_keys = report.held_keys ? report.held_keys : none;
     report.overrides = report.overrides ? report.overrides : none;
     GString *out = g_string_new(NULL);
@@ -176,7 +177,7 @@ TEST(a_pool_shows_its_workers_keys_and_advice)
                 "'steals':7},'workers':[{'name':'p-1','run':null,'job':null,'started_at':null},"
                 "{'name':'p-2','run':'r','job':'j','started_at':'2027-01-01T00:00:00.000Z'},"
                 "{'name':'p-4','run':null,'job':null,'started_at':null}],"
-                "'keys':[{'key':'o','concurrency':2,'rate':null,'paused':false}],"
+                "'agents':[],'keys':[{'key':'o','concurrency':2,'rate':null,'paused':false}],"
                 "'held_keys':[{'key':'k','holds':'key','path':null,'reason':'retry_after','queued':"
                 "5,'running':0,"
                 "'until':'2027-01-01T00:00:00.000Z'}],"

@@ -150,7 +150,7 @@ TEST(an_explanation_shows_its_skip_record)
         "'id':'%s','job':'j','state':'skipped','reason':'missed','error':null,'trigger':'schedule',"
         "'pool':'p',"
         "'due_at':" T0 ",'started_at':null,'finished_at':" T1 ",'late_ms':null,"
-        "'next_attempt_at':null,'count':2,'through':" T1 "}}",
+        "'next_attempt_at':null,'silent_since':null,'count':2,'through':" T1 "}}",
         dw_run_name(&skip).text);
     assert_json(out->str, expected);
 }

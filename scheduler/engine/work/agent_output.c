@@ -1,0 +1,95 @@
+#include "scheduler/engine/work/agent_output.h"
+
+#include "scheduler/base/capture.h"
+#include "scheduler/engine/work/broadcast.h"
+#include "scheduler/model/json/scan.h"
+
+#include <inttypes.h>
+
+struct dw_agent_outputs {
+    GHashTable *by_run;
+};
+
+typedef struct {
+    int64_t run_id;
+    int attempt;
+    dw_capture capture;
+} copy;
+
+static void free_copy(void *it)
+{
+    dw_capture_clear(&((copy *)it)->capture);
+    g_free(it);
+}
+
+dw_agent_outputs *dw_agent_outputs_new(void)
+{
+    dw_agent_outputs outputs = { g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+                                                       free_copy) };
+    return g_memdup2(&outputs, sizeof outputs);
+}
+
+void dw_agent_outputs_free(dw_agent_outputs *outputs)
+{
+    g_hash_table_unref(outputs->by_run);
+    g_free(outputs);
+}
+
+static copy *find(const dw_round *round, int64_t run_id, int attempt)
+{
+    copy *found = g_hash_table_lookup(round->agent_outputs->by_run, &run_id);
+    return found && found->attempt == attempt ? found : NULL;
+}
+
+static bool keep(dw_round *round, dw_output_piece piece)
+{
+    copy *it = find(round, piece.run_id, piece.attempt);
+    if (piece.from == 0) {
+        it = g_new(copy, 1);
+        *it = (copy){ piece.run_id, piece.attempt, DW_CAPTURE_INIT };
+        g_hash_table_replace(round->agent_outputs->by_run, &it->run_id, it);
+    }
+    return it && piece.text && it->capture.length == (uint64_t)piece.from &&
+           dw_capture_extend(&it->capture, piece.text, (uint64_t)piece.to);
+}
+
+bool dw_take_agent_output(dw_round *round, dw_output_piece piece)
+{
+    if (!keep(round, piece))
+        return false;
+    if (!round->peers)
+        return true;
+    g_autofree char *name = g_strdup_printf("%" PRId64 " %d %" PRId64 " %" PRId64, piece.run_id,
+                                            piece.attempt, piece.from, piece.to);
+    g_autofree char *text =
+        g_base64_encode(g_bytes_get_data(piece.text, NULL), g_bytes_get_size(piece.text));
+    dw_broadcast(round, DW_BROADCAST_AGENT_OUTPUT, name, "%s", text);
+    return true;
+}
+
+void dw_hear_agent_output(dw_round *round, const char *name, const char *body)
+{
+    g_autoptr(GBytes) text = dw_bytes_of_base64(body);
+    dw_output_piece piece = { .run_id = dw_broadcast_number(&name), .text = text };
+    piece.attempt = (int)dw_broadcast_number(&name);
+    piece.from = dw_broadcast_number(&name);
+    piece.to = dw_broadcast_number(&name);
+    keep(round, piece);
+}
+
+GBytes *dw_read_agent_output(const dw_round *round, int64_t run_id, int attempt, uint64_t *offset)
+{
+    copy *it = find(round, run_id, attempt);
+    return it ? dw_capture_read(&it->capture, offset) : g_bytes_new(NULL, 0);
+}
+
+static gboolean has_ended(void *run_id, void *it, void *index)
+{
+    const dw_run_entry *entry = dw_index_run(index, *(int64_t *)run_id);
+    return !entry || entry->state != DW_RUN_RUNNING || entry->attempt != ((copy *)it)->attempt;
+}
+
+void dw_tidy_agent_outputs(dw_round *round)
+{
+    g_hash_table_foreach_remove(round->agent_outputs->by_run, has_ended, round->index);
+}
