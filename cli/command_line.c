@@ -33,6 +33,7 @@ static const dw_subcommand *const subcommands[] = {
     &dw_cancel_subcommand,
     &dw_retry_subcommand,
     &dw_apply_subcommand,
+    &dw_add_agent_subcommand,
     &dw_next_subcommand,
     &dw_validate_subcommand,
     &dw_check_subcommand,

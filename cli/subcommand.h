@@ -41,3 +41,4 @@ extern const dw_subcommand dw_resume_subcommand;
 extern const dw_subcommand dw_cancel_subcommand;
 extern const dw_subcommand dw_retry_subcommand;
 extern const dw_subcommand dw_apply_subcommand;
+extern const dw_subcommand dw_add_agent_subcommand;

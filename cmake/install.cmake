@@ -12,7 +12,8 @@ install(CODE "
 
 install(TARGETS duewheel)
 install(FILES ${PROJECT_BINARY_DIR}/duewheel.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${packaging}/duewheel.service DESTINATION lib/systemd/system)
+install(FILES ${packaging}/duewheel.service ${packaging}/duewheel-agent.service
+        DESTINATION lib/systemd/system)
 install(FILES ${packaging}/duewheel.bash RENAME duewheel
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES README.md TYPE DOC)
@@ -22,6 +23,8 @@ install(FILES ${packaging}/prometheus-alerts.yml DESTINATION ${CMAKE_INSTALL_DOC
 # Only the package owns a file in /etc; an install from source would overwrite the user's.
 # It may hold passwords, and systemd reads it as root.
 install(FILES ${packaging}/debian/default RENAME duewheel DESTINATION /etc/default
+        PERMISSIONS OWNER_READ OWNER_WRITE COMPONENT debian EXCLUDE_FROM_ALL)
+install(FILES ${packaging}/debian/default-agent RENAME duewheel-agent DESTINATION /etc/default
         PERMISSIONS OWNER_READ OWNER_WRITE COMPONENT debian EXCLUDE_FROM_ALL)
 
 set(CPACK_GENERATOR DEB)

@@ -51,6 +51,7 @@ interface Run {
   finished_at: string | null;
   late_ms: number | null;
   next_attempt_at: string | null;
+  silent_since?: string | null;
   count: number | null;
   through: string | null;
   attempts: Attempt[];
@@ -146,6 +147,15 @@ interface HeldKey {
   running: number;
 }
 
+interface Agent {
+  name: string;
+  state: string;
+  running: number;
+  slots: number;
+  version: string;
+  seen_at: string | null;
+}
+
 interface Pool {
   name: string;
   kind: string;
@@ -164,6 +174,7 @@ interface Pool {
     oldest_queued_ms: number | null;
   };
   workers: { name: string; run: string | null; job: string | null; started_at: string | null }[];
+  agents?: Agent[];
   keys: KeyLimits[];
   held_keys: HeldKey[];
   advice: {

@@ -231,6 +231,41 @@ static void gather_named(json_t *value, const json_t *all, json_t *gathered)
         gather_named(inner, all, gathered);
 }
 
+/* Lists the fields of an object, with those of its parts. `parts` gets the names of the parts. */
+static json_t *list_fields(json_t *object, const json_t *definitions, json_t *parts)
+{
+    json_t *fields = names_of(json_object_get(object, "properties")), *part = NULL;
+    size_t i = 0;
+    json_array_foreach (json_object_get(object, "allOf"), i, part) {
+        const char *name = text_of(part, "$ref");
+        json_t *whole = name ? json_object_get(definitions, name) : part;
+        json_auto_t *more = names_of(json_object_get(whole, "properties"));
+        json_array_extend(fields, more);
+        if (name)
+            json_object_set(parts, name, whole);
+    }
+    return fields;
+}
+
+/* The API's description leaves room for new fields, but an editor should point at a typo. */
+static void refuse_unknown_fields(json_t *schema, json_t *definitions)
+{
+    json_auto_t *parts = json_object();
+    const char *name = NULL;
+    json_t *each = NULL;
+    json_object_foreach (definitions, name, each) {
+        json_auto_t *fields = list_fields(each, definitions, parts);
+        if (json_array_size(fields) > 0)
+            json_object_set_new(each, "propertyNames", json_pack("{sO}", "enum", fields));
+    }
+    json_object_foreach (parts, name, each)
+        json_object_del(each, "propertyNames");
+    json_object_set_new(schema, "propertyNames",
+                        json_pack("{s[{so} {ss}]}", "anyOf", "enum",
+                                  list_fields(schema, definitions, parts), "pattern",
+                                  "^(x-|\\$schema$|name$)"));
+}
+
 json_t *dw_set_schema(void)
 {
     json_auto_t *parts = json_object(), *all = json_object();
@@ -246,6 +281,7 @@ json_t *dw_set_schema(void)
     json_t *definitions = json_object();
     json_object_update(schema, json_object_get(all, "Set"));
     gather_named(schema, all, definitions);
+    refuse_unknown_fields(schema, definitions);
     json_object_set_new(schema, "definitions", definitions);
     expand_shorthands(schema, "definitions");
     return schema;

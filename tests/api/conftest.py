@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Gate, Receivers, Server, postgres  # noqa: E402
+from harness.agent import Agent  # noqa: E402
 from harness.cluster import Cluster  # noqa: E402
 from harness.client import Client  # noqa: E402
 from harness.openapi import Description  # noqa: E402
@@ -43,6 +44,14 @@ def new_server(tmp_path):
     with ExitStack() as stack:
         yield lambda **flags: stack.enter_context(
             Server(tmp_path / f"home{next(numbers)}", **flags))
+
+
+@pytest.fixture
+def new_agent(new_server, tmp_path):
+    """new_agent(server, pool, name) makes one that has not started. Servers outlast it."""
+    with ExitStack() as stack:
+        yield lambda server, pool, name="host", **flags: stack.enter_context(
+            Agent(tmp_path / name, server, pool, **flags))
 
 
 @pytest.fixture

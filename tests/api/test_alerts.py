@@ -29,7 +29,7 @@ def test_an_alert_is_stored_listed_replaced_and_deleted(server, receiver):
     made = api.request("PUT", "/v1/alerts/b", alert).expect(201).json
     assert alert.items() <= made.items()
     assert api.put("/v1/alerts/a", {"command": "cat"})["on"] == [
-        "failed", "recovered", "skipped", "late", "paused", "failing"]
+        "failed", "recovered", "skipped", "late", "paused", "failing", "silent"]
     server.crash_and_restart()
     assert api.request("PUT", "/v1/alerts/b", api.get("/v1/alerts/b")).expect(200).json == made
     assert [[item["name"] for item in page] for page in api.pages("/v1/alerts", limit=1)] == [

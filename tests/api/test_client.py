@@ -250,9 +250,10 @@ def test_completion_knows_job_ids(api, tmp_path, words, offers):
     assert offered.split() == offers
 
 
-def paste(page, home, prelude=""):
+def paste(page, home, prelude="", section=""):
     """The page's commands that use the client. The server is running already."""
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    text = (ROOT / page).read_text().partition(section or "#")[2]
+    blocks = re.findall(r"```sh\n(.*?)```", text.split("\n## ")[0] if section else text, re.DOTALL)
     script = "".join(block for block in blocks
                      if "duewheel " in block and not re.search("serve|curl|docker|scripts/", block))
     return subprocess.check_output(
@@ -270,6 +271,40 @@ def test_the_cut_over_from_cron_and_back(api, client, tmp_path):
     line = "0 3 * * * echo swept"
     (tmp_path / "mine.cron").write_text(line + "\n")
     job_id = client("apply", "mine.cron", "--dry-run").stdout.split()[1]
-    printed = paste("docs/from-cron.md", tmp_path, f"ID={job_id}; crontab() {{ echo '{line}'; }}")
+    printed = paste("docs/from-cron.md", tmp_path, f"ID={job_id}; crontab() {{ echo '{line}'; }}",
+                    "## The cut-over")
     assert "swept\n" in printed and "Resumed 1 job\n" in printed
     assert api.job(job_id)["state"] == "paused"
+
+
+def test_the_cut_over_of_three_hosts(api, client, tmp_path):
+    """Each host is a folder, and its `ssh` runs there."""
+    hosts = "web-1", "web-2", "db"
+    for host in hosts:
+        (tmp_path / host).mkdir()
+        (tmp_path / host / "cron").write_text("0 3 * * * pwd\n")
+    prelude = f"""
+        export PATH={Path(binary()).parent}:$PATH
+        crontab() {{ if [ "$1" = -l ]; then cat cron; else rm cron; fi; }}
+        ssh() {{ (cd "$1"; HOME=$PWD; shift; eval "$*"); }}
+        start_agent() {{
+            HOME=$PWD/$1 env $(cat "$1.agent") --name "$1" >/dev/null 2>&1 &
+            agents="$agents $!"
+        }}
+        trap 'kill $agents; wait' EXIT
+        duewheel() {{
+            command duewheel "$@"
+            if [ "$1" = add-agent ]; then start_agent "$2"; fi
+        }}"""
+    printed = paste("docs/from-cron.md", tmp_path, prelude, "## Several hosts")
+    for host in hosts:
+        (job,) = api.items("/v1/jobs", set=host)
+        assert (job["state"], job["last_run"]["pool"]) == ("active", host)
+        assert f"{tmp_path / host}\n" in printed and not (tmp_path / host / "cron").exists()
+    assert re.search(r"web-2 +web-2 +stopped", client("status").stdout)
+    assert "not remote" in client("add-agent", "http", status=1).stderr
+
+
+def test_the_page_on_sets(api, tmp_path):
+    assert "Set shop: 5 created" in paste("docs/sets.md", tmp_path)
+    assert api.job("shop:backup")["effective"]["timezone"] == "Europe/Berlin"

@@ -18,7 +18,7 @@ def in_own_group(gate, before=""):
 
 @pytest.mark.parametrize("end", ["timeout", "cancel", "stop", "kill"])
 def test_a_child_in_a_group_of_its_own_ends_with_the_command(new_server, gate, end):
-    server = new_server(shutdown_grace="0s").start()
+    server = new_server(shutdown_grace="0s", stop_commands=True).start()
     server.api.submit(id="a", command=f"{in_own_group(gate)}; echo done",
                       timeout="2s" if end == "timeout" else "1h")
     (pid,) = gate.await_pids(1)
@@ -60,7 +60,8 @@ def test_a_command_that_a_signal_ends_leaves_nothing_behind(api, gate):
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root may use su without a password")
 @pytest.mark.parametrize("end", ["cancel", "kill"])
 @pytest.mark.parametrize("switch", ["su", "/sbin/runuser"])
-def test_what_su_has_started_ends_with_the_command(server, switch, end):
+def test_what_su_has_started_ends_with_the_command(new_server, switch, end):
+    server = new_server(stop_commands=True).start()
     api = server.api
     api.submit(id="a", command=f"{switch} nobody -s /bin/sh -c 'sleep 300 & echo $!; wait'; true")
     run = api.await_run("a", "running")
@@ -98,7 +99,7 @@ def test_passed_variables_lie_between_the_defaults_and_the_jobs_own(new_server):
     line = 'echo "$A $B ${EMPTY-unset} $TZ $PGPASSWORD ${OTHER-unset} ${ABSENT-unset}"'
     run = server.api.run_once(command={"run": line, "env": {"B": "own"}})
     assert server.api.output(run) == "a=1 own  Asia/Tokyo p unset unset\n"
-    assert "ABSENT: the server has no such variable" in server.stderr
+    assert "ABSENT: this process has no such variable" in server.stderr
 
 
 @pytest.mark.parametrize("name", [f"DUEWHEEL_{end}" for end in ("TOKEN", "STORE", "PROXY", "SMTP")])

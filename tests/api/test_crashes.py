@@ -73,11 +73,11 @@ def test_at_most_once_is_not_sent_again_when_a_kept_connection_dies(api, listen)
     assert len(receiver.requests) == 2
 
 
-def test_commands_die_with_the_server_and_fail_by_default(server, gate):
+def test_commands_that_die_with_the_server_fail_by_default(new_server, gate):
+    server = new_server(stop_commands=True).start()
     script = f"trap '' TERM; echo up; ({gate.wait}) & {gate.note('$!')}; {gate.hold}"
     job = server.api.submit(command=script)
     gate.await_pids(2)
-    # A worker that reads the output has told the guardian of the command.
     eventually(lambda: server.api.output(server.api.runs(job["id"])[0]))
     server.kill()
     gate.await_deaths()
@@ -85,7 +85,8 @@ def test_commands_die_with_the_server_and_fail_by_default(server, gate):
     assert (run["reason"], outcomes(run)) == ("interrupted", ["interrupted"])
 
 
-def test_a_command_may_ask_to_be_run_again(server, gate):
+def test_a_command_may_ask_to_be_run_again(new_server, gate):
+    server = new_server(stop_commands=True).start()
     job = server.api.submit(command=gate.hold, on_interrupt="retry")
     gate.await_pids(1)
     server.crash_and_restart()

@@ -5,26 +5,17 @@ import random
 import re
 import signal
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pytest
 
 from harness import eventually, size
 from harness.power_cut import FragileDisk
-from harness.store_files import MIB, as_first_release_left_it, run_sql, store_bytes
+from harness.store_files import MIB, as_first_release_left_it, run_sql, store_bytes, traces
 
 pytestmark = pytest.mark.sqlite_only
 
 PRIVATE = {"in": "1h", "task": "PRIVATE " * 2000}
-
-
-def traces(server, pattern=rb"PRIVATE"):
-    """How often it is in each file that has it."""
-    counts = {}
-    for path in server.data.rglob("*"):
-        with suppress(FileNotFoundError):
-            counts[path.name] = len(re.findall(pattern, path.read_bytes()))
-    return {name: count for name, count in counts.items() if count}
 
 
 def await_erasure(server, pattern=rb"PRIVATE"):

@@ -49,7 +49,10 @@ def test_nothing_is_left_over(server, gate, listen):
     api, pid, receiver = server.api, server.process.pid, listen()
     api.make_pool("mine", "fixed", size=WORKERS)
     fill_pool(api, receiver)
+    api.run_once(command="true", pool="mine")
     threads, helpers = thread_names(pid), children(pid)
+    (keeper,) = helpers
+    guardian = eventually(lambda: children(keeper), lambda found: len(found) == 1)
     try:
         opened = descriptor_kinds(pid)
     except PermissionError:
@@ -59,6 +62,7 @@ def test_nothing_is_left_over(server, gate, listen):
 
     gate.await_deaths()
     eventually(lambda: children(pid), helpers.__eq__)
+    eventually(lambda: (server.spools(), children(keeper)), ([], guardian).__eq__)
     eventually(lambda: thread_names(pid), threads.__eq__)
     assert api.stats("mine").items() >= {"workers": WORKERS, "running": 0, "queued": 0}.items()
     fill_pool(api, receiver)

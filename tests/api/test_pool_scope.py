@@ -121,11 +121,13 @@ def test_bulk_operations_pass_over_other_pools(api, tenant):
 def test_routes_of_another_pool_and_its_leases_are_refused(api, tenant):
     api.submit(pool="theirs", task=1)
     lease = api.await_lease("theirs")["lease"]
+    agent = api.with_token("agent", pools=["ours"])
     before = contents(api.server)
     for route in ROUTES:
         if route.pattern.startswith(("/v1/pools/", "/v1/leases/")):
             for pool in "theirs", "missing":
-                reply = route.call(tenant, pools=pool, leases=lease)
+                caller = agent if "/agents/" in route.pattern else tenant
+                reply = route.call(caller, pools=pool, leases=lease)
                 assert reply.expect(403).json["code"] == "outside_pools"
     assert contents(api.server) == before
 

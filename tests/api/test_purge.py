@@ -5,6 +5,7 @@ import pytest
 from harness import HOLD, Answer, eventually
 from harness.clock import START, advance
 from harness.postgres import sql
+from harness.store_files import traces
 
 pytestmark = pytest.mark.both_stores
 MARKER = "m4rker-of-the-purged-j0b"
@@ -28,7 +29,7 @@ def chat(api, listen):
 def places_with_marker(server):
     url = server.flags["store"]
     if not url:
-        return [path.name for path in server.data.iterdir() if MARKER.encode() in path.read_bytes()]
+        return list(traces(server, MARKER.encode()))
     tables = sql(url, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()").split()
     rows = {table: sql(url, f"SELECT * FROM {table}") for table in tables}
     return [table for table, text in rows.items()

@@ -89,7 +89,8 @@ def test_no_token_is_in_the_store_a_log_or_a_reply(new_server):
     own = "the-servers-own-token"
     server = new_server(env={"DUEWHEEL_TOKEN": own}, log_level="debug").start()
     api = server.api.using(own)
-    callers = [api] + [api.with_token(role) for role in ROLES]
+    callers = [api] + [api.with_token(role, pools=["tasks"] if role == "agent" else None)
+                       for role in ROLES]
     tokens = [caller.token for caller in callers]
     seen = []
     with Events(api) as events:
@@ -109,7 +110,7 @@ def test_no_token_is_in_the_store_a_log_or_a_reply(new_server):
     server.kill()
     everything = b"".join(seen + [path.read_bytes() for path in files])
 
-    assert len(tokens) == 7 and server.store in files and b"token.create" in everything
+    assert len(tokens) == len(ROLES) + 2 and server.store in files and b"token.create" in everything
     for token in tokens:
         assert token.removeprefix("dw_").encode() not in everything
     assert not any(bytes.fromhex(token[3:]) in everything for token in tokens[1:])

@@ -1,4 +1,4 @@
-"""SIGTERM, and what a restart makes of attempts that were cut off."""
+"""SIGTERM, and what a restart makes of attempts that were cut off, as in a container."""
 
 import signal
 
@@ -10,8 +10,13 @@ pytestmark = pytest.mark.threads
 
 
 @pytest.fixture
+def server(new_server):
+    return new_server(stop_commands=True).start()
+
+
+@pytest.fixture
 def patient(new_server):
-    return new_server(shutdown_grace="1h").start()
+    return new_server(shutdown_grace="1h", stop_commands=True).start()
 
 
 def begin_stopping(server):
@@ -124,7 +129,7 @@ def test_a_stuck_worker_does_not_outlast_the_grace(shimmed, system, receiver):
 
 @pytest.mark.sqlite_only
 def test_a_stuck_store_does_not_outlast_a_second_signal(shimmed, system, gate):
-    api = shimmed.start(shutdown_grace="1h").api
+    api = shimmed.start(shutdown_grace="1h", stop_commands=True).api
     api.submit(id="command", command=gate.hold)
     gate.await_pids(1)
     system.stalls_syncs = True

@@ -76,3 +76,17 @@ test('resizing keeps a range of workers in a kind that usually has one size', as
   await answer(page, 'Save', { 'At most': '4' });
   expect(await server.get('pools/mail')).toMatchObject({ core: 1, max: 4, keep_alive: '5s' });
 });
+
+test('a remote pool gives the line that starts an agent, and then shows it', async ({ page, server, open }) => {
+  await server.put('pools/web', { kind: 'remote' });
+  await open('#/pools/web');
+  await expect(card(page, 'Agents')).toContainText('None has come yet');
+  await press(page, 'Add an agent');
+  const line = await page.getByRole('group', { name: 'The line that starts an agent' }).textContent();
+  await page.keyboard.press('Escape');
+  const agent = server.runInShell(`${line} --name host-1`);
+  await expect(rows(card(page, 'Agents'))).toHaveText([/host-1Idle.*0 of 64/]);
+  await expectAccessible(page);
+  agent.kill();
+  await expect(rows(card(page, 'Agents'))).toHaveText([/host-1Stopped/]);
+});

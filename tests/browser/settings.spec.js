@@ -6,7 +6,7 @@ test('an alert is made, delivers, and is edited and deleted', async ({ page, ser
   await field(page, 'Skipped').uncheck();
   await expectAccessible(page);
   await answer(page, 'Save', { Name: 'chat', URL: hooks });
-  await expect(rows(page)).toHaveText([/chatFailed, failing, late, paused, recoveredAll jobsNone yet/]);
+  await expect(rows(page)).toHaveText([/chatFailed, failing, late, silent, paused, recoveredAll jobsNone yet/]);
 
   await server.runOnce('a', { command: 'false' }, 'failed');
   await follow(page, 'Delivered');

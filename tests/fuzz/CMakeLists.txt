@@ -1,9 +1,9 @@
 # Each file here is one libFuzzer program, which only clang can link.
 foreach(name job file time request secret)
     add_library(fuzz_${name}_target OBJECT ${name}.c)
-    target_link_libraries(fuzz_${name}_target PUBLIC dw_model dw_executor)
+    target_link_libraries(fuzz_${name}_target PUBLIC dw_server)
     if(DUEWHEEL_SANITIZE MATCHES "fuzzer")
-        add_executable(fuzz_${name} ${PROJECT_SOURCE_DIR}/server/http/target.c)
+        add_executable(fuzz_${name})
         target_link_libraries(fuzz_${name} PRIVATE fuzz_${name}_target)
         target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     endif()

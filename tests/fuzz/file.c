@@ -1,6 +1,6 @@
 /* Batches, sets and crontabs. */
 #include "scheduler/model/json/split.h"
-#include "scheduler/model/set.h"
+#include "server/sets/yaml.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_as_batch(dw_json_span body)
@@ -26,7 +26,7 @@ static void read_as_set(dw_json_span body, dw_set_format format)
     g_autoptr(dw_set) set = NULL;
     dw_error err;
     dw_set_terms terms = { .format = format, .zone = dw_zone_utc(), .now_ms = FUZZ_NOW_MS };
-    if (!accepted(dw_parse_set("s", body, terms, &set, &faults, &err), &err))
+    if (!accepted(dw_read_set("s", body, terms, &set, &faults, &err), &err))
         return;
     dw_job_context context = dw_set_context(set);
     g_assert(g_hash_table_size(set->lines) == set->jobs->len);
@@ -42,6 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     dw_json_span body = dw_json_body((const char *)data, size);
     read_as_batch(body);
     read_as_set(body, DW_SET_JSON);
+    read_as_set(body, DW_SET_YAML);
     read_as_set(body, DW_SET_CRONTAB);
     read_as_set(body, DW_SET_SYSTEM_CRONTAB);
     return 0;

@@ -51,15 +51,18 @@ def test_depends_on_its_libraries_and_data(package):
 
 
 def test_keeps_the_users_settings_on_upgrade(package, installed):
-    assert output("dpkg-deb", "--info", package, "conffiles") == "/etc/default/duewheel\n"
-    assert (installed / "etc/default/duewheel").stat().st_mode & 0o777 == 0o600
+    files = output("dpkg-deb", "--info", package, "conffiles").split()
+    assert files == ["/etc/default/duewheel", "/etc/default/duewheel-agent"]
+    assert {(installed / name[1:]).stat().st_mode & 0o777 for name in files} == {0o600}
 
 
-def test_systemd_accepts_the_unit_as_hardened(installed, program, tmp_path):
-    text = (installed / "usr/lib/systemd/system/duewheel.service").read_text()
-    unit = tmp_path / "duewheel.service"
-    unit.write_text(text.replace("ExecStart=duewheel", f"ExecStart={program}"))
-    assert output("systemd-analyze", "verify", "--man=no", unit) == ""
+def test_systemd_accepts_the_units_and_the_servers_as_hardened(installed, program, tmp_path):
+    for name in "duewheel-agent", "duewheel":
+        text = (installed / f"usr/lib/systemd/system/{name}.service").read_text()
+        assert {f"User={name}", "KillMode=process"} <= set(text.splitlines())
+        unit = tmp_path / f"{name}.service"
+        unit.write_text(text.replace("ExecStart=duewheel", f"ExecStart={program}"))
+        assert output("systemd-analyze", "verify", "--man=no", unit) == ""
     output("systemd-analyze", "security", "--offline=yes", "--threshold=20", unit)
 
 
@@ -72,7 +75,7 @@ def test_the_man_page_and_the_manual_name_every_flag(installed, flags):
     source = output("gzip", "-dc", installed / "usr/share/man/man1/duewheel.1.gz")
     page = output("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", input=source)
     manual = "".join((installed / f"usr/share/doc/duewheel/docs/{name}.md").read_text()
-                     for name in ("configuration", "client"))
+                     for name in ("configuration", "client", "agents"))
     for text in page, manual:
         assert flags - set(re.findall(r"--[a-z-]+", text)) == set()
 

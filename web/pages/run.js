@@ -16,12 +16,12 @@ import { countdown, moment, took } from '../ui/time.js';
 async function readRun(id) {
   /** @type {Run} */
   const run = await get(path`runs/${id}`);
-  const needsExplaining = ['queued', 'waiting', 'skipped'].includes(run.state);
+  const needsExplaining = ['queued', 'waiting', 'skipped'].includes(run.state) || run.silent_since;
   const [{ job }, explanation] = await Promise.all([
     readJob(run.job),
     needsExplaining && get(path`jobs/${run.job}/explain`, { at: run.due_at }),
   ]);
-  return { run, job, why: explanation.run?.id === id && capitalised(explanation.detail) };
+  return { run, job, why: explanation?.run?.id === id && capitalised(explanation.detail) };
 }
 
 /** @param {Run} run @param {Job} job */
@@ -118,7 +118,7 @@ export function runPage({ name, signal }) {
       about: !why && runResult(run),
       actions: actions(run, job),
     }),
-    why && notice('quiet', why),
+    why && notice(run.silent_since ? 'warn' : 'quiet', why),
     columns([steps(run, job), attempts(run, job)], details(run)),
   ], 'Run');
   return element;

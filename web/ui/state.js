@@ -9,6 +9,8 @@ const LOOKS = {
   active: ['active', 'busy'],
   open: ['active', 'busy'],
   running: ['running', 'busy'],
+  busy: ['running', 'busy'],
+  stopped: ['power', 'quiet'],
   queued: ['clock', 'quiet'],
   waiting: ['clock', 'quiet'],
   idle: ['idle', 'quiet'],

@@ -113,6 +113,7 @@ static void print_run(const json_t *run)
     dw_say_fact("Trigger", dw_text_at(run, "trigger"));
     dw_say_fact("Pool", dw_text_at(run, "pool"));
     say_time("Due", run, "due_at");
+    say_time("Silent since", run, "silent_since");
     say_time("Next attempt", run, "next_attempt_at");
     if (json_array_size(json_object_get(run, "attempts")) > 0)
         print_attempts(json_object_get(run, "attempts"));

@@ -45,6 +45,31 @@ static void print_nodes(const json_t *nodes)
     dw_screen_table_print(table);
 }
 
+static dw_status print_agents(dw_client *client, dw_error *err)
+{
+    json_auto_t *query = json_pack("{ss}", "limit", "1000");
+    g_auto(dw_answer) answer = { 0 };
+    DW_TRY(dw_ask(client, (dw_question){ .list = "pools", .query = query }, &answer, err));
+    g_autoptr(dw_screen_table) table =
+        dw_screen_table_new(DW_CELLS("AGENT", "POOL", "STATE", "LAST HEARD", "VERSION"));
+    size_t i = 0, k = 0, count = 0;
+    const json_t *pool = NULL, *agent = NULL;
+    json_array_foreach (json_object_get(answer.json, "items"), i, pool) {
+        json_array_foreach (json_object_get(pool, "agents"), k, agent) {
+            dw_screen_table_add(table, DW_CELLS(dw_text_at(agent, "name"), dw_text_at(pool, "name"),
+                                                dw_text_at(agent, "state"),
+                                                dw_local_time_at(agent, "seen_at").text,
+                                                dw_text_at(agent, "version")));
+            count++;
+        }
+    }
+    if (count > 0) {
+        putchar('\n');
+        dw_screen_table_print(table);
+    }
+    return DW_OK;
+}
+
 static dw_status ask(dw_client *client, dw_error *err)
 {
     g_auto(dw_answer) answer = { 0 };
@@ -64,7 +89,7 @@ static dw_status ask(dw_client *client, dw_error *err)
     say_counts("Runs", json_object_get(status, "runs"));
     dw_say_fact("Starts", dw_number_at(lateness, "samples") ? late : NULL);
     print_nodes(json_object_get(status, "nodes"));
-    return DW_OK;
+    return print_agents(client, err);
 }
 
 const dw_subcommand dw_status_subcommand = {

@@ -54,6 +54,10 @@ class Api(Client):
         """Triggers an extra run and returns it, finished."""
         return self.post(f"/v1/jobs/{job_id}/run", body or None, wait=WAIT)
 
+    def why(self, job_id):
+        """What `explain` says of the job's oldest run."""
+        return self.get(f"/v1/jobs/{job_id}/explain", at=self.runs(job_id)[0]["due_at"])["detail"]
+
     def make_pool(self, name, kind, **settings):
         body = {"kind": kind, **settings}
         return self.request("PUT", f"/v1/pools/{name}", body).expect(201).json

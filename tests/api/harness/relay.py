@@ -1,4 +1,4 @@
-"""The network between a server and its PostgreSQL, for a test to count on and to break."""
+"""The network to a PostgreSQL or to a server, for a test to count on and to break."""
 
 import select
 import socket
@@ -8,12 +8,16 @@ from urllib.parse import urlsplit
 
 
 class Relay:
-    """`url` leads through it to the store. `round_trips` counts the replies that were asked for."""
+    """`url` leads through it to the target. `round_trips` counts the replies that were asked for.
 
-    def __init__(self, store):
-        self._port = urlsplit(store).port
+    With `follow`, it leads to wherever that server listens at the time.
+    """
+
+    def __init__(self, target, follow=None):
+        self._port, self._followed = urlsplit(target).port, follow
+        self._clients = set()
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = store.replace(f":{self._port}/", f":{self._listener.getsockname()[1]}/")
+        self.url = target.replace(f":{self._port}/", f":{self._listener.getsockname()[1]}/")
         self.round_trips = 0
         self._flows = threading.Event()
         self._flows.set()
@@ -35,6 +39,12 @@ class Relay:
     def mend(self):
         self._flows.set()
 
+    def cut(self):
+        """Ends the connections that are open."""
+        for client in self._clients.copy():
+            with suppress(OSError):
+                client.shutdown(socket.SHUT_RDWR)
+
     def hang_up_after(self, text):
         """Passes on the next request that holds the text, but cuts its sender off first."""
         self._fatal_request = text.encode()
@@ -53,8 +63,17 @@ class Relay:
                 client, _ = self._listener.accept()
                 threading.Thread(target=self._carry, args=[client], daemon=True).start()
 
+    def _connect(self):
+        server = self._followed
+        # While it is down, its last port may be another test's.
+        if server and not (server.process and f"{server.url}\n" in server.stdout):
+            raise ConnectionRefusedError
+        port = urlsplit(server.url).port if server else self._port
+        return socket.create_connection(("127.0.0.1", port))
+
     def _carry(self, client):
-        with suppress(OSError), client, socket.create_connection(("127.0.0.1", self._port)) as far:
+        self._clients.add(client)
+        with suppress(OSError), client, self._connect() as far:
             ends = select.poll()
             for end in client, far:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

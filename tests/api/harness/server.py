@@ -3,7 +3,9 @@
 import os
 import re
 import signal
+import struct
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from .api import Api
@@ -36,19 +38,18 @@ def run_program(home, *arguments, env=None):
     return done
 
 
-class Server:
-    """`duewheel serve`. Keyword arguments are flags: True is a bare one, None leaves one out."""
+class Program:
+    """A subcommand that stays. Among `flags`, True is a bare one, and None leaves one out."""
 
-    def __init__(self, home, env=None, **flags):
+    subcommand = None
+
+    def __init__(self, home, env, flags):
         self.home = Path(home)
         self.home.mkdir(exist_ok=True)
         self.data = Path(flags.get("data") or self.home / "data")
-        self.store = self.data / "duewheel.db"
         self.env = env or {}
-        self.flags = {"listen": "127.0.0.1:0", "data": self.data, "allow_commands": True,
-                      "shutdown_grace": "2s", "store": default_store(self.data), **flags}
-        self.process = self.url = self.address = self.token = None
-        self.api = Api(self)
+        self.flags = {"data": self.data, "shutdown_grace": "2s", **flags}
+        self.process = None
         (self.home / "stderr").touch()
 
     @property
@@ -60,6 +61,10 @@ class Server:
         """Of all its lives so far."""
         return (self.home / "stderr").read_text(errors="replace")
 
+    def spools(self):
+        """The files of commands that run, or whose results are not stored yet."""
+        return list(self.data.glob("**/commands/*"))
+
     def launch(self):
         """Does not wait for it to be ready."""
         with open(self.home / "stdout", "w") as out, open(self.home / "stderr", "a") as err:
@@ -67,26 +72,11 @@ class Server:
                 [binary(), *self._arguments()], env=environment(self.home, self.env),
                 cwd=self.home, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
 
-    def start(self, **flags):
-        self.flags.update(flags)
-        self.launch()
-        self.url, self.address = eventually(self._ready_line).groups()
-        token_file = self.data / "token"
-        self.token = token_file.read_text().strip() if token_file.exists() else None
-        return self
-
     def failed_start(self):
         """What it says when it refuses to start."""
         done = run_program(self.home, *self._arguments(), env=self.env)
         assert done.returncode != 0 and "listening" not in done.stdout
         return done.stderr
-
-    def check(self):
-        return run_program(self.home, "check", "--data", self.data)
-
-    def assert_sound(self):
-        done = self.check()
-        assert done.returncode == 0, done.stdout + done.stderr
 
     def signal(self, number=signal.SIGTERM):
         self.process.send_signal(number)
@@ -97,7 +87,6 @@ class Server:
         finally:
             self.process.kill()
             ended, self.process = self.process.wait(), None
-            self.api.close()
         assert not _SANITIZER_REPORT.search(self.stderr), self.stderr
         assert ended == status, self.stderr
 
@@ -126,14 +115,55 @@ class Server:
             if self.process:
                 self.stop()
         finally:
-            print(f"stderr of the server in {self.home}:\n{self.stderr[-20_000:]}")
+            self._end_commands()
+            print(f"stderr in {self.home}:\n{self.stderr[-20_000:]}")
+
+    def _end_commands(self):
+        """They would outlive the test. A spool starts with the time at which to kill its own."""
+        for path in self.spools():
+            with suppress(OSError), open(path, "r+b") as spool:
+                spool.write(struct.pack("q", 1))
 
     def _arguments(self):
-        arguments = ["serve"]
+        arguments = [self.subcommand]
         for name, value in self.flags.items():
             if value is not None:
                 arguments += ["--" + name.replace("_", "-")] + [str(value)] * (value is not True)
         return arguments
+
+
+class Server(Program):
+    """Keyword arguments are its flags."""
+
+    subcommand = "serve"
+
+    def __init__(self, home, env=None, **flags):
+        super().__init__(home, env, {"listen": "127.0.0.1:0", "allow_commands": True, **flags})
+        self.flags.setdefault("store", default_store(self.data))
+        self.store = self.data / "duewheel.db"
+        self.url = self.address = self.token = None
+        self.api = Api(self)
+
+    def start(self, **flags):
+        self.flags.update(flags)
+        self.launch()
+        self.url, self.address = eventually(self._ready_line).groups()
+        token_file = self.data / "token"
+        self.token = token_file.read_text().strip() if token_file.exists() else None
+        return self
+
+    def check(self):
+        return run_program(self.home, "check", "--data", self.data)
+
+    def assert_sound(self):
+        done = self.check()
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def await_exit(self, status=0):
+        try:
+            super().await_exit(status)
+        finally:
+            self.api.close()
 
     def _ready_line(self):
         assert self.process.poll() is None, f"it exited at start: {self.stderr}"

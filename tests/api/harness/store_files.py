@@ -1,7 +1,8 @@
 """The store's files, as an operator or an accident gets at them."""
 
+import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 PAGE = 4096
 MIB = 2**20
@@ -16,6 +17,15 @@ def run_sql(path, statement):
 
 def store_bytes(server):
     return sum(path.stat().st_size for path in server.data.glob("duewheel.db*"))
+
+
+def traces(server, pattern=rb"PRIVATE"):
+    """How often it is in each file that has it."""
+    counts = {}
+    for path in server.data.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            counts[path.name] = len(re.findall(pattern, path.read_bytes()))
+    return {name: count for name, count in counts.items() if count}
 
 
 def store_files(server):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from rows import delivery, intake, isolation, neighbours, storage, timing
+from rows import agents, delivery, intake, isolation, neighbours, storage, timing
 from rows.row import Contender, Figures, Row, Trial, afresh, on
 from rows.timers import timers
 from systems.beanstalkd import Beanstalkd
@@ -66,6 +66,13 @@ ROWS = {
         OURS: on(Duewheel, delivery.commands),
         "bare posix_spawn": afresh(delivery.bare_spawn),
     }),
+    "agent": Row("commands due at 100 a second, through an agent", 1_000, {
+        OURS: on(Duewheel, agents.lateness("hosts")),
+        "on the server": on(Duewheel, agents.lateness("commands")),
+    }),
+    "idle-agents": Row("agents with nothing to do", 500, {
+        OURS: on(Duewheel, agents.idle),
+    }, rounds=1),
     "https": Row("webhooks over HTTPS, due at one instant", 20_000, {
         OURS: on(Duewheel, delivery.burst_over_tls),
         "BullMQ": on(BullMQ, delivery.burst_over_tls),

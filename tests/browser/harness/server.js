@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -40,6 +40,14 @@ export class Server {
     this.url = `http://${this.address}/`;
     this.token = readFileSync(join(data, 'token'), 'utf8').trim();
     return this;
+  }
+
+  /** Runs a line that starts `duewheel`. It ends with the server, at the latest. */
+  runInShell(line) {
+    const env = { ...process.env, HOME: this.home, PATH: `${dirname(resolve(process.env.DUEWHEEL_BINARY))}:/usr/bin` };
+    const child = spawn('/bin/sh', ['-c', `exec env ${line}`], { env, stdio: 'ignore' });
+    this.exit.then(() => child.kill('SIGKILL'));
+    return child;
   }
 
   async crash() {

@@ -16,8 +16,8 @@ const LISTED_MAX = 500;
 
 /** @param {string} draft @param {boolean} isDry @returns {Promise<SetChanges>} */
 function putSet(draft, isDry) {
-  const { name, crontab, timezone, paused, system } = JSON.parse(draft);
-  const query = { format: system ? 'system-crontab' : 'crontab', timezone, paused, dry_run: isDry };
+  const { name, crontab, timezone, pool, paused, system } = JSON.parse(draft);
+  const query = { format: system ? 'system-crontab' : 'crontab', timezone, pool, paused, dry_run: isDry };
   return send('PUT', path`sets/${name}`, { query, body: `${crontab}\n` });
 }
 
@@ -84,6 +84,7 @@ export function crontabPage({ signal }) {
     const fields = padded(
       form.field('/crontab', 'Lines', { codec: text, rows: 12, isCode: true, placeholder: '30 2 * * * backup.sh' }),
       row(form.field('/name', 'Name of the set'), zoneField(form)),
+      form.field('/pool', 'Pool', { placeholder: 'commands', hint: 'A remote pool runs the lines on its agent.' }),
       form.checkbox('/system', 'Each line names a user, as in /etc/crontab'),
       form.checkbox('/paused', 'Leave the jobs paused'));
     render(element, pair(

@@ -93,7 +93,7 @@ function editor(signal, { title, definition, pools, stored }) {
 /** A token that is limited to pools may not have the default one. @param {Pool[]} pools */
 function firstDraft(pools) {
   const pool = ownPools() ? pools[0] : undefined;
-  const action = pool?.kind === 'external' ? { task: {} } : { http: '' };
+  const action = { external: { task: {} }, remote: { command: '' } }[pool?.kind ?? ''] ?? { http: '' };
   return JSON.stringify({ cron: '0 9 * * *', timezone: viewerZone, ...action, pool: pool?.name });
 }
 

@@ -8,6 +8,7 @@ import { badge, limitsInWords, state } from '../../ui/state.js';
 import { table } from '../../ui/table.js';
 import { countdown, elapsed } from '../../ui/time.js';
 import { poolActions } from './actions.js';
+import { agents } from './agents.js';
 import { keys } from './keys.js';
 
 const QUEUE_LENGTH = 10;
@@ -97,7 +98,7 @@ export const poolPage = ({ name, signal }) =>
     counts(pool),
     columns(
       pool.held_keys.length
-        ? [keys(pool), workers(pool), queue(pool, runs)]
-        : [workers(pool), queue(pool, runs), keys(pool)],
+        ? [keys(pool), agents(pool), workers(pool), queue(pool, runs)]
+        : [agents(pool), workers(pool), queue(pool, runs), keys(pool)],
       [settings(pool), sizing(pool)]),
   ], name);

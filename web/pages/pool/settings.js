@@ -19,6 +19,7 @@ const KINDS = {
   single: { label: 'Single: strictly in order', sizes: [] },
   immediate: { label: 'Immediate: webhooks on one event loop', sizes: ['max'] },
   external: { label: 'External: your own workers', sizes: ['max'] },
+  remote: { label: 'Remote: commands on agents', sizes: ['max'] },
 };
 /** @type {Record<string, string>} */
 const ALIASES = { scheduled: 'fixed', elastic: 'cached' };

@@ -10,7 +10,7 @@ import { COMMAND, HTTP, actionFields, commandField, urlField } from '../editor/a
 
 /** @typedef {import('../../ui/form.js').Form} Form */
 
-const USUAL_EVENTS = ['failed', 'failing', 'skipped', 'late', 'paused', 'recovered'];
+const USUAL_EVENTS = ['failed', 'failing', 'skipped', 'late', 'silent', 'paused', 'recovered'];
 const EVENTS = [...USUAL_EVENTS, 'slow', 'succeeded', 'output'];
 const FORMATS = ['json', 'slack', 'discord', 'teams', 'google_chat', 'telegram', 'ntfy'];
 
@@ -57,6 +57,7 @@ const timing = (form) =>
     row(
       form.field('/failing_after', 'Failing after', { placeholder: '2m' }),
       form.field('/late_after', 'Late after', { placeholder: '1m' }),
+      form.field('/silent_after', 'Silent after', { placeholder: '1m' }),
       form.field('/slow_after', 'Slow after')),
     row(
       form.field('/after_failures', 'Failed runs in a row', { codec: number, placeholder: '1' }),

@@ -17,6 +17,7 @@ const ROLES = [
   ['read', 'Read: sees jobs, runs and pools, but no credentials'],
   ['write', 'Write: also changes jobs, but no commands'],
   ['worker', 'Worker: only leases tasks'],
+  ['agent', 'Agent: runs the commands of its remote pools'],
   ['metrics', 'Metrics: only reads /metrics'],
   ['admin', 'Admin: does everything'],
 ];
