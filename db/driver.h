@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* The most columns that a statement may select. */
-#define DW_COLUMNS_MAX 56
+#define DW_COLUMNS_MAX 64
 /* How many connections a driver lends at once. */
 #define DW_READERS (DW_SCANS_MAX + 1)
 

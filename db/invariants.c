@@ -26,19 +26,20 @@ static const struct {
     { "runs whose action is missing", "purge their jobs, or " RESTORE,
       "SELECT count(*) FROM run WHERE spec_id NOT IN (SELECT id FROM spec)" },
     { "runs whose job is missing", RESTORE,
-      "SELECT count(*) FROM run WHERE job_id NOT IN (SELECT id FROM job)" },
+      "SELECT count(*) FROM run WHERE parent_id = 0 AND job_id NOT IN (SELECT id FROM job)" },
     { "attempts whose run is missing", RESTORE,
       "SELECT count(*) FROM attempt WHERE run_id NOT IN (SELECT id FROM run)" },
     { "labels whose job is missing", RESTORE,
       "SELECT count(*) FROM label WHERE job_id NOT IN (SELECT id FROM job)" },
     { "jobs that have lost or gained runs", RESTORE,
       "SELECT count(*) FROM job"
-      " WHERE record_count <> (SELECT count(*) FROM run WHERE job_id = job.id)" },
+      " WHERE record_count <> (SELECT count(*) FROM run WHERE job_id = job.id AND parent_id = 0)" },
     { "counts by pool and state that differ from the rows", RESTORE,
       "SELECT count(*) FROM (SELECT 1 FROM ("
       "  SELECT pool, subject, state, -count AS n FROM tally WHERE subject <= 1"
       "  UNION ALL SELECT pool, 0, state, count(*) FROM job WHERE is_alert = 0 GROUP BY pool, state"
-      "  UNION ALL SELECT pool, 1, state, count(*) FROM run GROUP BY pool, state) AS counted"
+      "  UNION ALL SELECT pool, 1, state, count(*) FROM run WHERE parent_id = 0"
+      " GROUP BY pool, state) AS counted"
       " GROUP BY pool, subject, state HAVING sum(n) <> 0) AS wrong" },
 };
 

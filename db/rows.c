@@ -64,6 +64,8 @@ static const dw_column job_columns[] = {
     { JOB(resume_at_ms), .null_is = DW_NEVER_MS },
     { JOB(ping_key) },
     { JOB(pinged_at_ms), .null_is = DW_UNSET_MS },
+    { JOB(leaders) },
+    { JOB(followers) },
     { JOB(metrics) },
     { JOB(last_success_ms), .null_is = DW_UNSET_MS, .is_busy = true },
     { JOB(last_duration_ms), .null_is = DW_UNSET_MS, .is_busy = true },
@@ -138,6 +140,16 @@ static const dw_column run_columns[] = {
     { RUN(silent_since_ms), .null_is = DW_UNSET_MS },
     { RUN(agent) },
     { RUN(agent_id) },
+    { RUN(parent_id), .is_fixed = true },
+    { RUN(item), .is_fixed = true },
+    { RUN(item_counts) },
+    { RUN(resumed_at_ms), .null_is = DW_UNSET_MS },
+    { RUN(failed_step) },
+    { RUN(failed_error) },
+    { RUN(has_stopped) },
+    { RUN(passes) },
+    { RUN(lease_key) },
+    { RUN(has_answer) },
     { RUN(is_heartbeat) },
 };
 
@@ -235,10 +247,11 @@ static void compose_schema(void)
         dw_sql_intern("SELECT %s FROM attempt WHERE run_id = $1 ORDER BY number DESC LIMIT %d",
                       schema.attempt.selection, DW_ATTEMPTS_KEPT);
     schema.outlines_sql = dw_sql_intern(
-        "SELECT %s FROM run WHERE id < $1 ORDER BY id DESC LIMIT $2", schema.outline.selection);
-    schema.job_outlines_sql = dw_sql_intern(
-        "SELECT %s FROM run WHERE job_id = $1 ORDER BY due_at_ms DESC, id DESC LIMIT $2",
+        "SELECT %s FROM run WHERE id < $1 AND parent_id = 0 ORDER BY id DESC LIMIT $2",
         schema.outline.selection);
+    schema.job_outlines_sql = dw_sql_intern("SELECT %s FROM run WHERE " DW_RUN_IS_OF_JOB(
+                                                "$1") " ORDER BY due_at_ms DESC, id DESC LIMIT $2",
+                                            schema.outline.selection);
 }
 
 const dw_schema *dw_tables(void)

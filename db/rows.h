@@ -12,6 +12,8 @@
 /* It names the final states, so a new state is open without a change to the index run_open. */
 #define DW_RUN_IS_OPEN "(run.state NOT BETWEEN 3 AND 6)"
 #define DW_RUN_HAS_FAILED "run.state = 4"
+#define DW_RUN_IS_OF_JOB(id) "run.job_id = " id " AND run.parent_id = 0"
+#define DW_RUN_IS_ITEM_OF(id) "run.parent_id = " id " AND run.parent_id > 0"
 #define DW_RUN_IS_SKIP "run.state = 6"
 #define DW_ATTEMPT_HAS_FAILED "attempt.outcome <> 1"
 G_STATIC_ASSERT(DW_REASON_SUCCEEDED == 1);

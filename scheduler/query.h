@@ -78,6 +78,17 @@ DW_CHECKED dw_status dw_query_runs(dw_query *query, const dw_grant *viewer,
 DW_CHECKED dw_status dw_query_open_runs(dw_query *query, const dw_grant *viewer,
                                         const dw_run_filter *filter, dw_page *page,
                                         dw_run_visitor visit, void *context, dw_error *err);
+typedef struct {
+    dw_run_ref parent;
+    int step;        /* 0 for any. */
+    unsigned states; /* As for runs. */
+} dw_item_filter;
+
+/* In the order of their steps and lists. No other list has items. */
+DW_CHECKED dw_status dw_query_items(dw_query *query, const dw_grant *viewer, dw_item_filter filter,
+                                    dw_page *page, dw_run_visitor visit, void *context,
+                                    dw_error *err);
+
 /* For the server itself: the newest records whose ids are below end_id. An outline is a run with
  * only its id, nonce, state, reason, trigger, pool, count, jitter, and the times at which it was
  * due, started and finished. */

@@ -4,9 +4,6 @@
 #include "scheduler/model/action.h"
 #include "scheduler/model/result.h"
 
-/* It is written to the store in one piece, and all other writes wait for that. */
-#define DW_LARGE_HANDOVER_MAX (16 * DW_MIB)
-
 typedef struct dw_launch dw_launch;
 
 /* One attempt whose claim is stored. The engine owns it and lends it to the runner, which calls
@@ -23,9 +20,9 @@ struct dw_launch {
     bool at_most_once;    /* It is never tried again, so it should not risk an idle connection. */
     bool may_be_repeated; /* Another node would start it again if this one were lost. */
     bool wants_handover;  /* A later step takes this one's reply or stdout. */
-    bool needs_whole_handover;  /* That step cannot run without all of it. */
-    bool allows_large_handover; /* It may be as large as DW_LARGE_HANDOVER_MAX. */
-    bool public_only;           /* The request may go only to a public address. */
+    bool needs_whole_handover; /* That step cannot run without all of it. */
+    size_t large_handover_max; /* 0 for the usual limit. */
+    bool public_only;          /* The request may go only to a public address. */
 
     bool outlives_server; /* A command that goes on when the server ends. */
     bool is_adopted;      /* Such a command of an earlier server. It is only waited for. */
@@ -35,8 +32,9 @@ struct dw_launch {
     GBytes *const *signing_keys;
 
     const char *job_name, *run_name, *webhook_id;
-    const char *lease_name; /* Empty unless it is a command. */
-    const char *zone_name;  /* NULL for the zone of the machine that runs it. */
+    const char *lease_name;   /* Empty unless it is a command. */
+    const char *secret_lease; /* NULL unless it may finish later. */
+    const char *zone_name;    /* NULL for the zone of the machine that runs it. */
     int64_t due_at_ms;
 
     dw_result result; /* The runner fills it before it reports. */

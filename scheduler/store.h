@@ -228,6 +228,26 @@ DW_CHECKED dw_status dw_store_first_records(dw_store *store, int64_t job_id, int
 /* Appends, as int64_t, the ids of the alerts' runs that tell of the job. */
 DW_CHECKED dw_status dw_store_messages(dw_store *store, int64_t job_id, GArray *ids, dw_error *err);
 
+/* A run's items with ids above after_id, by rising id, which is the order of their list. */
+typedef struct {
+    int64_t parent_id;
+    int step; /* 0 for all. */
+    int64_t after_id;
+    int limit;
+} dw_item_range;
+
+typedef struct {
+    int64_t id;
+    dw_run_state state;
+    dw_input output; /* What it hands on. */
+} dw_item_result;
+
+/* These append int64_t and dw_item_result. A cancelled item counts as failed. */
+DW_CHECKED dw_status dw_store_item_ids(dw_store *store, dw_item_range range, bool failed_only,
+                                       GArray *ids, dw_error *err);
+DW_CHECKED dw_status dw_store_item_results(dw_store *store, dw_item_range range, GArray *results,
+                                           dw_error *err);
+
 static inline void dw_receipt_free(dw_receipt *receipt)
 {
     g_free(receipt->key);

@@ -2,6 +2,7 @@
 #include "cli/shared_flags.h"
 #include "cli/subcommand.h"
 #include "scheduler/loop/clocks.h"
+#include "scheduler/model/follows.h"
 #include "scheduler/time/describe.h"
 #include "scheduler/time/duration.h"
 #include "server/process/process.h"
@@ -72,7 +73,7 @@ static void print_job(const dw_set *set, size_t index)
 {
     g_auto(dw_submission) job = dw_set_job(set, index);
     dw_schedule schedule = dw_set_schedule_of(set, &job);
-    g_autofree char *summary = dw_schedule_describe(&schedule);
+    g_autofree char *summary = dw_describe_timing(job.spec, &schedule);
     printf("%s  %s", job.name, summary);
     if (dw_is_crontab(set->terms.format))
         print_crontab_line(&job, summary);

@@ -132,6 +132,25 @@ ALTER TABLE run ADD silent_since_ms INTEGER;
 ALTER TABLE run ADD agent TEXT;
 ALTER TABLE run ADD agent_id TEXT;
 
+ALTER TABLE run ADD resumed_at_ms INTEGER;
+ALTER TABLE run ADD failed_step INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE run ADD failed_error TEXT;
+ALTER TABLE run ADD has_stopped INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE run ADD passes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE run ADD lease_key TEXT;
+ALTER TABLE run ADD has_answer INTEGER NOT NULL DEFAULT 0;
+
+/* Items are runs with a parent. The job's index keeps them apart from its history. */
+ALTER TABLE run ADD parent_id INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE run ADD item INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE run ADD item_counts TEXT;
+DROP INDEX run_by_job;
+CREATE INDEX run_by_job ON run (job_id, parent_id, due_at_ms);
+CREATE INDEX run_by_parent ON run (parent_id, id) WHERE parent_id > 0;
+
+ALTER TABLE job ADD leaders TEXT;
+ALTER TABLE job ADD followers TEXT;
+
 /* The repeating jobs of sets have metrics of their own. */
 ALTER TABLE job ADD metrics INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE job ADD last_success_ms INTEGER;

@@ -4,6 +4,7 @@
 #include "db/query/lookup.h"
 #include "db/query/page.h"
 #include "db/query/page_rows.h"
+#include "scheduler/model/item_counts.h"
 
 #define ITS_JOB "SELECT 1 FROM job WHERE job.id = run.job_id"
 
@@ -37,6 +38,7 @@ static dw_status search_runs(dw_search *search, const dw_grant *viewer, const dw
     if (filter->until_ms != DW_NEVER_MS)
         dw_search_where(search, "run.due_at_ms <= $%d",
                         dw_search_bind(search, dw_integer(filter->until_ms)));
+    dw_search_where(search, "run.parent_id = 0");
     DW_TRY(dw_search_runs_within(search, viewer, err));
     DW_TRY(dw_search_labels(search, filter->labels, NULL, err));
     if (filter->dead_letters_only)
@@ -120,6 +122,33 @@ dw_status dw_query_open_runs(dw_query *query, const dw_grant *viewer, const dw_r
     return list_runs(query, viewer, &open, &oldest_due_first, page, visit, context, err);
 }
 
+dw_status dw_query_items(dw_query *query, const dw_grant *viewer, dw_item_filter filter,
+                         dw_page *page, dw_run_visitor visit, void *context, dw_error *err)
+{
+    static const dw_order as_listed = { .tag = 'i', .id = "run.id" };
+    g_auto(dw_snapshot) snapshot = { 0 };
+    DW_TRY(dw_snapshot_take_for_scan(query, page->patience, &snapshot, err));
+    g_autoptr(dw_run) parent = NULL;
+    DW_TRY(dw_require_run(snapshot.reader, viewer, filter.parent, &parent, err));
+    g_autoptr(GString) steps = g_string_new("1 = 0");
+    for (int step = 1; step <= DW_STEPS_MAX; step++) {
+        dw_item_counts counts = dw_item_counts_at(parent, step);
+        if (counts.step && (!filter.step || filter.step == step))
+            g_string_append_printf(steps,
+                                   " OR (run.step = %d AND run.id + 0 > %" G_GINT64_FORMAT ")",
+                                   step, counts.after_id);
+    }
+    g_auto(dw_search) search = dw_search_in(snapshot.reader, "run");
+    dw_search_where(&search,
+                    DW_RUN_IS_ITEM_OF("$%d") " AND (%s) AND (%u >> CAST(run.state AS int)) & 1 = 1",
+                    dw_search_bind(&search, dw_integer(parent->id)), steps->str,
+                    filter.states ?: (1U << DW_RUN_STATES) - 1);
+    g_auto(dw_page_rows) rows = dw_page_rows_on(query->driver, snapshot.reader);
+    listing list = { &rows, visit, context };
+    return dw_search_page(&search, &as_listed, page, (dw_page_items){ begin_runs, show_run, &list },
+                          err);
+}
+
 typedef struct {
     dw_outline_visitor visit;
     void *context;
@@ -181,8 +210,9 @@ dw_status dw_query_last_run(dw_query *query, const dw_grant *viewer, const char 
     DW_TRY(dw_snapshot_take(query, &snapshot, err));
     g_autoptr(dw_job) job = NULL;
     DW_TRY(dw_require_job(snapshot.reader, viewer, job_name, &job, err));
-    const char *sql = "SELECT id, nonce FROM run WHERE job_id = $1 AND attempt >= $2"
-                      " ORDER BY due_at_ms DESC, id DESC LIMIT 1";
+    const char *sql = "SELECT id, nonce FROM run WHERE " DW_RUN_IS_OF_JOB(
+        "$1") " AND attempt >= $2"
+              " ORDER BY due_at_ms DESC, id DESC LIMIT 1";
     *ref = (dw_run_ref){ 0 };
     DW_TRY(dw_sql_each(snapshot.reader, DW_SQL(sql, dw_integer(job->id), dw_integer(started_only)),
                        take_ref, ref, err));

@@ -23,13 +23,15 @@ static bool sort_job(const dw_value *row, void *context)
 #define KEEP "coalesce(job.keep_ms, $2)"
 /* Each of these two walks the job's index from its oldest record, and stops when it knows. */
 #define JOB_HAS_OLD_RECORD                                                                         \
-    "(SELECT 1 FROM run WHERE job_id = job.id AND due_at_ms <= $1 - " KEEP                         \
-    " AND run.id <> job.last_run_id AND NOT " DW_RUN_IS_OPEN                                       \
-    " AND ($1 - finished_at_ms) / CASE WHEN " DW_RUN_HAS_FAILED " THEN $3 ELSE 1 END >= " KEEP     \
-    " ORDER BY due_at_ms LIMIT 1) IS NOT NULL"
+    "(SELECT 1 FROM run WHERE " DW_RUN_IS_OF_JOB(                                                  \
+        "job.id") " AND due_at_ms <= $1 - " KEEP                                                   \
+                  " AND run.id <> job.last_run_id AND NOT " DW_RUN_IS_OPEN                         \
+                  " AND ($1 - finished_at_ms) / CASE WHEN " DW_RUN_HAS_FAILED                      \
+                  " THEN $3 ELSE 1 END >= " KEEP " ORDER BY due_at_ms LIMIT 1) IS NOT NULL"
 #define JOB_HAS_FINISHED_OVER(count)                                                               \
-    "(SELECT 1 FROM run WHERE job_id = job.id AND NOT " DW_RUN_IS_OPEN                             \
-    " ORDER BY due_at_ms LIMIT 1 OFFSET " count ") IS NOT NULL"
+    "(SELECT 1 FROM run WHERE " DW_RUN_IS_OF_JOB(                                                  \
+        "job.id") " AND NOT " DW_RUN_IS_OPEN " ORDER BY due_at_ms LIMIT 1 OFFSET " count           \
+                  ") IS NOT NULL"
 /* $4 and $5 are the least and the most records that a job keeps. */
 /* clang-format off */
 #define JOB_MAY_HAVE_SPENT_RECORDS                                                                 \
@@ -124,13 +126,15 @@ dw_status dw_query_spent_runs(dw_query *query, const dw_retention *retention, in
         .ids = ids,
     };
     if (job->record_count > retention->records_max)
-        DW_TRY(dw_sql_each(snapshot.reader,
-                           DW_SQL("SELECT " CLASS_OF_RUN ", count(*) FROM run WHERE job_id = $1"
-                                  " AND NOT " DW_RUN_IS_OPEN " GROUP BY 1",
-                                  dw_integer(job_id)),
-                           count_class, &trim, err));
-    const char *sql = "SELECT id, due_at_ms, finished_at_ms, " CLASS_OF_RUN " FROM run"
-                      " WHERE job_id = $1 AND NOT " DW_RUN_IS_OPEN " ORDER BY due_at_ms, id";
+        DW_TRY(
+            dw_sql_each(snapshot.reader,
+                        DW_SQL("SELECT " CLASS_OF_RUN ", count(*) FROM run WHERE " DW_RUN_IS_OF_JOB(
+                                   "$1") " AND NOT " DW_RUN_IS_OPEN " GROUP BY 1",
+                               dw_integer(job_id)),
+                        count_class, &trim, err));
+    const char *sql =
+        "SELECT id, due_at_ms, finished_at_ms, " CLASS_OF_RUN " FROM run"
+        " WHERE " DW_RUN_IS_OF_JOB("$1") " AND NOT " DW_RUN_IS_OPEN " ORDER BY due_at_ms, id";
     guint earlier = ids->len;
     DW_TRY(
         dw_sql_each(snapshot.reader, DW_SQL(sql, dw_integer(job_id)), consider_record, &trim, err));

@@ -78,10 +78,13 @@ dw_status dw_store_receipt(dw_store *store, const char *key, dw_receipt **receip
 dw_status dw_store_records(dw_store *store, int64_t job_id, int64_t from_ms, int64_t through_ms,
                            bool runs_only, GArray *ids, dw_error *err)
 {
-    const char *runs = "SELECT id FROM run WHERE job_id = $1 AND due_at_ms BETWEEN $2 AND $3"
-                       " AND NOT " DW_RUN_IS_SKIP " ORDER BY due_at_ms, id";
-    const char *records = "SELECT id FROM run WHERE job_id = $1 AND through_ms >= $2"
-                          " AND due_at_ms <= $3 ORDER BY due_at_ms, id";
+    const char *runs =
+        "SELECT id FROM run WHERE " DW_RUN_IS_OF_JOB("$1") " AND due_at_ms BETWEEN $2 AND $3"
+                                                           " AND NOT " DW_RUN_IS_SKIP
+                                                           " ORDER BY due_at_ms, id";
+    const char *records = "SELECT id FROM run WHERE " DW_RUN_IS_OF_JOB(
+        "$1") " AND through_ms >= $2"
+              " AND due_at_ms <= $3 ORDER BY due_at_ms, id";
     return dw_sql_ids(store->writer,
                       DW_SQL(runs_only ? runs : records, dw_integer(job_id), dw_integer(from_ms),
                              dw_integer(through_ms)),
@@ -91,7 +94,8 @@ dw_status dw_store_records(dw_store *store, int64_t job_id, int64_t from_ms, int
 dw_status dw_store_first_records(dw_store *store, int64_t job_id, int limit, GArray *ids,
                                  dw_error *err)
 {
-    const char *sql = "SELECT id FROM run WHERE job_id = $1 ORDER BY due_at_ms LIMIT $2";
+    const char *sql =
+        "SELECT id FROM run WHERE " DW_RUN_IS_OF_JOB("$1") " ORDER BY due_at_ms LIMIT $2";
     return dw_sql_ids(store->writer, DW_SQL(sql, dw_integer(job_id), dw_integer(limit)), ids, err);
 }
 
@@ -99,4 +103,40 @@ dw_status dw_store_messages(dw_store *store, int64_t job_id, GArray *ids, dw_err
 {
     const char *sql = "SELECT id FROM run WHERE about_job_id = $1 ORDER BY id";
     return dw_sql_ids(store->writer, DW_SQL(sql, dw_integer(job_id)), ids, err);
+}
+
+#define IS_IN_RANGE DW_RUN_IS_ITEM_OF("$1") " AND $2 IN (0, run.step) AND run.id > $3"
+#define RANGE_SQL(sql, range)                                                                      \
+    DW_SQL(sql " ORDER BY run.id LIMIT $4", dw_integer((range).parent_id),                         \
+           dw_integer((range).step), dw_integer((range).after_id), dw_integer((range).limit))
+
+dw_status dw_store_item_ids(dw_store *store, dw_item_range range, bool failed_only, GArray *ids,
+                            dw_error *err)
+{
+    G_STATIC_ASSERT(DW_RUN_FAILED == 4 && DW_RUN_CANCELLED == 5);
+    return dw_sql_ids(
+        store->writer,
+        failed_only ? RANGE_SQL("SELECT id FROM run WHERE state IN (4, 5) AND " IS_IN_RANGE, range)
+                    : RANGE_SQL("SELECT id FROM run WHERE " IS_IN_RANGE, range),
+        ids, err);
+}
+
+static bool take_item_result(const dw_value *row, void *results)
+{
+    dw_item_result result = { row[4].integer, .state = (dw_run_state)row[5].integer };
+    take_input(row, &result.output);
+    g_array_append_val(results, result);
+    return true;
+}
+
+dw_status dw_store_item_results(dw_store *store, dw_item_range range, GArray *results,
+                                dw_error *err)
+{
+    return dw_sql_each(
+        store->writer,
+        RANGE_SQL("SELECT bytes, is_sealed, is_cut, secret_names, run.id, run.state FROM run"
+                  " LEFT JOIN input ON input.run_id = run.id AND input.step = run.step + 1"
+                  " WHERE " IS_IN_RANGE,
+                  range),
+        take_item_result, results, err);
 }

@@ -92,7 +92,7 @@ static bool keep_body(void *owner, const void *bytes, size_t length)
 {
     dw_transfer *transfer = owner;
     const dw_launch *launch = transfer->flight->launch;
-    size_t limit = launch->allows_large_handover ? DW_LARGE_HANDOVER_MAX : MAX_REPLY_SIZE;
+    size_t limit = launch->large_handover_max ?: MAX_REPLY_SIZE;
     size_t taken = MIN(length, limit - transfer->reply_length);
     size_t shown = MIN(taken, MAX_REPLY_SIZE - MIN(transfer->reply_length, MAX_REPLY_SIZE));
     if (shown > 0 && !transfer->is_opaque)

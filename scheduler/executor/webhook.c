@@ -128,6 +128,8 @@ static void add_headers(dw_webhook *webhook, const dw_launch *launch, int64_t no
     add_header(webhook, "Duewheel-Job", launch->job_name);
     add_header(webhook, "Duewheel-Due", dw_instant_format(launch->due_at_ms).text);
     add_number_header(webhook, "Duewheel-Attempt", launch->attempt);
+    if (launch->secret_lease)
+        add_header(webhook, "Duewheel-Lease", launch->secret_lease);
     if (!has_header(http, "User-Agent"))
         add_line(webhook, "User-Agent: duewheel/" DW_VERSION);
     if (!has_header(http, "Content-Type"))

@@ -45,7 +45,7 @@ void dw_write_order(GString *out, const dw_launch *launch)
     dw_json_close_object(out);
     write_input(out, launch);
     dw_json_bool(out, "hands_over", launch->wants_handover);
-    dw_json_bool(out, "hands_over_much", launch->allows_large_handover);
+    dw_json_int(out, "hands_over_up_to", (int64_t)launch->large_handover_max);
     dw_json_strings(out, "masked", launch->masked);
     dw_json_close_object(out);
 }
@@ -103,7 +103,7 @@ bool dw_read_order(const char *text, size_t length, dw_order *order)
     launch->timeout_ms = timeout_ms;
     launch->zone_name = json_string_value(json_object_get(tree, "timezone"));
     launch->wants_handover = json_is_true(json_object_get(tree, "hands_over"));
-    launch->allows_large_handover = json_is_true(json_object_get(tree, "hands_over_much"));
+    launch->large_handover_max = json_integer_value(json_object_get(tree, "hands_over_up_to"));
     launch->masked = order->masked = read_texts(json_object_get(tree, "masked"));
     return order->argv[0] != NULL;
 }

@@ -54,9 +54,8 @@ static void keep_for_handover(process_state *process, const uint8_t *bytes, size
 {
     if (process->handover_was_cut)
         return;
-    bool may_be_large = process->launch->allows_large_handover;
     process->handover = g_byte_array_append(process->handover ?: g_byte_array_new(), bytes, length);
-    if (process->handover->len > (may_be_large ? DW_LARGE_HANDOVER_MAX : MAX_HANDOVER_SIZE)) {
+    if (process->handover->len > (process->launch->large_handover_max ?: MAX_HANDOVER_SIZE)) {
         g_clear_pointer(&process->handover, g_byte_array_unref);
         process->handover_was_cut = true;
     }

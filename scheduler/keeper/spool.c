@@ -1,6 +1,7 @@
 #include "scheduler/keeper/spool.h"
 
 #include "scheduler/base/capture.h"
+#include "scheduler/model/item_counts.h"
 #include "scheduler/runner.h"
 
 #include <fcntl.h>
@@ -188,7 +189,7 @@ dw_spool_state dw_spool_state_of(int fd)
 static void read_handover(int fd, const stored_result *stored, dw_result *result)
 {
     GString *text = g_string_new(NULL);
-    append_from(fd, HANDOVER_AT, MIN((size_t)stored->handover_size, DW_LARGE_HANDOVER_MAX), text);
+    append_from(fd, HANDOVER_AT, MIN((size_t)stored->handover_size, DW_LIST_BYTES_MAX), text);
     result->handover_was_cut =
         (int64_t)crc32_z(0, (const uint8_t *)text->str, text->len) != stored->handover_crc;
     result->handover = g_string_free_to_bytes(text);

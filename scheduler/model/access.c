@@ -173,6 +173,11 @@ dw_status dw_check_access(const dw_actor *actor, dw_verb verb, const dw_access_f
                           dw_error *err)
 {
     DW_TRY(dw_require_grant(actor ? actor->grant : NULL, err));
+    if (facts->has_command_downstream && !may_touch_commands(actor))
+        return dw_refuse(err, DW_FORBIDDEN, "command_needs_admin",
+                         "a job with a command follows job \"%s\", so only an admin token may "
+                         "touch it",
+                         facts->job->name);
     switch (verb) {
     case DW_VERB_CHANGE:
         return check_change(actor, facts, err);

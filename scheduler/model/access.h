@@ -65,6 +65,7 @@ typedef struct {
     /* The dw_spec of the job's open runs, which may be from before an edit. It may be NULL
      * where they cannot matter. */
     const GPtrArray *open_specs;
+    bool has_command_downstream; /* A live job with a command follows it, at any distance. */
     const dw_catalog *catalog;
     GTree *secrets;
 } dw_access_facts;

@@ -73,6 +73,7 @@ typedef struct {
 typedef struct {
     dw_action_kind kind;
     dw_secret_uses secrets;
+    bool finishes_later; /* Whoever takes it on may call back with the result. */
     union {
         dw_http_action http;
         dw_command_action command;

@@ -10,7 +10,7 @@
 #define DW_AGENT_SLOTS_MAX 1000
 #define DW_AGENT_WAIT_MAX_MS (20 * DW_SECOND_MS)
 /* A report with the largest output and the largest handover, in base64. */
-#define DW_AGENT_REPORT_BYTES_MAX (24 * DW_MIB)
+#define DW_AGENT_REPORT_BYTES_MAX (96 * DW_MIB)
 
 /* Its text is interned, so it is copied by value, and names compare by address. */
 typedef struct {

@@ -58,6 +58,12 @@ void dw_view_grant_members(GString *out, const dw_grant *grant)
 {
     dw_json_string(out, "name", grant->name);
     dw_json_string(out, "role", dw_role_words[grant->role]);
+    dw_json_open_array(out, "roles");
+    for (dw_role role = 0; dw_role_words[role]; role++) {
+        if (dw_grant_has_role(grant, role))
+            dw_json_string(out, NULL, dw_role_words[role]);
+    }
+    dw_json_close_array(out);
     dw_json_strings(out, "pools", grant->pools);
     dw_json_string(out, "prefix", grant->prefix);
     dw_json_string(out, "made_by", grant->made_by);

@@ -33,12 +33,13 @@ typedef struct {
 
 typedef struct {
     char *name;
-    dw_role role;
+    dw_role role; /* The one of its roles that allows most. */
     dw_scope pools;
     char *prefix;  /* What its ids and sets' names start with, or NULL. */
     char *made_by; /* The name of the token that made it, or NULL if that is not known. */
     int64_t created_at_ms, expires_at_ms; /* DW_NEVER_MS if it does not expire. */
     dw_token_hash hash;                   /* Empty for the server's own, which is not stored. */
+    unsigned roles;                       /* A bit for each of its other roles, at least. */
     int references;
 } dw_grant;
 
@@ -63,6 +64,11 @@ dw_grant *dw_grant_load(const char *text);
 
 /* Adds all but the hash to the object that is open. */
 void dw_view_grant_members(GString *out, const dw_grant *grant);
+
+static inline bool dw_grant_has_role(const dw_grant *grant, dw_role role)
+{
+    return grant->role == role || grant->roles >> role & 1;
+}
 
 static inline bool dw_grant_is_stored(const dw_grant *grant)
 {

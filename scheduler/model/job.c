@@ -14,6 +14,8 @@ dw_job *dw_job_copy(const dw_job *job)
     copy->cancelled_by = g_strdup(job->cancelled_by);
     copy->reported_by = g_strdup(job->reported_by);
     copy->ping_key = g_strdup(job->ping_key);
+    copy->leaders = g_strdup(job->leaders);
+    copy->followers = g_strdup(job->followers);
     copy->calendars = NULL;
     return copy;
 }
@@ -31,6 +33,8 @@ void dw_job_clear(dw_job *job)
     g_free(job->cancelled_by);
     g_free(job->reported_by);
     g_free(job->ping_key);
+    g_free(job->leaders);
+    g_free(job->followers);
 }
 
 void dw_job_free(dw_job *job)

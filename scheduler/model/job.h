@@ -58,6 +58,8 @@ typedef struct {
     char *ping_key;       /* The secret of its ping URL; NULL unless it is a heartbeat. */
     int64_t pinged_at_ms; /* Or DW_UNSET_MS. */
 
+    char *leaders, *followers; /* Each may be NULL: see follows.h. */
+
     dw_job_metrics metrics;
     /* Each is DW_UNSET_MS until there is one, and in a one-shot without metrics. */
     int64_t last_success_ms, last_duration_ms;

@@ -79,6 +79,9 @@ dw_short_text dw_webhook_id(const dw_run *run)
         append_number(&id, "-", run->edition + 1);
     if (run->spec->has_steps)
         append_number(&id, "_", run->step);
+    const dw_step *step = dw_run_step(run);
+    if (run->passes > 0 && (step->always || step->action.finishes_later))
+        append_number(&id, "_r", run->passes);
     return id;
 }
 
@@ -98,4 +101,23 @@ bool dw_lease_name_parse(const char *name, dw_run_ref *ref, int *attempt)
         return false;
     *attempt = (int)number;
     return true;
+}
+
+dw_short_text dw_parent_name(const dw_run *item)
+{
+    return make_name("run_", item->parent_id, item->nonce);
+}
+
+dw_short_text dw_secret_lease_name(const dw_run *run)
+{
+    dw_short_text name = make_name("lsa_", run->id, 0);
+    g_strlcpy(name.text + PREFIX_LENGTH + ID_DIGITS, run->lease_key, DW_LEASE_KEY_LENGTH + 1);
+    return name;
+}
+
+bool dw_secret_lease_parse(const char *name, int64_t *run_id)
+{
+    return g_str_has_prefix(name, "lsa_") &&
+           strlen(name) == PREFIX_LENGTH + ID_DIGITS + DW_LEASE_KEY_LENGTH &&
+           read_digits(name + PREFIX_LENGTH, ID_DIGITS, run_id);
 }

@@ -15,9 +15,16 @@ typedef struct {
 dw_short_text dw_run_name(const dw_run *run);
 bool dw_run_name_parse(const char *name, dw_run_ref *ref);
 
-/* The same on each attempt of a step; another for each step and each edition. */
+/* The same on each attempt of a step; another for each step and each edition. A step with `always`,
+ * or one that finishes later, has new work to do after a retry by hand, and so gets another. */
 dw_short_text dw_webhook_id(const dw_run *run);
 
 /* A lease is one attempt of a run. */
 dw_short_text dw_lease_name(const dw_run *run);
 bool dw_lease_name_parse(const char *name, dw_run_ref *ref, int *attempt);
+
+/* That of a step which finishes later: the run's id and its `lease_key`. It needs no token. */
+dw_short_text dw_secret_lease_name(const dw_run *run);
+bool dw_secret_lease_parse(const char *name, int64_t *run_id);
+
+dw_short_text dw_parent_name(const dw_run *item);

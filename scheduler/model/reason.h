@@ -21,4 +21,5 @@ typedef enum {
     DW_REASON_MISSED,
     DW_REASON_PAUSED,
     DW_REASON_EXCEPTED,
+    DW_REASON_ITEMS,
 } dw_reason;

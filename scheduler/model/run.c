@@ -1,4 +1,5 @@
 #include "scheduler/model/run.h"
+#include "scheduler/model/item_counts.h"
 
 dw_run *dw_run_copy(const dw_run *run)
 {
@@ -14,6 +15,9 @@ dw_run *dw_run_copy(const dw_run *run)
     copy->agent = g_strdup(run->agent);
     copy->agent_id = g_strdup(run->agent_id);
     copy->error = g_strdup(run->error);
+    copy->failed_error = g_strdup(run->failed_error);
+    copy->item_counts = g_strdup(run->item_counts);
+    copy->lease_key = g_strdup(run->lease_key);
     return copy;
 }
 
@@ -30,6 +34,9 @@ void dw_run_clear(dw_run *run)
     g_free(run->agent);
     g_free(run->agent_id);
     g_free(run->error);
+    g_free(run->failed_error);
+    g_free(run->item_counts);
+    g_free(run->lease_key);
 }
 
 void dw_run_free(dw_run *run)
@@ -84,20 +91,23 @@ static dw_delay delay_since(dw_delay_kind kind, int64_t since_ms, int64_t notice
 
 dw_delay dw_run_delay(const dw_run *run)
 {
-    bool can_have_one = run->trigger != DW_TRIGGER_ALERT;
+    bool can_have_one = run->trigger != DW_TRIGGER_ALERT && !run->parent_id;
+    bool has_items = dw_run_waits_for_items(run) && dw_item_counts_at(run, run->step).step;
     bool is_held_up = can_have_one && !run->held;
     if (can_have_one && dw_run_is_silent(run))
         return delay_since(DW_DELAY_SILENT, run->silent_since_ms, run->noticed_at_ms);
-    /* The time of earlier steps counts, unless one had to be tried again. */
-    if (can_have_one && run->state == DW_RUN_RUNNING)
-        return delay_since(DW_DELAY_SLOW,
-                           run->attempt == run->step ? run->started_at_ms
-                                                     : run->attempt_started_at_ms,
-                           run->noticed_slow_at_ms);
-    if (is_held_up && run->state == DW_RUN_RETRYING && run->failing_since_ms != DW_UNSET_MS)
+    if (is_held_up && (run->state == DW_RUN_RETRYING || has_items) &&
+        run->failing_since_ms != DW_UNSET_MS)
         return delay_since(DW_DELAY_FAILING, run->failing_since_ms, run->noticed_at_ms);
+    /* The time of earlier steps counts, unless one had to be tried again. */
+    if ((can_have_one && run->state == DW_RUN_RUNNING) || (is_held_up && has_items))
+        return delay_since(DW_DELAY_SLOW,
+                           run->attempt + has_items == run->step
+                               ? MAX(run->started_at_ms, run->resumed_at_ms)
+                               : run->attempt_started_at_ms,
+                           run->noticed_slow_at_ms);
     if (is_held_up && run->state == DW_RUN_QUEUED && run->attempt == 0 &&
-        run->trigger == DW_TRIGGER_SCHEDULE)
+        (run->trigger == DW_TRIGGER_SCHEDULE || run->trigger == DW_TRIGGER_FOLLOWS))
         return delay_since(DW_DELAY_LATE, run->due_at_ms + run->jitter_ms, run->noticed_at_ms);
     return (dw_delay){ .kind = DW_NO_DELAY };
 }

@@ -13,7 +13,7 @@ typedef enum {
     DW_RUN_FAILED,
     DW_RUN_CANCELLED,
     DW_RUN_SKIPPED,
-    DW_RUN_WAITING, /* For a ping, and in no queue. */
+    DW_RUN_WAITING, /* For a ping, a step's delay or its items; it is in no queue. */
 } dw_run_state;
 
 #define DW_RUN_STATES (DW_RUN_WAITING + 1)
@@ -27,6 +27,7 @@ typedef enum {
     DW_TRIGGER_BACKFILL,
     DW_TRIGGER_START,
     DW_TRIGGER_ALERT,
+    DW_TRIGGER_FOLLOWS,
 } dw_trigger;
 
 /* What has been asked of an attempt in flight. */
@@ -37,6 +38,7 @@ typedef enum {
 } dw_stop;
 
 #define DW_NO_JOB INT64_C(-1)
+#define DW_LEASE_KEY_LENGTH 32
 
 typedef struct {
     int64_t id;    /* Rises with each run. */
@@ -55,9 +57,12 @@ typedef struct {
 
     int64_t due_at_ms;
     int64_t due_wall_ms; /* Its local time by the rules of then, or DW_NEVER_MS. */
-    int64_t jitter_ms;   /* Its age and lateness count from due_at_ms + jitter_ms. */
+    int64_t jitter_ms;   /* With its first step's delay. Lateness counts from due_at_ms + this. */
+    /* The end of its latest delay, or when an item was made; else DW_UNSET_MS. */
+    int64_t resumed_at_ms;
     /* While it is queued or retrying: the earliest start. Under a lease, or while it is silent:
-     * when that expires. In an open heartbeat: when its window closes. Else DW_NEVER_MS. */
+     * when that expires. In an open heartbeat: when its window closes. In a step's delay: when that
+     * ends. Else DW_NEVER_MS. */
     int64_t wake_at_ms;
     int64_t expires_at_ms;                 /* Nothing starts after it; or DW_NEVER_MS. */
     int64_t started_at_ms, finished_at_ms; /* DW_UNSET_MS until then. */
@@ -74,6 +79,19 @@ typedef struct {
     int interruptions;        /* Attempts cut off, which were not counted as spent. */
     int64_t failing_since_ms; /* When its first attempt failed, or DW_UNSET_MS. */
 
+    /* Once either is set, only steps with `always` are left. `reason` is that of the failure. */
+    int failed_step;
+    bool has_stopped; /* By a step's `stop_on`. */
+    char *failed_error;
+    int passes; /* How often it has been retried by hand. */
+
+    char *item_counts; /* NULL if it has never had items: see item_counts.h. */
+    int64_t parent_id; /* In an item, the run that it is a part of, whose nonce it has; else 0. */
+    int item;          /* Counts from 1. */
+
+    char *lease_key; /* The secret of a step that finishes later, once it has begun; else NULL. */
+    bool has_answer; /* That has reported a failure, and opens nothing until the next attempt. */
+
     /* When alerts last looked at its delay, so that none tells of one twice; or DW_UNSET_MS. A run
      * is slow between the times at which it is failing, so that has a time of its own. */
     int64_t noticed_at_ms, noticed_slow_at_ms;
@@ -89,7 +107,7 @@ typedef struct {
     int attempt;
     int64_t attempt_started_at_ms;
     char *worker, *node;  /* NULL unless it is running. */
-    int64_t lease_ttl_ms; /* 0 unless an outside worker has it. */
+    int64_t lease_ttl_ms; /* 0 unless an outside worker, or a webhook's receiver, has it. */
     dw_stop stop;
     bool outlives_node; /* It goes on without the node that started it, and is never taken over. */
     /* Since when such an attempt's node or agent has been out of reach; else DW_UNSET_MS. */
@@ -115,6 +133,29 @@ bool dw_run_is_open(const dw_run *run);
 static inline bool dw_run_is_silent(const dw_run *run)
 {
     return run->outlives_node && run->silent_since_ms != DW_UNSET_MS;
+}
+
+/* It waits for a step's delay. */
+static inline bool dw_run_is_asleep(const dw_run *run)
+{
+    return run->state == DW_RUN_WAITING && !run->is_heartbeat && run->wake_at_ms != DW_NEVER_MS;
+}
+
+static inline bool dw_run_waits_for_items(const dw_run *run)
+{
+    return run->state == DW_RUN_WAITING && run->wake_at_ms == DW_NEVER_MS;
+}
+
+/* A webhook's receiver has taken its attempt on, and is to call back. */
+static inline bool dw_run_is_away(const dw_run *run)
+{
+    return run->lease_key && run->lease_ttl_ms > 0;
+}
+
+/* From when its age in a queue counts. */
+static inline int64_t dw_run_ready_at_ms(const dw_run *run)
+{
+    return MAX(run->due_at_ms + run->jitter_ms, run->resumed_at_ms);
 }
 
 /* Whether its start says how punctual the server is. A backfill is late on purpose, and a heartbeat

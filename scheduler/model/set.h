@@ -52,9 +52,10 @@ typedef struct {
 typedef struct {
     char *name;
     dw_set_terms terms;
-    char *path;          /* Of its file on this server, absolute; else NULL. The caller sets it. */
-    GArray *jobs;        /* dw_json_span; each parses in dw_set_context(). May be empty. */
-    GHashTable *lines;   /* The line of each job, as an int, by its id. */
+    char *path;        /* Of its file on this server, absolute; else NULL. The caller sets it. */
+    GArray *jobs;      /* dw_json_span; each parses in dw_set_context(). May be empty. */
+    GArray *places;    /* guint: where each job was written, if they have been moved; else NULL. */
+    GHashTable *lines; /* The line of each job, as an int, by its id. */
     GPtrArray *warnings; /* Sentences that start with their line, in that order. */
     GPtrArray *texts;    /* What its jobs point into, if that is not the body. */
     bool leaves_jobs;    /* It has no list of jobs, and so changes none. */

@@ -97,7 +97,9 @@ bool dw_spec_same_actions(const dw_spec *a, const dw_spec *b)
         return false;
     for (int i = 0; i < a->step_count; i++)
         if (!same_member(step_document(a, i), step_document(b, i),
-                         dw_action_words[a->steps[i].action.kind]))
+                         dw_action_words[a->steps[i].action.kind]) ||
+            a->steps[i].each.is_on != b->steps[i].each.is_on ||
+            a->steps[i].each.by_lines != b->steps[i].each.by_lines)
             return false;
     return true;
 }

@@ -31,6 +31,24 @@ typedef struct {
     dw_statuses statuses;
 } dw_retry;
 
+typedef struct {
+    bool is_on, by_lines;
+    int concurrency, tolerate;
+} dw_each;
+
+typedef enum {
+    DW_ON_SUCCEEDED,
+    DW_ON_FAILED,
+    DW_ON_FINISHED,
+} dw_follow_on;
+
+/* See follows.h. To the rest of the program, such a job's schedule is manual. */
+typedef struct {
+    const char **names; /* Ends in NULL; NULL if it follows none. */
+    int count;
+    dw_follow_on on;
+} dw_follows;
+
 /* A job with a single action has one step. Defaults are resolved, but for the pool's. */
 typedef struct {
     const char *name; /* May be NULL. */
@@ -42,6 +60,14 @@ typedef struct {
     int64_t timeout_ms;
     dw_retry retry;
     bool retry_on_interrupt;
+    bool
+        states_attempts; /* Else an attempt that finishes later is the last, once it is taken on. */
+
+    int64_t delay_ms;
+    bool always;
+    const int *stop_codes;
+    size_t stop_code_count;
+    dw_each each;
 } dw_step;
 
 typedef struct {
@@ -51,6 +77,7 @@ typedef struct {
     json_t *document; /* `json` and `task` are strings here, which hold the text as written. */
 
     dw_schedule schedule; /* Its anchor is the job's to give: see dw_job_schedule(). */
+    dw_follows follows;
     int64_t jitter_ms;
     dw_missed missed;
     int64_t expires_ms; /* DW_NEVER_MS if not stated. */
@@ -86,7 +113,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(dw_spec, dw_spec_unref)
 bool dw_spec_equal(const dw_spec *a, const dw_spec *b);
 /* The same kind, interval, cron expression, dialect and zone: the same grid of due times. */
 bool dw_spec_same_timing(const dw_spec *a, const dw_spec *b);
-/* The same `http`, `command` or `task` at each step. */
+/* The same `http`, `command` or `task` at each step, and for the same items. */
 bool dw_spec_same_actions(const dw_spec *a, const dw_spec *b);
 
 /* Whether any of its first so many steps names a secret, or may have one in its URL. */

@@ -28,6 +28,7 @@ static const char *const failures[] = {
     [DW_REASON_TOO_LARGE] = "a step's output was too large to pass on",
     [DW_REASON_INTERRUPTED] = "a crash or a shutdown cut it off",
     [DW_REASON_SUPERSEDED] = "it was still waiting for a retry when the next run was due",
+    [DW_REASON_ITEMS] = "too many of its items failed",
     [DW_REASON_EXPIRED] = "it expired before its next retry",
 };
 

@@ -12,12 +12,13 @@ const char *const dw_run_state_words[] = {
     "queued", "running", "retrying", "succeeded", "failed", "cancelled", "skipped", "waiting", NULL,
 };
 
-const char *const dw_trigger_words[] = { "schedule", "manual", "backfill", "start", "alert", NULL };
+const char *const dw_trigger_words[] = { "schedule", "manual",  "backfill", "start",
+                                         "alert",    "follows", NULL };
 
 const char *const dw_reason_words[] = {
     "",        "succeeded", "cancelled", "status",   "exit_code", "signal",      "timeout",
     "network", "denied",    "launch",    "reported", "too_large", "interrupted", "superseded",
-    "expired", "overlap",   "missed",    "paused",   "excepted",  NULL,
+    "expired", "overlap",   "missed",    "paused",   "excepted",  "items",       NULL,
 };
 
 const char *const dw_action_words[] = { DW_ACTION_WORDS NULL };

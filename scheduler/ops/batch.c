@@ -39,9 +39,11 @@ typedef struct {
     dw_chunk *first;
     GPtrArray *names; /* Under which the actor may not be free to replace a job. */
     GArray *to_try;   /* dw_json_span of the jobs that only the engine can judge. */
+    bool has_followers;
+    GHashTable *coming; /* With followers: the names of the jobs so far. */
 } checking;
 
-static dw_status check_job(const checking *it, dw_json_span text, dw_faults *faults, dw_error *err)
+static dw_status check_job(checking *it, dw_json_span text, dw_faults *faults, dw_error *err)
 {
     const dw_actor *actor = it->work->actor;
     g_auto(dw_submission) submission = { 0 };
@@ -53,7 +55,8 @@ static dw_status check_job(const checking *it, dw_json_span text, dw_faults *fau
     }
     if (submission.name && dw_actor_is_limited(actor))
         g_ptr_array_add(it->names, g_strdup(submission.name));
-    if (dw_put_needs_trial(actor, &submission))
+    it->has_followers |= submission.spec->follows.count > 0;
+    if (dw_put_needs_trial(actor, &submission) || submission.spec->follows.count > 0)
         g_array_append_val(it->to_try, text);
     dw_chunk_offer(it->first, &submission, text);
     return DW_OK;
@@ -69,15 +72,38 @@ static dw_status check_name(dw_api *api, size_t index, void *names, dw_error *er
     return dw_try_verb_on_name(api, ((GPtrArray *)names)->pdata[index], err);
 }
 
-static dw_status try_job(dw_api *api, size_t index, const dw_submission *submission, void *to_try,
+static dw_status try_job(dw_api *api, size_t index, const dw_submission *submission, void *context,
                          dw_error *err)
 {
+    const checking *it = context;
     dw_put_result put;
-    dw_put_options options = { .in_bulk = true, .dry_run = true };
+    dw_put_options options = { .in_bulk = true, .dry_run = true, .coming = it->coming };
     if (dw_put_job(api, submission, &options, &put, err) == DW_OK)
         return DW_OK;
     return dw_refuse(err, err->status, err->code, "line %d: %s",
-                     g_array_index((GArray *)to_try, dw_json_span, index).line, err->message);
+                     g_array_index(it->to_try, dw_json_span, index).line, err->message);
+}
+
+/* Jobs are stored in their order, so a follower has to come after those that it follows. */
+static dw_status check_order(const checking *it, dw_error *err)
+{
+    g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < it->work->jobs->len; i++) {
+        dw_json_span text = g_array_index(it->work->jobs, dw_json_span, i);
+        g_auto(dw_submission) job = { 0 };
+        g_auto(dw_faults) faults = { 0 };
+        DW_TRY(dw_parse_job(text, it->work->job_context, &job, &faults, err));
+        for (const char **name = job.spec->follows.names; name && *name; name++) {
+            if (!g_hash_table_contains(it->coming, *name))
+                g_hash_table_add(wanted, g_strdup(*name));
+        }
+        if (job.name && g_hash_table_contains(wanted, job.name))
+            return dw_fail(err, DW_INVALID, "line %d: put \"%s\" before the jobs that follow it",
+                           text.line, job.name);
+        if (job.name)
+            g_hash_table_add(it->coming, g_steal_pointer(&job.name));
+    }
+    return DW_OK;
 }
 
 /* Faulty fields are collected, and any other refusal ends the check. The first jobs are kept, so
@@ -88,7 +114,8 @@ static dw_status check(const dw_chunk_work *work, dw_chunk *first, dw_faults *fa
     DW_TRY(ask_for_catalog(work->loop, &catalog, err));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) to_try = g_array_new(false, false, sizeof(dw_json_span));
-    checking it = { work, catalog, first, names, to_try };
+    g_autoptr(GHashTable) coming = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    checking it = { work, catalog, first, names, to_try, .coming = coming };
     dw_status status = DW_OK;
     for (guint i = 0; i < work->jobs->len && faults->count < DW_FAULTS_MAX; i++) {
         dw_json_span text = g_array_index(work->jobs, dw_json_span, i);
@@ -102,8 +129,10 @@ static dw_status check(const dw_chunk_work *work, dw_chunk *first, dw_faults *fa
             break;
     }
     DW_TRY(dw_faults_status_by_line(faults, status, err));
+    if (it.has_followers)
+        DW_TRY(check_order(&it, err));
     dw_chunk_work trial = { work->loop, to_try, work->job_context,
-                            try_job,    to_try, .actor = work->actor };
+                            try_job,    &it,    .actor = work->actor };
     size_t tried = 0;
     DW_TRY(dw_chunks_run(trial, dw_chunk_new(), &tried, err));
     return dw_slices_run((dw_slice_work){ work->loop, DW_CALL_WRITE, check_name, names, names->len,

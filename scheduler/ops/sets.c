@@ -172,7 +172,8 @@ static dw_status put_job(dw_api *api, size_t index G_GNUC_UNUSED, const dw_submi
                                .set_name = it->name,
                                .dry_run = true,
                                .difference = difference,
-                               .catalog = it->dry_run ? it->catalog : NULL };
+                               .catalog = it->dry_run ? it->catalog : NULL,
+                               .coming = it->dry_run ? it->set->lines : NULL };
     dw_put_result put;
     DW_TRY(dw_put_job(api, &submission, &options, &put, err));
     note_outcome(&submission, put, difference, it->result);

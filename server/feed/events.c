@@ -99,6 +99,8 @@ static void note_jobs(GArray *pending, const GPtrArray *jobs, event_kind kind)
 static void note_runs(GArray *pending, const GPtrArray *runs)
 {
     for (guint i = 0; i < runs->len; i++) {
+        if (((const dw_run *)runs->pdata[i])->parent_id)
+            continue;
         dw_run *run = dw_run_copy(runs->pdata[i]);
         g_clear_pointer(&run->spec, dw_spec_unref); /* It may be large, and is not shown. */
         event it = { RUN_CHANGED, g_steal_pointer(&run->job_name), g_steal_pointer(&run->pool),

@@ -75,7 +75,7 @@ static dw_status check_role(const dw_request *request, dw_error *err)
     const dw_route *route = request->route;
     const dw_grant *grant = request->actor.grant;
     dw_role least = request->actor.is_dry_run ? DW_ROLE_READ : dw_least_role(route->access);
-    if (includes(grant->role, least))
+    if (includes(grant->role, least) || dw_grant_has_role(grant, least))
         return DW_OK;
     return dw_fail(err, DW_FORBIDDEN, "%s %s needs the role %s, and the token \"%s\" has %s",
                    route->method, route->path, dw_role_words[least], grant->name,
@@ -114,7 +114,7 @@ static dw_status check_prefix(const dw_request *request, dw_error *err)
 dw_status dw_authorize(dw_request *request, dw_error *err)
 {
     const dw_route *route = request->route;
-    if (route->access == DW_ACCESS_PUBLIC)
+    if (dw_route_is_public(route, request->args))
         return DW_OK;
     if (route->params && g_strv_contains(route->params, "dry_run"))
         DW_TRY(dw_param_bool(request, "dry_run", &request->actor.is_dry_run, err));

@@ -22,7 +22,7 @@ static const struct {
     [DW_EDIT_BODY] = { DW_JOB_TEXT_BYTES_MAX,
                        "a job is at most 1 MiB, and 4 MiB with white space and read-only fields" },
     [DW_BATCH_BODY] = { 64 * DW_MIB, "a batch is at most 64 MiB; send it in parts" },
-    [DW_REPORT_BODY] = { DW_AGENT_REPORT_BYTES_MAX, "a report is at most 24 MiB" },
+    [DW_REPORT_BODY] = { DW_AGENT_REPORT_BYTES_MAX, "a report is at most 96 MiB" },
     [DW_PING_BODY] = { 10 * DW_MIB, "a ping is at most 10 MiB, and its last 100 KiB are kept" },
 };
 
@@ -66,7 +66,7 @@ static dw_status find_route(dw_request *request, const char *method, dw_error *e
     const dw_target *target = &request->target;
     const dw_route *route = dw_route_find(routes, method, target, request->args);
     const dw_route *of_path = route ? route : dw_route_find(routes, NULL, target, request->args);
-    if (!of_path || of_path->access != DW_ACCESS_PUBLIC)
+    if (!of_path || !dw_route_is_public(of_path, request->args))
         DW_TRY(dw_authenticate(request, err));
     if (!route)
         return of_path ? refuse_method(request, method, err) : refuse_path(target, err);

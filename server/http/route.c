@@ -1,6 +1,7 @@
 #include "server/http/route.h"
 
 #include "scheduler/model/json/nearest.h"
+#include "scheduler/model/names.h"
 
 static const char *const repeatable_params[] = { "label", "state", NULL };
 
@@ -78,4 +79,10 @@ dw_status dw_route_check_params(const dw_route *route, const dw_target *target, 
                              "the query parameter \"%s\" is given twice; give it once", name);
     }
     return DW_OK;
+}
+
+bool dw_route_is_public(const dw_route *route, const char *const args[DW_ROUTE_ARGS_MAX])
+{
+    return route->access == DW_ACCESS_PUBLIC ||
+           (route->takes_secret_lease && dw_secret_lease_parse(args[0], &(int64_t){ 0 }));
 }

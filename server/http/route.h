@@ -40,6 +40,7 @@ typedef struct {
     dw_body_kind body;
     const char *const *params; /* The query parameters that it takes, ending in NULL; or NULL. */
     bool ignores_query;        /* A page's query is for its scripts. */
+    bool takes_secret_lease;   /* With one in its path, it needs no token. */
     const char *audit;         /* Its action in the audit log, if it changes anything; or NULL. */
 } dw_route;
 
@@ -52,6 +53,8 @@ typedef struct {
  * where its path has braces. */
 const dw_route *dw_route_find(dw_routes routes, const char *method, const dw_target *target,
                               const char *args[DW_ROUTE_ARGS_MAX]);
+
+bool dw_route_is_public(const dw_route *route, const char *const args[DW_ROUTE_ARGS_MAX]);
 
 /* The methods that the path takes, for an Allow header. The caller frees it. */
 char *dw_route_methods(dw_routes routes, const dw_target *target);

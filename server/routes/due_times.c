@@ -1,5 +1,6 @@
 /* Due times: those to come, what became of one, those that were left out, and test time. */
 #include "scheduler/engine/api/explain.h"
+#include "scheduler/engine/api/follows.h"
 #include "scheduler/engine/api/jobs.h"
 #include "scheduler/model/parse/bodies.h"
 #include "scheduler/model/view/view.h"
@@ -45,6 +46,19 @@ dw_status dw_route_explain(dw_request *request, dw_error *err)
     if (!dw_param(request, "at"))
         return dw_fail(err, DW_INVALID, "at: name the time, as in ?at=2027-03-28T02:30:00Z");
     return dw_then_apply(request, DW_CALL_WIND_DOWN, explain, NULL);
+}
+
+static dw_status show_neighbours(dw_api *api, dw_request *request, dw_error *err)
+{
+    const dw_job *job = NULL;
+    DW_TRY(dw_find_job(api, request->args[0], &job, err));
+    dw_write_neighbours(api, job, dw_reply_json(&request->reply, 200));
+    return DW_OK;
+}
+
+dw_status dw_route_get_neighbours(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_apply(request, DW_CALL_WIND_DOWN, show_neighbours, NULL);
 }
 
 static dw_status backfill(dw_request *request, dw_error *err)

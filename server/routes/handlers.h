@@ -11,6 +11,7 @@ dw_handler dw_route_pause_job, dw_route_resume_job, dw_route_renew_ping;
 /* submissions.c */
 dw_handler dw_route_post_job, dw_route_put_job, dw_route_patch_job, dw_route_post_batch;
 /* runs.c */
+dw_handler dw_route_list_items;
 dw_handler dw_route_list_runs, dw_route_list_job_runs, dw_route_get_run, dw_route_get_last_run;
 dw_handler dw_route_run_job, dw_route_cancel_run, dw_route_retry_run;
 /* output.c */
@@ -47,6 +48,7 @@ dw_handler dw_route_list_tokens, dw_route_post_token, dw_route_delete_token;
 /* audit.c */
 dw_handler dw_route_audit;
 /* due_times.c */
+dw_handler dw_route_get_neighbours;
 dw_handler dw_route_preview, dw_route_explain, dw_route_backfill, dw_route_advance_clock;
 /* feeds.c */
 dw_handler dw_route_events, dw_route_activity;

@@ -60,45 +60,27 @@ dw_status dw_route_lease(dw_request *request, dw_error *err)
     return dw_then_apply(request, DW_CALL_WRITE, take_tasks_or_wait, show_leases);
 }
 
-typedef struct lease_call lease_call;
-typedef dw_status (*lease_operation)(dw_api *api, const dw_run *run, lease_call *call,
-                                     dw_error *err);
-
-struct lease_call {
-    lease_operation operate;
-    GBytes *output;
-    char *error;
-    bool retry;
-    int64_t duration_ms;
+typedef struct {
+    dw_lease_verb verb;
+    dw_lease_report report;
     bool is_capped;
-    dw_run *run; /* As the operation left it. */
-};
+    dw_run *run; /* As the report left it. */
+} lease_call;
 
 static void lease_call_clear(void *state)
 {
     lease_call *call = state;
-    g_bytes_unref(call->output);
-    g_free(call->error);
+    dw_lease_report_clear(&call->report);
     g_clear_pointer(&call->run, dw_run_free);
 }
 
-static lease_call *start_call(dw_request *request, lease_operation operate)
-{
-    lease_call *call = DW_STATE(request, lease_call, lease_call_clear);
-    call->operate = operate;
-    dw_run_ref ref;
-    int attempt = 0;
-    if (dw_lease_name_parse(request->args[0], &ref, &attempt))
-        request->reads[0] = dw_row_of(DW_ROW_RUN, ref.id);
-    return call;
-}
-
-static dw_status apply_to_lease(dw_api *api, dw_request *request, dw_error *err)
+static dw_status apply_report(dw_api *api, dw_request *request, dw_error *err)
 {
     lease_call *call = request->state;
     const dw_run *run = NULL;
     DW_TRY(dw_find_lease(api, request->args[0], &run, err));
-    DW_TRY(call->operate(api, run, call, err));
+    DW_TRY(dw_report_on_lease(api, run, call->verb, &call->report, err));
+    call->is_capped = run->wake_at_ms < dw_engine_now_ms(api) + run->lease_ttl_ms;
     call->run = dw_run_copy(run);
     return DW_OK;
 }
@@ -107,50 +89,6 @@ static dw_status show_run(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
     const lease_call *call = request->state;
     dw_view_run(dw_reply_json(&request->reply, 200), NULL, call->run, NULL);
-    return DW_OK;
-}
-
-static dw_status complete(dw_api *api, const dw_run *run, lease_call *call, dw_error *err)
-{
-    return dw_complete_lease(api, run, call->output, err);
-}
-
-dw_status dw_route_complete_lease(dw_request *request, dw_error *err)
-{
-    lease_call *call = start_call(request, complete);
-    DW_TRY(dw_parse_complete(dw_request_body(request), &call->output, &request->faults, err));
-    return dw_then_apply(request, DW_CALL_WIND_DOWN, apply_to_lease, show_run);
-}
-
-static dw_status fail(dw_api *api, const dw_run *run, lease_call *call, dw_error *err)
-{
-    return dw_fail_lease(api, run, call->error, call->retry, err);
-}
-
-dw_status dw_route_fail_lease(dw_request *request, dw_error *err)
-{
-    lease_call *call = start_call(request, fail);
-    DW_TRY(
-        dw_parse_fail(dw_request_body(request), &call->error, &call->retry, &request->faults, err));
-    return dw_then_apply(request, DW_CALL_WIND_DOWN, apply_to_lease, show_run);
-}
-
-static dw_status release(dw_api *api, const dw_run *run, lease_call *call, dw_error *err)
-{
-    return dw_release_lease(api, run, call->duration_ms, err);
-}
-
-dw_status dw_route_release_lease(dw_request *request, dw_error *err)
-{
-    lease_call *call = start_call(request, release);
-    DW_TRY(dw_parse_release(dw_request_body(request), &call->duration_ms, &request->faults, err));
-    return dw_then_apply(request, DW_CALL_WIND_DOWN, apply_to_lease, show_run);
-}
-
-static dw_status extend(dw_api *api, const dw_run *run, lease_call *call, dw_error *err)
-{
-    DW_TRY(dw_extend_lease(api, run, call->duration_ms, err));
-    call->is_capped = run->wake_at_ms < dw_engine_now_ms(api) + run->lease_ttl_ms;
     return DW_OK;
 }
 
@@ -167,9 +105,39 @@ static dw_status show_expiry(dw_request *request, dw_error *err G_GNUC_UNUSED)
     return DW_OK;
 }
 
+static dw_status report(dw_request *request, dw_lease_verb verb, dw_error *err)
+{
+    lease_call *call = DW_STATE(request, lease_call, lease_call_clear);
+    call->verb = verb;
+    DW_TRY(dw_parse_lease_report(dw_request_body(request), verb, &call->report, &request->faults,
+                                 err));
+    dw_run_ref ref;
+    if (dw_secret_lease_parse(request->args[0], &ref.id) ||
+        dw_lease_name_parse(request->args[0], &ref, &(int){ 0 }))
+        request->reads[0] = dw_row_of(DW_ROW_RUN, ref.id);
+    dw_status status = dw_then_apply(request, DW_CALL_WIND_DOWN, apply_report,
+                                     verb == DW_LEASE_EXTEND ? show_expiry : show_run);
+    if (dw_route_is_public(request->route, request->args))
+        request->call.actor = dw_server_actor();
+    return status;
+}
+
+dw_status dw_route_complete_lease(dw_request *request, dw_error *err)
+{
+    return report(request, DW_LEASE_COMPLETE, err);
+}
+
+dw_status dw_route_fail_lease(dw_request *request, dw_error *err)
+{
+    return report(request, DW_LEASE_FAIL, err);
+}
+
+dw_status dw_route_release_lease(dw_request *request, dw_error *err)
+{
+    return report(request, DW_LEASE_RELEASE, err);
+}
+
 dw_status dw_route_extend_lease(dw_request *request, dw_error *err)
 {
-    lease_call *call = start_call(request, extend);
-    DW_TRY(dw_parse_extend(dw_request_body(request), &call->duration_ms, &request->faults, err));
-    return dw_then_apply(request, DW_CALL_WIND_DOWN, apply_to_lease, show_expiry);
+    return report(request, DW_LEASE_EXTEND, err);
 }

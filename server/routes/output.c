@@ -33,7 +33,7 @@ typedef struct {
     /* The run, when it was last read. */
     dw_run_state run_state;
     int latest_attempt;
-    bool run_is_open, is_on_worker, is_on_peer, is_on_agent;
+    bool run_is_open, is_on_worker, is_on_peer, is_reported;
 } reading;
 
 static void reading_clear(void *state)
@@ -46,9 +46,8 @@ static bool note_run(const dw_run *run, const GPtrArray *attempts G_GNUC_UNUSED,
 {
     const dw_request *request = context;
     reading *state = request->state;
-    state->is_on_agent = run->agent_id != NULL;
-    state->is_on_worker =
-        run->node && run->lease_ttl_ms == 0 && !state->is_on_agent && !dw_run_is_silent(run);
+    state->is_reported = run->agent_id || run->lease_ttl_ms > 0;
+    state->is_on_worker = run->node && !state->is_reported && !dw_run_is_silent(run);
     state->is_on_peer = state->is_on_worker && !g_str_equal(run->node, request->services->node);
     if (!state->echoes && !dw_grant_sees_credentials(request->actor.grant))
         state->echoes = dw_list_echoes(run->spec);
@@ -139,16 +138,16 @@ static dw_status ask_peer(dw_api *api, dw_request *request, dw_error *err G_GNUC
     return DW_OK;
 }
 
-static bool attempt_is_on_agent(const reading *state)
+static bool attempt_is_reported(const reading *state)
 {
-    return state->is_on_agent && state->attempt == state->latest_attempt;
+    return state->is_reported && state->attempt == state->latest_attempt;
 }
 
 static dw_status append_reported(dw_api *api, dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
     reading *state = request->state;
     g_autoptr(GBytes) bytes =
-        dw_agent_output_so_far(api, state->ref.id, state->attempt, &state->offset);
+        dw_reported_output_so_far(api, state->ref.id, state->attempt, &state->offset);
     append(request, bytes);
     return DW_OK;
 }
@@ -170,7 +169,7 @@ static dw_status follow_in_store(dw_request *request, dw_error *err)
     DW_TRY(look_at_run(request, err));
     if (attempt_is_over(state))
         return append_stored(request, err);
-    if (attempt_is_on_agent(state))
+    if (attempt_is_reported(state))
         return dw_then_apply(request, DW_CALL_LOOK, append_reported, send_and_follow);
     if (attempt_is_on_peer(state) && state->naps++ % NAPS_BETWEEN_QUESTIONS == 0)
         return dw_then_apply(request, DW_CALL_WIND_DOWN, ask_peer, send_and_follow);
@@ -206,7 +205,7 @@ static dw_status after_answer(dw_request *request, dw_error *err)
 static dw_status read_once(dw_request *request, dw_error *err)
 {
     reading *state = request->state;
-    if (attempt_is_on_agent(state))
+    if (attempt_is_reported(state))
         return dw_then_apply(request, DW_CALL_LOOK, append_reported, NULL);
     if (attempt_is_over(state) || !state->is_on_worker)
         return append_stored(request, err);

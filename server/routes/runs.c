@@ -5,6 +5,7 @@
 #include "scheduler/engine/api/runs.h"
 #include "scheduler/model/parse/bodies.h"
 #include "scheduler/model/view/view.h"
+#include "scheduler/model/words.h"
 #include "server/http/params.h"
 #include "server/routes/filters.h"
 #include "server/routes/handlers.h"
@@ -81,6 +82,26 @@ static dw_status read_job_runs(dw_request *request, dw_error *err)
 dw_status dw_route_list_job_runs(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
     return dw_then_list(request, read_job_runs);
+}
+
+static dw_status read_items(dw_request *request, dw_error *err)
+{
+    dw_item_filter filter = { 0 };
+    dw_page page;
+    DW_TRY(dw_read_run_ref(request, &filter.parent, err));
+    DW_TRY(dw_param_int(request, "step", 1, DW_STEPS_MAX, &filter.step, err));
+    DW_TRY(dw_param_words(request, "state", dw_run_state_words, &filter.states, err));
+    DW_TRY(dw_list_read_page(request, &page, err));
+    dw_list_open(request);
+    DW_TRY(dw_query_items(request->services->query, request->actor.grant, filter, &page, add_run,
+                          request, err));
+    dw_list_close(request, &page);
+    return DW_OK;
+}
+
+dw_status dw_route_list_items(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_list(request, read_items);
 }
 
 typedef dw_status (*run_operation)(dw_api *api, const dw_run *run, dw_error *err);

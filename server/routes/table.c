@@ -35,6 +35,7 @@ static const dw_route api[] = {
     { "GET",    "/v1/jobs/{id}/runs",             READ,   dw_route_list_job_runs,   BARE, PARAMS(DW_RUN_FILTERS, PAGING) },
     { "GET",    "/v1/jobs/{id}/runs/last",        READ,   dw_route_get_last_run,    BARE, PARAMS("wait") },
     { "GET",    "/v1/jobs/{id}/runs/last/output", READ,   dw_route_get_last_output, BARE, PARAMS("attempt", "follow") },
+    { "GET",    "/v1/jobs/{id}/neighbours",       READ,   dw_route_get_neighbours,  BARE },
     { "GET",    "/v1/jobs/{id}/explain",          READ,   dw_route_explain,         BARE, PARAMS("at") },
     { "POST",   "/v1/jobs/{id}/backfill",         WRITE,  dw_route_backfill,        BODY, .audit = "job.backfill" },
     { "POST",   "/v1/jobs/{id}/ping/renew",       WRITE,  dw_route_renew_ping,      BARE },
@@ -49,6 +50,7 @@ static const dw_route api[] = {
     { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, "sort", PAGING) },
     { "GET",    "/v1/runs/{id}",                  READ,   dw_route_get_run,         BARE, PARAMS("wait") },
     { "GET",    "/v1/runs/{id}/output",           READ,   dw_route_get_output,      BARE, PARAMS("attempt", "follow") },
+    { "GET",    "/v1/runs/{id}/items",            READ,   dw_route_list_items,      BARE, PARAMS("step", "state", PAGING) },
     { "POST",   "/v1/runs/{id}/cancel",           WRITE,  dw_route_cancel_run,      BARE },
     { "POST",   "/v1/runs/{id}/retry",            WRITE,  dw_route_retry_run,       BARE },
 
@@ -71,10 +73,10 @@ static const dw_route api[] = {
     { "DELETE", "/v1/pools/{name}/keys/{key}/hold", ADMIN, dw_route_lift_hold,      BARE, .audit = "key.lift" },
 
     { "POST",   "/v1/pools/{name}/lease",         WORKER, dw_route_lease,           BODY },
-    { "POST",   "/v1/leases/{lease}/complete",    WORKER, dw_route_complete_lease,  BODY },
-    { "POST",   "/v1/leases/{lease}/fail",        WORKER, dw_route_fail_lease,      BODY },
+    { "POST",   "/v1/leases/{lease}/complete",    WORKER, dw_route_complete_lease,  BODY, .takes_secret_lease = true },
+    { "POST",   "/v1/leases/{lease}/fail",        WORKER, dw_route_fail_lease,      BODY, .takes_secret_lease = true },
     { "POST",   "/v1/leases/{lease}/release",     WORKER, dw_route_release_lease,   BODY },
-    { "POST",   "/v1/leases/{lease}/extend",      WORKER, dw_route_extend_lease,    BODY },
+    { "POST",   "/v1/leases/{lease}/extend",      WORKER, dw_route_extend_lease,    BODY, .takes_secret_lease = true },
 
     { "POST",   "/v1/pools/{name}/agents/{agent}/poll",   AGENT, dw_route_agent_poll,   BODY },
     { "POST",   "/v1/pools/{name}/agents/{agent}/report", AGENT, dw_route_agent_report, .body = DW_REPORT_BODY },

@@ -60,7 +60,9 @@ def dry(requests):
 
 READ_JOB = [Request("GET /v1/jobs/{id}" + rest, "failed")
             for rest in ("", "/runs", "/runs/last", "/runs/last/output")]
-READ_RUN = [Request("GET /v1/runs/{id}" + rest, "failed") for rest in ("", "/output")]
+READ_RUN = [Request("GET /v1/runs/{id}" + rest, "failed")
+            for rest in ("", "/output", "/items")]
+NEIGHBOURS = Request("GET /v1/jobs/{id}/neighbours", "failed")
 EXPLAIN = Request("GET /v1/jobs/{id}/explain", "failed")
 READ_SET = Request("GET /v1/sets/{name}", "failed", finds=names_job)
 LIST_RUNS = [

@@ -3,11 +3,11 @@
 #include "scheduler/engine/api/pools.h"
 #include "scheduler/engine/calls/access.h"
 #include "scheduler/engine/calls/waiting.h"
-#include "scheduler/engine/work/agent_output.h"
 #include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/claim.h"
 #include "scheduler/engine/work/inputs.h"
 #include "scheduler/engine/work/lifecycle.h"
+#include "scheduler/engine/work/reported_output.h"
 #include "scheduler/engine/work/silence.h"
 #include "scheduler/engine/work/startup.h"
 #include "scheduler/engine/workers/launches.h"
@@ -60,13 +60,6 @@ static GPtrArray *list_missing(dw_round *round, const dw_agent_poll *poll)
     return missing;
 }
 
-static void settle_with(dw_round *round, dw_run *run, dw_reason outcome, const char *error)
-{
-    dw_result result = DW_RESULT(outcome);
-    result.error = (char *)error;
-    dw_settle_run(round, run, &result);
-}
-
 /* Says how many bytes the order holds. */
 static size_t order_start(dw_round *round, dw_run *run, dw_input *input, dw_agent_orders *orders)
 {
@@ -90,11 +83,11 @@ static size_t order_again(dw_round *round, dw_run *run, dw_agent_orders *orders)
     g_auto(dw_input) input = { 0 };
     dw_error err;
     if (run->stop == DW_STOP_NOW)
-        settle_with(round, run, DW_REASON_INTERRUPTED, NULL);
+        dw_settle_as(round, run, DW_REASON_INTERRUPTED, NULL);
     else if (dw_lease_timeout_at_ms(run) <= round->now_ms)
-        settle_with(round, run, DW_REASON_TIMEOUT, "it did not reach its agent in time");
+        dw_settle_as(round, run, DW_REASON_TIMEOUT, "it did not reach its agent in time");
     else if (dw_read_input(round, run, &input, &err) != DW_OK)
-        settle_with(round, run, DW_REASON_LAUNCH, err.message);
+        dw_settle_as(round, run, DW_REASON_LAUNCH, err.message);
     else
         return order_start(round, run, &input, orders);
     return 0;
@@ -195,8 +188,8 @@ static void take_new_boot(dw_round *round, const dw_agent_poll *poll)
 {
     g_autoptr(GPtrArray) missing = list_missing(round, poll);
     for (unsigned i = 0; i < missing->len; i++)
-        settle_with(round, missing->pdata[i], DW_REASON_INTERRUPTED,
-                    "its agent's machine went down during the attempt");
+        dw_settle_as(round, missing->pdata[i], DW_REASON_INTERRUPTED,
+                     "its agent's machine went down during the attempt");
     dw_run_boot_jobs(round, &poll->agent);
 }
 
@@ -264,7 +257,7 @@ dw_status dw_take_agent_report(dw_api *api, const char *pool, const char *name,
     *offset = 0;
     if (report->result.outcome != DW_REASON_NONE)
         dw_settle_run(round, run, &report->result);
-    else if (dw_take_agent_output(round, piece))
+    else if (dw_take_reported_output(round, piece))
         *offset = report->to;
     return DW_OK;
 }
@@ -276,7 +269,7 @@ void dw_take_agent_leave(dw_api *api, const char *pool, const char *name, const 
         dw_lose_agent(api->round, known, true);
 }
 
-GBytes *dw_agent_output_so_far(dw_api *api, int64_t run_id, int attempt, uint64_t *offset)
+GBytes *dw_reported_output_so_far(dw_api *api, int64_t run_id, int attempt, uint64_t *offset)
 {
-    return dw_read_agent_output(api->round, run_id, attempt, offset);
+    return dw_read_reported_output(api->round, run_id, attempt, offset);
 }

@@ -33,4 +33,4 @@ DW_CHECKED dw_status dw_take_agent_report(dw_api *api, const char *pool, const c
 void dw_take_agent_leave(dw_api *api, const char *pool, const char *name, const char *id);
 
 /* As dw_capture_read(), for an attempt that an agent has. A DW_CALL_LOOK may use it. */
-GBytes *dw_agent_output_so_far(dw_api *api, int64_t run_id, int attempt, uint64_t *offset);
+GBytes *dw_reported_output_so_far(dw_api *api, int64_t run_id, int attempt, uint64_t *offset);

@@ -4,6 +4,7 @@
 #include "scheduler/engine/txn/prefetch.h"
 #include "scheduler/engine/work/alert_messages.h"
 #include "scheduler/engine/work/clock_watch.h"
+#include "scheduler/engine/work/followers.h"
 #include "scheduler/engine/work/lifecycle.h"
 
 static bool has_outlived(const dw_api *api, int64_t since_ms, int64_t keep_ms)
@@ -35,12 +36,13 @@ bool dw_forget_job(dw_api *api, int64_t id)
         return false;
     int64_t keep_ms = dw_round_keep_ms(api->round, job);
     int64_t failed_at_ms = job->state == DW_JOB_FAILED ? job->ended_at_ms : job->last_failure_ms;
-    bool is_over =
-        !dw_job_is_live(job) && !job->set_name && !dw_index_job_runs(api->round->index, job->id);
+    bool is_over = !dw_job_is_live(job) && !job->set_name &&
+                   dw_index_count_open_runs(api->round->index, job->id) == 0;
     if (!is_over || !has_outlived(api, job->ended_at_ms, keep_ms) ||
         (failed_at_ms != DW_UNSET_MS &&
          !has_outlived(api, failed_at_ms, keep_ms * DW_FAILURE_KEEP_FACTOR)) ||
-        has_run_to_keep(api, job, keep_ms) || dw_has_message_to_send(api->round, job))
+        has_run_to_keep(api, job, keep_ms) || dw_has_message_to_send(api->round, job) ||
+        dw_has_live_follower(api->round, job))
         return false;
     dw_erase_job(api->round, job);
     return true;
@@ -64,7 +66,7 @@ bool dw_forget_run(dw_api *api, int64_t id)
         return false;
     job->record_count--;
     job->forgotten_ms = MAX(job->forgotten_ms, run->through_ms);
-    dw_txn_erase_run(api->round->txn, run);
+    dw_erase_run(api->round, run);
     dw_txn_put_job(api->round->txn, job);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "scheduler/engine/api/explain.h"
 
+#include "scheduler/engine/api/follows.h"
 #include "scheduler/engine/calls/calls.h"
 #include "scheduler/engine/work/fire.h"
 #include "scheduler/engine/work/why_waiting.h"
@@ -94,14 +95,14 @@ static dw_explanation explain_heartbeat(const dw_job *job, const dw_run *run)
 
 static dw_explanation explain_run(dw_round *round, const dw_run *run)
 {
-    if (run->state == DW_RUN_QUEUED || run->state == DW_RUN_RETRYING) {
+    if (dw_run_is_open(run) && run->state != DW_RUN_RUNNING) {
         g_autofree char *reason = dw_why_run_waits(round, run);
         return say(DW_VERDICT_WAITING, run, "It is waiting: %s.", reason);
     }
     g_autofree char *why = dw_tell_failure(run);
     if (run->attempt == 0 && run->state == DW_RUN_FAILED)
         return say(DW_VERDICT_SKIPPED, run, "It was not started: %s.", why);
-    if (run->attempt == 0)
+    if (run->started_at_ms == DW_UNSET_MS)
         return say(DW_VERDICT_CANCELLED, run, "Its run was cancelled at %s, before it started.",
                    AT(run->finished_at_ms));
 
@@ -118,6 +119,10 @@ static dw_explanation explain_run(dw_round *round, const dw_run *run)
                    "open until that is back, a cancel, or %s.",
                    start, run->agent ? "agent" : "node", run->agent ?: run->node,
                    AT(run->silent_since_ms), AT(run->wake_at_ms));
+    if (dw_run_is_away(run))
+        return say(DW_VERDICT_RAN, run,
+                   "%s, and its receiver has taken it on. That has until %s to send a result.",
+                   start, AT(run->wake_at_ms));
     if (run->state == DW_RUN_RUNNING)
         return say(DW_VERDICT_RAN, run, "%s, and is running on %s.", start, run->worker);
     if (run->state != DW_RUN_FAILED)
@@ -299,6 +304,11 @@ static dw_explanation explain(dw_round *round, const dw_job *job, int64_t at_ms)
 dw_explanation dw_explain(dw_api *api, const dw_job *job, int64_t at_ms)
 {
     dw_explanation said = explain(api->round, job, at_ms);
+    if (said.verdict == DW_VERDICT_NOT_DUE && job->leaders && dw_job_is_live(job)) {
+        dw_explanation_clear(&said);
+        g_autofree char *why = dw_why_follower_waits(api, job);
+        return say(DW_VERDICT_WAITING, NULL, "%s", why);
+    }
     bool was_cancelled =
         said.verdict == DW_VERDICT_CANCELLED || (said.run && said.run->state == DW_RUN_CANCELLED);
     if (was_cancelled && job->state == DW_JOB_CANCELLED && job->cancelled_by) {

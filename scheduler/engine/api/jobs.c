@@ -1,9 +1,11 @@
 #include "scheduler/engine/api/jobs.h"
 
+#include "scheduler/engine/api/follows.h"
 #include "scheduler/engine/calls/access.h"
 #include "scheduler/engine/calls/audit.h"
 #include "scheduler/engine/txn/prefetch.h"
 #include "scheduler/engine/work/fire.h"
+#include "scheduler/engine/work/followers.h"
 #include "scheduler/engine/work/heartbeats.h"
 #include "scheduler/engine/work/lifecycle.h"
 #include "scheduler/engine/work/sweeps.h"
@@ -61,9 +63,9 @@ dw_status dw_try_verb_on_name(dw_api *api, const char *name, dw_error *err)
 dw_job_report dw_report_job(dw_api *api, const dw_job *job)
 {
     /* A cancel's reply shows the attempt that goes on, though newer records may follow its run. */
-    const dw_job_runs *runs =
-        job->state == DW_JOB_CANCELLED ? dw_index_job_runs(api->round->index, job->id) : NULL;
-    int64_t run_id = runs ? dw_job_runs_leader(runs)->id : job->last_run_id;
+    int64_t open_id =
+        job->state == DW_JOB_CANCELLED ? dw_index_leading_run(api->round->index, job->id) : 0;
+    int64_t run_id = open_id ?: job->last_run_id;
     const dw_run *last_run = run_id ? dw_txn_run(api->round->txn, run_id) : NULL;
     return (dw_job_report){ dw_job_copy(job), .last_run = last_run ? dw_run_copy(last_run) : NULL };
 }
@@ -192,7 +194,7 @@ static void apply_edit(dw_api *api, dw_job *job, const dw_submission *submission
     } else if (edit->rearms) {
         rearm(api, job, edit, was_once);
     } else if (job->state != DW_JOB_CANCELLED) {
-        dw_job_follow_limits(job, dw_index_job_runs(api->round->index, job->id),
+        dw_job_follow_limits(job, dw_index_count_open_runs(api->round->index, job->id) > 0,
                              api->round->now_ms);
         if (job->next_due_ms != DW_NEVER_MS)
             dw_job_revive(job, dw_index_catalog(api->round->index));
@@ -222,8 +224,13 @@ static dw_status put(dw_api *api, const dw_job *seen, const dw_submission *submi
     if (!options->in_bulk && would_run_now(api, job, submission, &edit))
         DW_TRY(dw_check_queue_room(api->round, &submission->spec->steps[0], err));
 
+    dw_leaders leaders;
+    bool follows = submission->spec->follows.count > 0 || (job && job->leaders);
+    if (follows)
+        DW_TRY(dw_find_leaders(api, job, &submission->spec->follows, options, &leaders, err));
     bool joins_set = options->set_name && !(job && job->set_name);
-    bool changes = edit.rearms || edit.changes_spec || edit.changes_pause || joins_set;
+    bool changes = (follows && job && !dw_has_leaders(job, &leaders)) || edit.rearms ||
+                   edit.changes_spec || edit.changes_pause || joins_set;
     *result = (dw_put_result){ changes ? DW_PUT_REPLACED : DW_PUT_UNCHANGED, job };
     if (!job)
         result->outcome = DW_PUT_CREATED;
@@ -242,7 +249,10 @@ static dw_status put(dw_api *api, const dw_job *seen, const dw_submission *submi
                  kind);
     if (joins_set)
         job->set_name = g_strdup(options->set_name);
+    dw_leave_leaders(api->round, job);
     apply_edit(api, job, submission, &edit, options->is_patch && job->state == DW_JOB_CANCELLED);
+    if (follows)
+        dw_join_leaders(api, job, &leaders);
     count_write(api, job);
     return DW_OK;
 }
@@ -374,7 +384,8 @@ dw_status dw_purge_job(dw_api *api, const dw_job *seen, dw_error *err)
 
 dw_status dw_check_purged(dw_api *api, int64_t id, dw_error *err)
 {
-    if (!dw_settings_sweep(api->round->settings, id).erases)
+    if (!dw_settings_sweep(api->round->settings, id).erases &&
+        !dw_settings_sweep_items(api->round->settings))
         return DW_OK;
     return dw_refuse(err, DW_UNAVAILABLE, "shutting_down",
                      "the server is shutting down; the purge goes on when one runs again");

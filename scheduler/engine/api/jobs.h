@@ -35,6 +35,8 @@ typedef struct {
     GString *difference;
     /* Optional, for a dry run: the pools as they will be. */
     const dw_catalog *catalog;
+    /* Optional, for a dry run: the names of jobs that will be stored first, and may be followed. */
+    GHashTable *coming;
 } dw_put_options;
 
 typedef enum {

@@ -1,7 +1,8 @@
-/* Operations for outside workers. */
+/* Operations for outside workers, and for the receivers of webhooks that finish later. */
 #pragma once
 
 #include "scheduler/engine/call.h"
+#include "scheduler/model/parse/bodies.h"
 #include "scheduler/model/reports.h"
 
 typedef struct {
@@ -20,11 +21,6 @@ DW_CHECKED dw_status dw_lease_tasks(dw_api *api, const dw_lease_request *request
 DW_CHECKED dw_status dw_find_lease(dw_api *api, const char *name, const dw_run **run,
                                    dw_error *err);
 
-/* Each takes a run from dw_find_lease(). `output` and `error` may be NULL. */
-DW_CHECKED dw_status dw_complete_lease(dw_api *api, const dw_run *run, GBytes *output,
-                                       dw_error *err);
-DW_CHECKED dw_status dw_fail_lease(dw_api *api, const dw_run *run, const char *error, bool retry,
-                                   dw_error *err);
-DW_CHECKED dw_status dw_release_lease(dw_api *api, const dw_run *run, int64_t in_ms, dw_error *err);
-/* DW_UNSET_MS extends it by the ttl that it was given. The run's wake_at_ms is the new expiry. */
-DW_CHECKED dw_status dw_extend_lease(dw_api *api, const dw_run *run, int64_t ttl_ms, dw_error *err);
+/* For a run from dw_find_lease(). After an extension, its wake_at_ms is the new expiry. */
+DW_CHECKED dw_status dw_report_on_lease(dw_api *api, const dw_run *run, dw_lease_verb verb,
+                                        const dw_lease_report *report, dw_error *err);

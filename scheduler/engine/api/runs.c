@@ -36,10 +36,12 @@ dw_status dw_find_run(dw_api *api, dw_run_ref ref, const dw_run **run, dw_error 
 static bool has_like_run_waiting(dw_api *api, const dw_job *job)
 {
     const dw_job_runs *runs = dw_index_job_runs(api->round->index, job->id);
-    if (job->spec->overlap != DW_OVERLAP_QUEUE_ONE || !runs || runs->moving.length < 2)
+    if (job->spec->overlap != DW_OVERLAP_QUEUE_ONE || !runs || !runs->moving.tail ||
+        runs->moving.length + dw_index_count_sleepers(api->round->index, job->id) < 2)
         return false;
     const dw_run_entry *last = runs->moving.tail->data;
-    const dw_run *run = last->attempt == 0 ? dw_txn_run(api->round->txn, last->id) : NULL;
+    const dw_run *run =
+        last->attempt == 0 && !last->has_items ? dw_txn_run(api->round->txn, last->id) : NULL;
     if (!run || run->trigger == DW_TRIGGER_BACKFILL || run->spec_id != job->spec_id)
         return false;
     g_auto(dw_input) input = dw_txn_input(api->round->txn, run->id, 1);
@@ -49,8 +51,7 @@ static bool has_like_run_waiting(dw_api *api, const dw_job *job)
 static dw_run *skip_trigger(dw_api *api, dw_job *job)
 {
     dw_run record = dw_run_new(job, DW_TRIGGER_MANUAL, api->round->now_ms);
-    record.overlapped_run_id =
-        dw_job_runs_leader(dw_index_job_runs(api->round->index, job->id))->id;
+    record.overlapped_run_id = dw_index_leading_run(api->round->index, job->id);
     dw_run_finish(&record, DW_RUN_SKIPPED, DW_REASON_OVERLAP, api->round->now_ms);
     return dw_add_record(api->round, job, record);
 }
@@ -101,6 +102,10 @@ dw_status dw_retry_run(dw_api *api, const dw_run *seen, dw_error *err)
     dw_run *run = NULL;
     DW_TRY(dw_open_run(api, seen, DW_VERB_RUN, &run, err));
     dw_job *job = dw_txn_job(api->round->txn, run->job_id);
+    if (run->parent_id)
+        return dw_refuse(err, DW_CONFLICT, "run_not_retryable",
+                         "this is an item; retry its run, %s, which repeats the items that failed",
+                         dw_parent_name(run).text);
     if (run->state != DW_RUN_FAILED && run->state != DW_RUN_CANCELLED)
         return dw_refuse(err, DW_CONFLICT, "run_not_retryable",
                          "only a failed or cancelled run can be retried, and this one is %s",

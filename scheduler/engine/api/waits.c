@@ -6,7 +6,7 @@
 
 static bool run_has_finished(dw_api *api, dw_wait *wait)
 {
-    return !dw_index_run(api->round->index, wait->run_id);
+    return !dw_index_job_of_open_run(api->round->index, wait->run_id);
 }
 
 static bool job_has_run(dw_api *api, dw_wait *wait)
@@ -15,7 +15,7 @@ static bool job_has_run(dw_api *api, dw_wait *wait)
         !(api->cluster && dw_news_had_job(api->cluster, wait->job_id)))
         return false;
     const dw_job *job = dw_txn_job(api->round->txn, wait->job_id);
-    if (!job || (!dw_job_is_live(job) && !dw_index_job_runs(api->round->index, job->id)))
+    if (!job || (!dw_job_is_live(job) && dw_index_count_open_runs(api->round->index, job->id) == 0))
         return true;
     if (!job->last_run_id)
         return false;
@@ -26,7 +26,10 @@ static bool job_has_run(dw_api *api, dw_wait *wait)
 
 static bool job_is_swept(dw_api *api, dw_wait *wait)
 {
-    return dw_sweep_is_empty(dw_settings_sweep(api->round->settings, wait->job_id));
+    /* The items of a purged job go after the job itself. */
+    return dw_sweep_is_empty(dw_settings_sweep(api->round->settings, wait->swept_job_id)) &&
+           (!dw_settings_sweep_items(api->round->settings) ||
+            dw_txn_job(api->round->txn, wait->swept_job_id));
 }
 
 static bool pool_is_idle(dw_api *api, dw_wait *wait)
@@ -62,10 +65,9 @@ static void begin_wait(dw_api *api, dw_waiter waiter, dw_wait wait)
 
 void dw_wait_for_run(dw_api *api, dw_waiter waiter, int64_t run_id)
 {
-    const dw_run_entry *open = dw_index_run(api->round->index, run_id);
+    int64_t job_id = dw_index_job_of_open_run(api->round->index, run_id);
     /* A run's end, or its erasure, also changes its job. */
-    begin_wait(api, waiter,
-               (dw_wait){ run_has_finished, open ? open->job_runs->job_id : 0, .run_id = run_id });
+    begin_wait(api, waiter, (dw_wait){ run_has_finished, MAX(job_id, 0), .run_id = run_id });
 }
 
 void dw_wait_for_job(dw_api *api, dw_waiter waiter, int64_t job_id)
@@ -75,7 +77,7 @@ void dw_wait_for_job(dw_api *api, dw_waiter waiter, int64_t job_id)
 
 void dw_wait_for_sweep(dw_api *api, dw_waiter waiter, int64_t job_id)
 {
-    dw_wait wait = { .is_over = job_is_swept, .job_id = job_id };
+    dw_wait wait = { .is_over = job_is_swept, .swept_job_id = job_id };
     if (!job_is_swept(api, &wait))
         begin_wait(api, waiter, wait);
 }

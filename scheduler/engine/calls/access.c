@@ -1,25 +1,26 @@
 #include "scheduler/engine/calls/access.h"
+#include "scheduler/base/numbers.h"
+#include "scheduler/engine/work/followers.h"
 
 /* Runs with one spec lie together, so a long queue costs few reads. */
-static void add_specs(dw_txn *txn, const GQueue *entries, GPtrArray *specs)
+static bool has_other_spec(const dw_run_entry *entry, const void *context)
 {
-    int64_t last_id = 0;
-    for (const GList *link = entries->head; link; link = link->next) {
-        const dw_run_entry *entry = link->data;
-        const dw_run *run = entry->spec_id != last_id ? dw_txn_run(txn, entry->id) : NULL;
-        if (run)
-            g_ptr_array_add(specs, run->spec);
-        last_id = entry->spec_id;
-    }
+    int64_t *last_id = *(int64_t *const *)context;
+    bool is_other = entry->spec_id != *last_id;
+    *last_id = entry->spec_id;
+    return is_other;
 }
 
 static GPtrArray *list_open_specs(const dw_round *round, const dw_job *job)
 {
+    int64_t *last_id = &(int64_t){ 0 };
+    g_autoptr(GArray) ids =
+        dw_index_first_runs(round->index, job->id, G_MAXUINT, has_other_spec, &last_id);
     GPtrArray *specs = g_ptr_array_new();
-    const dw_job_runs *runs = dw_index_job_runs(round->index, job->id);
-    if (runs) {
-        add_specs(round->txn, &runs->held, specs);
-        add_specs(round->txn, &runs->moving, specs);
+    for (unsigned i = 0; i < ids->len; i++) {
+        const dw_run *run = dw_txn_run(round->txn, dw_ids_at(ids, i));
+        if (run)
+            g_ptr_array_add(specs, run->spec);
     }
     return specs;
 }
@@ -36,10 +37,12 @@ static bool needs_open_specs(const dw_actor *actor, dw_verb verb, const dw_job *
 
 static dw_status check(dw_api *api, dw_verb verb, dw_access_facts facts, dw_error *err)
 {
-    const dw_round *round = api->round;
+    dw_round *round = api->round;
     g_autoptr(GPtrArray) open_specs =
         needs_open_specs(api->actor, verb, facts.job) ? list_open_specs(round, facts.job) : NULL;
     facts.open_specs = open_specs;
+    facts.has_command_downstream = api->actor && facts.job && dw_actor_is_limited(api->actor) &&
+                                   dw_has_command_downstream(round, facts.job);
     facts.catalog = dw_index_catalog(round->index);
     facts.secrets = dw_settings_secrets(round->settings);
     return dw_check_access(api->actor, verb, &facts, err);

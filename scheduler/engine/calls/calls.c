@@ -2,6 +2,7 @@
 #include "scheduler/engine/calls/private.h"
 #include "scheduler/engine/txn/prefetch.h"
 #include "scheduler/engine/work/alerting.h"
+#include "scheduler/engine/work/fire.h"
 
 #include <string.h>
 
@@ -108,7 +109,7 @@ dw_status dw_act(dw_api *api, dw_call *call, dw_call_fn function)
         call->first_change_in_round = api->queues->round_number;
     api->actor = NULL;
     /* Before the next call can change the alerts, or purge the job. */
-    dw_raise_alerts(api->round);
+    dw_act_on_outcomes(api->round);
     return status;
 }
 

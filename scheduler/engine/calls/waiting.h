@@ -12,7 +12,7 @@ struct dw_wait {
     char *pool;
     bool is_in_line; /* It cannot be over before the pool's earlier waits that are in line. */
     /* For `is_over`. */
-    int64_t run_id;
+    int64_t run_id, swept_job_id;
     char *name;
     const void *subject;
     dw_call_fn then;

@@ -1,12 +1,12 @@
 /* Applies the other nodes' commits to this node's memory. */
 #include "scheduler/engine/cluster/private.h"
 #include "scheduler/engine/txn/changes.h"
-#include "scheduler/engine/work/agent_output.h"
 #include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/alerting.h"
 #include "scheduler/engine/work/broadcast.h"
 #include "scheduler/engine/work/clock_watch.h"
 #include "scheduler/engine/work/key_holds.h"
+#include "scheduler/engine/work/reported_output.h"
 
 #include <inttypes.h>
 
@@ -48,8 +48,8 @@ static void hear(dw_cluster *cluster, const dw_setting *broadcast)
     case DW_BROADCAST_AGENT:
         dw_hear_of_agent(round, name, body);
         break;
-    case DW_BROADCAST_AGENT_OUTPUT:
-        dw_hear_agent_output(round, name, body);
+    case DW_BROADCAST_REPORTED_OUTPUT:
+        dw_hear_reported_output(round, name, body);
         break;
     case DW_BROADCAST_UNKNOWN:
         break;

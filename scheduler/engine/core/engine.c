@@ -1,8 +1,8 @@
 /* An engine's making, its input, and its end. */
 #include "scheduler/engine/calls/waiting.h"
 #include "scheduler/engine/core/private.h"
-#include "scheduler/engine/work/agent_output.h"
 #include "scheduler/engine/work/clock_watch.h"
+#include "scheduler/engine/work/reported_output.h"
 #include "scheduler/engine/work/startup.h"
 
 /* The end of a shutdown's grace, in which attempts are interrupted and their results stored. */
@@ -23,7 +23,7 @@ static dw_round new_round(const dw_engine_options *options)
         .disk = dw_disk_room_new(options->store),
         .lateness = dw_lateness_new(),
         .clock_watch = dw_clock_watch_new(),
-        .agent_outputs = dw_agent_outputs_new(),
+        .reported_outputs = dw_reported_outputs_new(),
     };
 }
 
@@ -31,7 +31,7 @@ static void clear_round(dw_round *round)
 {
     dw_unload(round);
     dw_clock_watch_free(round->clock_watch);
-    dw_agent_outputs_free(round->agent_outputs);
+    dw_reported_outputs_free(round->reported_outputs);
     g_free(round->lateness);
     g_free(round->disk);
     dw_workers_free(round->workers);

@@ -2,6 +2,7 @@
 #include "scheduler/engine/core/private.h"
 #include "scheduler/engine/work/alerting.h"
 #include "scheduler/engine/work/clock_watch.h"
+#include "scheduler/engine/work/item_lists.h"
 #include "scheduler/engine/work/outcomes.h"
 #include "scheduler/engine/work/pool_shutdown.h"
 
@@ -9,6 +10,7 @@ void dw_unload(dw_round *round)
 {
 
     g_clear_pointer(&round->pool_shutdowns, dw_pool_shutdowns_free);
+    g_clear_pointer(&round->item_lists, dw_item_lists_free);
     g_clear_pointer(&round->folds, dw_folds_free);
     g_clear_pointer(&round->outcomes, dw_outcomes_free);
     g_clear_pointer(&round->settings, dw_settings_free);
@@ -26,6 +28,7 @@ static void start_empty(dw_round *round)
     round->txn = dw_txn_new(options->store, round->index, &head);
     round->settings = dw_settings_new(options, round->index, round->txn);
     round->outcomes = dw_outcomes_new();
+    round->item_lists = dw_item_lists_new();
     round->folds = dw_folds_new();
     round->pool_shutdowns = dw_pool_shutdowns_new();
 }

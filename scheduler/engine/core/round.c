@@ -7,6 +7,7 @@
 #include "scheduler/engine/work/alerting.h"
 #include "scheduler/engine/work/claim.h"
 #include "scheduler/engine/work/clock_watch.h"
+#include "scheduler/engine/work/fan_out.h"
 #include "scheduler/engine/work/fire.h"
 #include "scheduler/engine/work/pace.h"
 #include "scheduler/engine/work/pausing.h"
@@ -84,7 +85,7 @@ static bool has_backlog(dw_round *round, unsigned settled)
 {
     if (dw_workers_results(round->workers)->len > settled ||
         dw_index_overdue_runs(round->index)->len > 0 || dw_txn_head(round->txn)->is_rewinding ||
-        dw_settings_any_sweep(round->settings))
+        dw_settings_any_sweep(round->settings) || dw_index_has_untended_parents(round->index))
         return true;
     for (const GList *link = dw_index_active_pools(round->index)->head; link; link = link->next) {
         const dw_pool_entry *pool = link->data;
@@ -114,7 +115,7 @@ dw_status dw_commit_and_act(dw_engine *engine, bool is_idle, dw_error *err)
 {
     dw_round *round = &engine->round;
     const dw_changes *changes = NULL;
-    dw_raise_alerts(round);
+    dw_act_on_outcomes(round);
     if (engine->cluster)
         dw_renew_membership(engine->cluster, is_idle);
     DW_TRY(dw_txn_commit(round->txn, &changes, err));
@@ -196,18 +197,19 @@ static bool run_phases(dw_engine *engine, bool follows_outage)
     dw_settle_overdue(round);
     dw_carry_on_sweeps(round);
     dw_end_pauses_of_pools(round);
-    dw_raise_alerts(round);
+    dw_act_on_outcomes(round);
 
     dw_apply_calls(engine->api, NULL, is_busy);
 
     engine->first_pool++;
     serve_pools(engine, admit, DW_ADMISSION_SHARE);
-    dw_raise_alerts(round);
+    dw_tend_parents(round);
+    dw_act_on_outcomes(round);
     bool has_more = dw_carry_on_shutdowns(round);
 
     dw_offer_spare_threads(round);
     serve_pools(engine, claim, DW_PHASE_SHARE);
-    dw_raise_alerts(round);
+    dw_act_on_outcomes(round);
 
     has_more = dw_offer_spare_threads(round) || has_more || has_backlog(round, settled);
     bool is_idle =

@@ -28,6 +28,8 @@ dw_index *dw_index_new(int64_t now_ms, int cpus, bool allow_commands)
     index->start_jobs = g_hash_table_new(NULL, NULL);
     index->job_timers = dw_wheel_new(now_ms);
     index->run_timers = dw_wheel_new(now_ms);
+    dw_sleepers_init(index);
+    index->untended_links = g_hash_table_new(NULL, NULL);
     index->gates = dw_gates_new(now_ms);
     index->large_runs = dw_large_runs_new();
     for (dw_delay_kind kind = 0; kind < DW_NO_DELAY; kind++)
@@ -47,6 +49,11 @@ void dw_index_free(dw_index *index)
     dw_pool_index_free(index->pools);
     dw_wheel_free(index->job_timers);
     dw_wheel_free(index->run_timers);
+    dw_wheel_free(index->sleeper_timers);
+    dw_id_table_free(index->sleepers);
+    dw_id_table_free(index->job_sleepers);
+    g_queue_clear(&index->untended);
+    g_hash_table_unref(index->untended_links);
     dw_gates_free(index->gates);
     g_hash_table_unref(index->large_runs);
     dw_id_table_free(index->jobs);
@@ -205,6 +212,7 @@ void dw_index_advance(dw_index *index, int64_t now_ms)
     dw_wheel_advance(index->run_timers, now_ms);
     for (dw_timer *timer; (timer = dw_wheel_pop(index->run_timers));)
         wake_run(index, DW_OWNER(timer, dw_run_entry, timer));
+    dw_sleepers_advance(index);
 }
 
 int64_t dw_index_next_wake_ms(const dw_index *index)
@@ -212,7 +220,8 @@ int64_t dw_index_next_wake_ms(const dw_index *index)
     if (dw_large_runs_can_go(index))
         return index->now_ms;
     int64_t jobs_ms = dw_wheel_next_wake_ms(index->job_timers);
-    int64_t runs_ms = dw_wheel_next_wake_ms(index->run_timers);
+    int64_t runs_ms =
+        MIN(dw_wheel_next_wake_ms(index->run_timers), dw_wheel_next_wake_ms(index->sleeper_timers));
     int64_t gates_ms = dw_gates_next_wake_ms(index->gates);
     int64_t pools_ms = dw_pool_index_next_wake_ms(index->pools);
     return MIN(MIN(jobs_ms, runs_ms), MIN(gates_ms, pools_ms));

@@ -34,6 +34,7 @@ typedef struct {
     const char *node;             /* Interned; NULL unless it is running. */
     const char *agent, *agent_id; /* Interned, as in its row. */
     int64_t wake_at_ms, deadline_ms;
+    int64_t order_ms;                         /* Its place among its job's runs. */
     int64_t delay_since_ms, delay_noticed_ms; /* With delay_kind, its dw_delay. */
     int attempt;
     int8_t priority, step;
@@ -45,6 +46,7 @@ typedef struct {
     bool is_plain_due_time : 1; /* Made by its schedule, and not as a catch-up. */
     bool is_owed : 1, is_backfill : 1, is_heartbeat : 1;
     bool outlives_node : 1;
+    bool is_away : 1, waits_for_items : 1, has_items : 1, is_failing : 1;
     bool needs_commands : 1; /* A command, on a server that runs none. */
     bool lacks_secret : 1;
     bool lacks_memory : 1; /* It is parked among the index's large runs, by its gate_node. */
@@ -66,12 +68,21 @@ static inline bool dw_run_entry_is_silent(const dw_run_entry *entry)
     return entry->outlives_node && entry->wake_at_ms != DW_NEVER_MS;
 }
 
-/* One job's open runs. */
+typedef bool (*dw_run_test)(const dw_run_entry *entry, const void *context);
+
+/* A run's open items are listed as if they were the runs of a job with this id. */
+static inline int64_t dw_items_of(int64_t parent_id)
+{
+    return -parent_id;
+}
+
+/* One job's open runs, but for those that are asleep. */
 struct dw_job_runs {
     int64_t job_id;
     GQueue moving, held;  /* dw_run_entry, by due time and then id. */
     dw_run_entry *finger; /* The last one that was not added at the end of its list, or NULL. */
-    int running;          /* Heartbeats aside. */
+    int running;          /* Heartbeats aside, but with those whose items are under way. */
+    int queued, failing;
     dw_run_entry *next_in_order; /* The only `in_order` run that may start now, or NULL. */
 };
 
@@ -123,18 +134,14 @@ void dw_index_list_series(const dw_index *index, GArray *ids);
 
 void dw_index_apply_run(dw_index *index, const dw_run *run);
 void dw_index_erase_run(dw_index *index, int64_t id);
-/* NULL unless the run is open. */
+/* NULL unless the run is open, and not asleep. */
 dw_run_entry *dw_index_run(const dw_index *index, int64_t id);
 /* Moves the run to where its fields and the time say that it belongs. */
 void dw_index_place_run(dw_index *index, dw_run_entry *entry);
-/* The ids of the open runs for which `matches` holds, or of all for NULL; rising. O(open runs). */
-GArray *dw_index_find_runs(const dw_index *index,
-                           bool (*matches)(const dw_run_entry *entry, const void *context),
-                           const void *context);
+/* The ids of the runs with an entry for which `matches` holds, or of all for NULL; rising. */
+GArray *dw_index_find_runs(const dw_index *index, dw_run_test matches, const void *context);
 /* The same among the running ones. O(pools + running runs). */
-GArray *dw_index_find_running(const dw_index *index,
-                              bool (*matches)(const dw_run_entry *entry, const void *context),
-                              const void *context);
+GArray *dw_index_find_running(const dw_index *index, dw_run_test matches, const void *context);
 
 /* The ids of runs that are delayed or have expired, or whose lease or window has. Take out those
  * handled. */
@@ -162,18 +169,38 @@ int64_t dw_count_running_on(const dw_pool_entry *pool, const char *node);
  */
 const GPtrArray *dw_runs_of_agent(const dw_pool_entry *pool, const char *agent);
 
-/* The run that the others of its job wait for: one that is running, else the first. */
-const dw_run_entry *dw_job_runs_leader(const dw_job_runs *runs);
-/* NULL if the job has no open run. */
+/* The id of the run that the others of its job wait for: one that is under way, else the first. 0
+ * if the job has no open run. */
+int64_t dw_index_leading_run(const dw_index *index, int64_t job_id);
+/* NULL if the job has no open run that is awake. */
 const dw_job_runs *dw_index_job_runs(const dw_index *index, int64_t job_id);
 int64_t dw_index_count_open_runs(const dw_index *index, int64_t job_id);
 /* The ids of up to `limit` of the job's open runs for which `matches` holds, held ones first, and
- * each kind by due time. The caller frees the array. */
+ * each kind by due time; then those that are asleep. The caller frees the array. */
 GArray *dw_index_first_runs(const dw_index *index, int64_t job_id, unsigned limit,
-                            bool (*matches)(const dw_run_entry *entry, const void *context),
-                            const void *context);
+                            dw_run_test matches, const void *context);
 /* The same for all of them. */
 GArray *dw_index_open_runs(const dw_index *index, int64_t job_id);
+
+/* The same for those up to through_id whose `held` is not yet as given. */
+GArray *dw_index_runs_to_hold(const dw_index *index, int64_t job_id, bool held, int64_t through_id,
+                              unsigned limit);
+
+/* 0 unless the run is open; for an item, its dw_items_of(). */
+int64_t dw_index_job_of_open_run(const dw_index *index, int64_t id);
+int64_t dw_index_count_sleepers(const dw_index *index, int64_t job_id);
+/* Each appends ids. A test sees only the id, spec, step, pools, state and flags of a sleeper. */
+void dw_index_list_sleepers(const dw_index *index, dw_run_test matches, const void *context,
+                            GArray *ids);
+void dw_index_first_sleepers(const dw_index *index, int64_t job_id, bool held, unsigned limit,
+                             dw_run_test matches, const void *context, GArray *ids);
+
+/* Up to so many runs that wait for items, or did, and around which anything has changed since they
+ * were last tended; the longest listed first. See work/fan_out.h. */
+GArray *dw_index_untended_parents(const dw_index *index, unsigned limit);
+bool dw_index_has_untended_parents(const dw_index *index);
+void dw_index_note_tended(dw_index *index, int64_t id);
+void dw_index_tend_again(dw_index *index, int64_t id);
 
 /* Stores a pool's settings or, for NULL, removes the pool. */
 void dw_index_apply_pool(dw_index *index, const char *name, dw_pool *settings);

@@ -45,7 +45,10 @@ struct dw_index {
     dw_id_table *jobs;           /* dw_job_entry */
     GHashTable *runs, *job_runs; /* Sets of pointers to the id in each dw_run_entry, dw_job_runs. */
     GHashTable *start_jobs;      /* The interned pool of each live `on_start` job, by id. */
-    dw_wheel *job_timers, *run_timers;
+    dw_id_table *sleepers, *job_sleepers;
+    GQueue untended;            /* Ids of parents. */
+    GHashTable *untended_links; /* By id. */
+    dw_wheel *job_timers, *run_timers, *sleeper_timers;
     dw_gates *gates;
     GHashTable *large_runs; /* Those that wait for memory: a dw_heap for each receiver. */
     int64_t payload_kib;    /* Of the large runs in flight on this node. */
@@ -80,6 +83,16 @@ void dw_gates_count_attempt(dw_run_entry *entry, int change);
 void dw_gates_hold(dw_gates *gates, const dw_run_entry *entry, int64_t until_ms);
 /* Takes the run from its gate, if it is at one, and puts it nowhere. */
 void dw_gates_unpark(dw_run_entry *entry);
+
+/* From sleepers.c. */
+void dw_sleepers_init(dw_index *index);
+void dw_sleepers_add(dw_index *index, const dw_run *run);
+/* Gives its job's id, or 0 if the run was not asleep. */
+int64_t dw_sleepers_remove(dw_index *index, int64_t id);
+/* Lists those whose time has come as overdue. */
+void dw_sleepers_advance(dw_index *index);
+/* Whether one has taken its turn among the job's runs. */
+bool dw_sleepers_hold_up(const dw_index *index, int64_t job_id);
 
 /* From large_runs.c. */
 

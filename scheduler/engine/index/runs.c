@@ -1,5 +1,6 @@
 /* The index's open runs: which of a job's runs goes next, and which belong in a pool's queue. */
 #include "scheduler/engine/index/private.h"
+#include "scheduler/model/item_counts.h"
 
 dw_run_entry *dw_index_run(const dw_index *index, int64_t id)
 {
@@ -22,7 +23,7 @@ static bool belongs_in_queue(const dw_index *index, const dw_run_entry *entry)
         entry->lacks_secret;
     bool is_next = !entry->in_order || entry->job_runs->next_in_order == entry;
     bool keeps_place = entry->state == DW_RUN_RETRYING && is_ordered;
-    return entry->state != DW_RUN_RUNNING && !entry->is_heartbeat && !entry->agent &&
+    return entry->state != DW_RUN_RUNNING && entry->state != DW_RUN_WAITING && !entry->agent &&
            !entry->held && !cannot_start_here && is_next && now_ms <= entry->deadline_ms &&
            (entry->wake_at_ms <= now_ms || keeps_place);
 }
@@ -61,6 +62,8 @@ static void leave_queue(dw_index *index, dw_run_entry *entry)
 void dw_index_place_run(dw_index *index, dw_run_entry *entry)
 {
     dw_pool_entry_activate(entry->pool);
+    if (entry->waits_for_items)
+        dw_index_tend_again(index, entry->id);
     index->has_lacked_secrets |= entry->lacks_secret;
     index->has_needed_commands |= entry->needs_commands;
     bool is_ready = dw_heap_node_is_queued(&entry->ready_node);
@@ -104,8 +107,7 @@ static GQueue *list_of(const dw_run_entry *entry)
 
 static bool goes_after(const dw_run_entry *a, const dw_run_entry *b)
 {
-    return a->item.due_at_ms != b->item.due_at_ms ? a->item.due_at_ms > b->item.due_at_ms
-                                                  : a->id > b->id;
+    return a->order_ms != b->order_ms ? a->order_ms > b->order_ms : a->id > b->id;
 }
 
 /* Most runs go at the end. Those that do not, such as retried ones, tend to come in order, so the
@@ -138,7 +140,8 @@ static void leave_job_runs(dw_run_entry *entry)
 static void choose_next(dw_index *index, dw_job_runs *runs)
 {
     dw_run_entry *earlier = runs->next_in_order;
-    runs->next_in_order = runs->running == 0 ? g_queue_peek_head(&runs->moving) : NULL;
+    bool is_clear = runs->running == 0 && !dw_sleepers_hold_up(index, runs->job_id);
+    runs->next_in_order = is_clear ? g_queue_peek_head(&runs->moving) : NULL;
     if (earlier && earlier != runs->next_in_order)
         dw_index_place_run(index, earlier);
     if (runs->next_in_order && earlier != runs->next_in_order)
@@ -147,7 +150,12 @@ static void choose_next(dw_index *index, dw_job_runs *runs)
 
 static bool takes_room(const dw_run_entry *entry)
 {
-    return entry->state == DW_RUN_RUNNING && !entry->is_heartbeat;
+    return entry->state == DW_RUN_RUNNING && !entry->is_heartbeat && !entry->is_away;
+}
+
+static bool is_under_way(const dw_run_entry *entry)
+{
+    return takes_room(entry) || entry->is_away || (entry->has_items && !entry->held);
 }
 
 const GPtrArray *dw_runs_of_agent(const dw_pool_entry *pool, const char *agent)
@@ -175,13 +183,15 @@ static void count(const dw_run_entry *entry, int change)
     dw_pool_entry *pool = entry->pool;
     dw_pool_entry_activate(pool);
     pool->users += change;
+    entry->job_runs->running += is_under_way(entry) ? change : 0;
+    entry->job_runs->queued += entry->state == DW_RUN_QUEUED ? change : 0;
+    entry->job_runs->failing += entry->is_failing ? change : 0;
     if (entry->agent)
         count_for_agent(entry, change);
     if (takes_room(entry)) {
         pool->owner->result_bytes_max += change * dw_pool_entry_result_bytes_max(pool);
         pool->running += change;
-        entry->job_runs->running += change;
-    } else if (!entry->held && !entry->is_heartbeat) {
+    } else if (!entry->held && (entry->state == DW_RUN_QUEUED || entry->state == DW_RUN_RETRYING)) {
         *(entry->state == DW_RUN_QUEUED ? &pool->queued : &pool->retrying) += change;
         pool->unstarted += entry->attempt == 0 ? change : 0;
     }
@@ -192,6 +202,8 @@ static void count(const dw_run_entry *entry, int change)
 static void withdraw(dw_index *index, dw_run_entry *entry, bool attempt_goes_on)
 {
     count(entry, -1);
+    if (entry->waits_for_items || entry->job_runs->job_id < 0)
+        dw_index_tend_again(index, entry->waits_for_items ? entry->id : -entry->job_runs->job_id);
     leave_queue(index, entry);
     if (takes_room(entry) && !attempt_goes_on) {
         dw_fair_queue_finished(entry->pool->queue, entry->key);
@@ -201,7 +213,14 @@ static void withdraw(dw_index *index, dw_run_entry *entry, bool attempt_goes_on)
     }
 }
 
-void dw_index_erase_run(dw_index *index, int64_t id)
+static void choose_next_of_job(dw_index *index, int64_t job_id)
+{
+    dw_job_runs *runs = job_id ? g_hash_table_lookup(index->job_runs, &job_id) : NULL;
+    if (runs)
+        choose_next(index, runs);
+}
+
+static void erase_entry(dw_index *index, int64_t id)
 {
     dw_run_entry *entry = dw_index_run(index, id);
     if (!entry)
@@ -220,14 +239,21 @@ void dw_index_erase_run(dw_index *index, int64_t id)
         g_hash_table_remove(index->job_runs, runs);
 }
 
+void dw_index_erase_run(dw_index *index, int64_t id)
+{
+    erase_entry(index, id);
+    choose_next_of_job(index, dw_sleepers_remove(index, id));
+}
+
 static dw_run_entry *add_entry(dw_index *index, const dw_run *run)
 {
     dw_run_entry *entry = g_new0(dw_run_entry, 1);
     entry->id = run->id;
-    entry->job_runs = job_runs_for(index, run->job_id);
+    entry->job_runs =
+        job_runs_for(index, run->parent_id ? dw_items_of(run->parent_id) : run->job_id);
     entry->running_link.data = entry;
     entry->held = run->held;
-    entry->item.due_at_ms = run->due_at_ms + run->jitter_ms;
+    entry->order_ms = run->due_at_ms + run->jitter_ms;
     entry->item.order[0] = run->job_id;
     entry->item.order[1] = run->id;
     join_job_runs(entry);
@@ -251,6 +277,11 @@ static void copy_row(dw_index *index, dw_run_entry *entry, const dw_run *run)
     entry->agent = g_intern_string(run->agent);
     entry->agent_id = g_intern_string(run->agent_id);
     entry->outlives_node = run->outlives_node;
+    entry->is_away = dw_run_is_away(run);
+    entry->waits_for_items = dw_run_waits_for_items(run);
+    entry->has_items = entry->waits_for_items && dw_item_counts_at(run, run->step).step;
+    entry->is_failing = run->failing_since_ms != DW_UNSET_MS;
+    entry->item.due_at_ms = dw_run_ready_at_ms(run);
     entry->spec_id = run->spec_id;
     entry->state = run->state;
     entry->attempt = run->attempt;
@@ -279,8 +310,15 @@ void dw_index_apply_run(dw_index *index, const dw_run *run)
         dw_index_erase_run(index, run->id);
         return;
     }
+    dw_sleepers_remove(index, run->id);
+    if (dw_run_is_asleep(run)) {
+        dw_sleepers_add(index, run);
+        erase_entry(index, run->id);
+        choose_next_of_job(index, run->job_id);
+        return;
+    }
     dw_run_entry *entry = dw_index_run(index, run->id);
-    bool attempt_goes_on = entry && entry->state == DW_RUN_RUNNING &&
+    bool attempt_goes_on = entry && takes_room(entry) && !dw_run_is_away(run) &&
                            run->state == DW_RUN_RUNNING && entry->attempt == run->attempt;
     if (entry)
         withdraw(index, entry, attempt_goes_on);
@@ -308,12 +346,12 @@ void dw_index_apply_run(dw_index *index, const dw_run *run)
     dw_index_place_run(index, entry);
 }
 
-const dw_run_entry *dw_job_runs_leader(const dw_job_runs *runs)
+static const dw_run_entry *leading_entry(const dw_job_runs *runs)
 {
     const GQueue *parts[] = { &runs->moving, &runs->held };
     for (size_t i = 0; runs->running > 0 && i < G_N_ELEMENTS(parts); i++) {
         for (const GList *link = parts[i]->head; link; link = link->next) {
-            if (((const dw_run_entry *)link->data)->state == DW_RUN_RUNNING)
+            if (is_under_way(link->data))
                 return link->data;
         }
     }
@@ -322,15 +360,26 @@ const dw_run_entry *dw_job_runs_leader(const dw_job_runs *runs)
     return first->data;
 }
 
+int64_t dw_index_leading_run(const dw_index *index, int64_t job_id)
+{
+    const dw_job_runs *runs = dw_index_job_runs(index, job_id);
+    if (runs && (runs->running > 0 || !dw_sleepers_hold_up(index, job_id)))
+        return leading_entry(runs)->id;
+    g_autoptr(GArray) ids = dw_ids_new();
+    dw_index_first_sleepers(index, job_id, false, 1, NULL, NULL, ids);
+    dw_index_first_sleepers(index, job_id, true, 1, NULL, NULL, ids);
+    return ids->len ? dw_ids_at(ids, 0) : 0;
+}
+
 int64_t dw_index_count_open_runs(const dw_index *index, int64_t job_id)
 {
     const dw_job_runs *runs = dw_index_job_runs(index, job_id);
-    return runs ? runs->moving.length + runs->held.length : 0;
+    return dw_index_count_sleepers(index, job_id) +
+           (runs ? runs->moving.length + runs->held.length : 0);
 }
 
 GArray *dw_index_first_runs(const dw_index *index, int64_t job_id, unsigned limit,
-                            bool (*matches)(const dw_run_entry *entry, const void *context),
-                            const void *context)
+                            dw_run_test matches, const void *context)
 {
     GArray *ids = dw_ids_new();
     const dw_job_runs *runs = dw_index_job_runs(index, job_id);
@@ -341,6 +390,28 @@ GArray *dw_index_first_runs(const dw_index *index, int64_t job_id, unsigned limi
                 g_array_append_val(ids, ((dw_run_entry *)link->data)->id);
         }
     }
+    dw_index_first_sleepers(index, job_id, true, limit, matches, context, ids);
+    dw_index_first_sleepers(index, job_id, false, limit, matches, context, ids);
+    return ids;
+}
+
+static bool is_no_newer(const dw_run_entry *entry, const void *id)
+{
+    return entry->id <= *(const int64_t *)id;
+}
+
+/* A run that is done moves to the other list, so each share begins at the head. */
+GArray *dw_index_runs_to_hold(const dw_index *index, int64_t job_id, bool held, int64_t through_id,
+                              unsigned limit)
+{
+    const dw_job_runs *runs = dw_index_job_runs(index, job_id);
+    const GList *link = !runs ? NULL : held ? runs->moving.head : runs->held.head;
+    GArray *ids = dw_ids_new();
+    for (; link && ids->len < limit; link = link->next) {
+        if (is_no_newer(link->data, &through_id))
+            g_array_append_val(ids, ((dw_run_entry *)link->data)->id);
+    }
+    dw_index_first_sleepers(index, job_id, !held, limit, is_no_newer, &through_id, ids);
     return ids;
 }
 
@@ -349,9 +420,7 @@ GArray *dw_index_open_runs(const dw_index *index, int64_t job_id)
     return dw_index_first_runs(index, job_id, G_MAXUINT, NULL, NULL);
 }
 
-GArray *dw_index_find_runs(const dw_index *index,
-                           bool (*matches)(const dw_run_entry *entry, const void *context),
-                           const void *context)
+GArray *dw_index_find_runs(const dw_index *index, dw_run_test matches, const void *context)
 {
     GArray *ids = dw_ids_new();
     GHashTableIter runs;
@@ -365,9 +434,7 @@ GArray *dw_index_find_runs(const dw_index *index,
     return ids;
 }
 
-GArray *dw_index_find_running(const dw_index *index,
-                              bool (*matches)(const dw_run_entry *entry, const void *context),
-                              const void *context)
+GArray *dw_index_find_running(const dw_index *index, dw_run_test matches, const void *context)
 {
     GArray *ids = dw_ids_new();
     for (unsigned i = 0; i < dw_index_pool_count(index); i++) {
@@ -381,8 +448,7 @@ GArray *dw_index_find_running(const dw_index *index,
     return ids;
 }
 
-static void place_again(dw_index *index,
-                        bool (*matches)(const dw_run_entry *entry, const void *context))
+static void place_again(dw_index *index, dw_run_test matches)
 {
     g_autoptr(GArray) ids = dw_index_find_runs(index, matches, NULL);
     for (unsigned i = 0; i < ids->len; i++)
@@ -455,6 +521,7 @@ static bool has_step_for(const dw_run_entry *entry, const void *pool)
 bool dw_index_has_steps_for(const dw_index *index, const char *pool)
 {
     g_autoptr(GArray) ids = dw_index_find_runs(index, has_step_for, pool);
+    dw_index_list_sleepers(index, has_step_for, pool, ids);
     return ids->len > 0;
 }
 

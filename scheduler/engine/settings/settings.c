@@ -160,10 +160,17 @@ dw_sweep dw_settings_sweep(const dw_settings *settings, int64_t job_id)
     return sweep ? *sweep : (dw_sweep){ .job_id = job_id };
 }
 
-const dw_sweep *dw_settings_any_sweep(const dw_settings *settings)
+bool dw_settings_sweep_items(const dw_settings *settings)
 {
     GTreeNode *first = g_tree_node_first(settings->sweeps);
-    return first ? g_tree_node_value(first) : NULL;
+    return first && ((const dw_sweep *)g_tree_node_value(first))->job_id < 0;
+}
+
+const dw_sweep *dw_settings_any_sweep(const dw_settings *settings)
+{
+    /* Those of jobs go before those of items. */
+    GTreeNode *last = g_tree_node_last(settings->sweeps);
+    return last ? g_tree_node_value(last) : NULL;
 }
 
 bool dw_settings_have_new_grants(const dw_settings *settings)

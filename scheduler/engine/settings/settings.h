@@ -78,6 +78,8 @@ const dw_alert_state *dw_settings_alert_state(const dw_settings *settings, const
 dw_sweep dw_settings_sweep(const dw_settings *settings, int64_t job_id);
 /* Of any job; NULL if there is none. */
 const dw_sweep *dw_settings_any_sweep(const dw_settings *settings);
+/* Whether the items of any erased run are left. */
+bool dw_settings_sweep_items(const dw_settings *settings);
 
 /* Whether a token has been made or revoked since dw_settings_publish(). */
 bool dw_settings_have_new_grants(const dw_settings *settings);

@@ -28,8 +28,9 @@ void dw_prefetch(dw_txn *txn, dw_row_key key)
         return;
     dw_prefetch_alone(txn, key);
     const dw_run_entry *open = key.kind == DW_ROW_RUN ? dw_index_run(txn->index, key.id) : NULL;
-    if (open)
-        dw_prefetch_alone(txn, dw_row_of(DW_ROW_JOB, open->job_runs->job_id));
+    int64_t job_id = open ? open->job_runs->job_id : 0;
+    if (job_id)
+        dw_prefetch_alone(txn, dw_row_of(job_id > 0 ? DW_ROW_JOB : DW_ROW_RUN, ABS(job_id)));
 }
 
 void dw_prefetch_runs(dw_txn *txn, const GArray *ids)

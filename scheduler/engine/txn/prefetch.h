@@ -9,7 +9,7 @@ bool dw_txn_prefetches(const dw_txn *txn);
 bool dw_is_prefetched(const dw_txn *txn, dw_row_key key);
 
 void dw_prefetch_alone(dw_txn *txn, dw_row_key key);
-/* With an open run, these also fetch its job. */
+/* With an open run, these also fetch its job, or an item's parent. */
 void dw_prefetch(dw_txn *txn, dw_row_key key);
 void dw_prefetch_runs(dw_txn *txn, const GArray *ids);
 /* For a list that is worked through from its end, a share in each round. */

@@ -157,6 +157,17 @@ void dw_txn_erase_job(dw_txn *txn, dw_job *job)
     dw_index_erase_job(txn->index, job->id);
 }
 
+/* An item is part of a run, and is not counted as one. */
+static dw_pool_entry *pool_that_counts_run(dw_txn *txn, const dw_run *run)
+{
+    return run->parent_id ? NULL : dw_index_pool(txn->index, run->pool);
+}
+
+bool dw_txn_has_changed_run(const dw_run *run)
+{
+    return DW_OWNER(run, run_slot, row)->status.is_changed;
+}
+
 static run_slot *hold_run(dw_txn *txn, const dw_run *run)
 {
     run_slot *slot = g_new0(run_slot, 1);
@@ -179,7 +190,7 @@ dw_run *dw_txn_bare_run(dw_txn *txn, int64_t id)
     slot = hold_run(txn, copy);
     slot->stored = stored;
     slot->stored_progress = progress_so_far(&slot->row);
-    slot->status.counted_pool = dw_index_pool(txn->index, slot->row.pool);
+    slot->status.counted_pool = pool_that_counts_run(txn, &slot->row);
     slot->status.counted_state = (int)slot->row.state;
     return &slot->row;
 }
@@ -204,8 +215,7 @@ void dw_txn_put_run(dw_txn *txn, dw_run *run)
     g_assert(!slot->status.is_erased);
     txn->writes++;
     txn->has_changes = slot->status.is_changed = true;
-    recount(txn, &slot->status, DW_TALLY_RUNS, dw_index_pool(txn->index, run->pool),
-            (int)run->state);
+    recount(txn, &slot->status, DW_TALLY_RUNS, pool_that_counts_run(txn, run), (int)run->state);
     if (slot->held_spec_id != run->spec_id)
         dw_changes_release_spec(&txn->changes, run->job_id, slot->held_spec_id);
     slot->held_spec_id = run->spec_id;
@@ -250,8 +260,9 @@ GArray *dw_txn_records(dw_txn *txn, int64_t job_id, int64_t from_ms, int64_t thr
     for (unsigned i = 0; i < txn->runs->len; i++) {
         const run_slot *slot = g_ptr_array_index(txn->runs, i);
         const dw_run *run = &slot->row;
-        if (run->job_id == job_id && !slot->status.is_erased && run->due_at_ms <= through_ms &&
-            run->through_ms >= from_ms && !(runs_only && run->state == DW_RUN_SKIPPED))
+        if (run->job_id == job_id && !run->parent_id && !slot->status.is_erased &&
+            run->due_at_ms <= through_ms && run->through_ms >= from_ms &&
+            !(runs_only && run->state == DW_RUN_SKIPPED))
             g_array_append_val(ids, run->id);
     }
     return ids;

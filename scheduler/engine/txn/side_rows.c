@@ -1,4 +1,5 @@
 /* The rows beside jobs and runs, which the index does not follow. */
+#include "scheduler/base/numbers.h"
 #include "scheduler/engine/txn/private.h"
 
 dw_input dw_txn_input(dw_txn *txn, int64_t run_id, int step)
@@ -84,4 +85,26 @@ void dw_txn_put_broadcast(dw_txn *txn, const char *kind, const char *name, const
 void dw_txn_address_to_peers(dw_txn *txn, bool has_peers)
 {
     txn->changes.is_for_peers = has_peers;
+}
+
+GArray *dw_txn_item_ids(dw_txn *txn, dw_item_range range, bool failed_only)
+{
+    GArray *ids = dw_ids_new();
+    return ASK_STORE(txn, dw_store_item_ids, range, failed_only, ids) ? ids
+                                                                      : g_array_set_size(ids, 0);
+}
+
+static void clear_item_result(void *result)
+{
+    dw_input_clear(&((dw_item_result *)result)->output);
+}
+
+GArray *dw_txn_item_results(dw_txn *txn, dw_item_range range)
+{
+    GArray *results = g_array_new(false, false, sizeof(dw_item_result));
+    g_array_set_clear_func(results, clear_item_result);
+    if (!ASK_STORE(txn, dw_store_item_results, range, results))
+        g_array_set_size(results, 0);
+    dw_txn_count_work(txn, (int)results->len);
+    return results;
 }

@@ -148,7 +148,7 @@ static void list_progress(const run_slot *slot, GArray *list)
     dw_run_progress progress = progress_so_far(&slot->row);
     progress.has_started &= !slot->stored_progress.has_started;
     progress.ended = MAX(progress.ended - slot->stored_progress.ended, 0);
-    if (progress.has_started || progress.ended)
+    if ((progress.has_started || progress.ended) && !slot->row.parent_id)
         g_array_append_val(list, progress);
 }
 

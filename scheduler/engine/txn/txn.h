@@ -65,6 +65,12 @@ GArray *dw_txn_first_records(dw_txn *txn, int64_t job_id, int limit);
 /* As dw_txn_records(), for dw_store_messages(). */
 GArray *dw_txn_messages(dw_txn *txn, int64_t job_id);
 
+/* As the store's, and without this round's changes. */
+GArray *dw_txn_item_ids(dw_txn *txn, dw_item_range range, bool failed_only);
+GArray *dw_txn_item_results(dw_txn *txn, dw_item_range range);
+/* Whether this round has put the run. */
+bool dw_txn_has_changed_run(const dw_run *run);
+
 /* The caller clears what it gets. */
 dw_input dw_txn_input(dw_txn *txn, int64_t run_id, int step);
 /* Takes its own reference to the bytes; NULL is stored as empty. */

@@ -3,6 +3,7 @@
 #include "scheduler/engine/settings/settings.h"
 #include "scheduler/engine/work/lifecycle.h"
 #include "scheduler/model/rules/attempts.h"
+#include "scheduler/model/rules/course.h"
 
 static bool has_step_at_most_once(const dw_run *run)
 {
@@ -16,16 +17,15 @@ static bool has_step_at_most_once(const dw_run *run)
 static void fail_as_unknown(dw_round *round, dw_run *run)
 {
     static const char cause[] = "the store was restored from a backup, and it may have run since";
-    if (run->state == DW_RUN_RUNNING) {
-        dw_result result = DW_RESULT(DW_REASON_INTERRUPTED);
-        result.error = (char *)cause;
-        dw_settle_run(round, run, &result);
-    }
-    if (!dw_run_is_open(run))
-        return;
     g_free(run->error);
     run->error = g_strdup(cause);
-    dw_end_run(round, run, DW_RUN_FAILED, DW_REASON_INTERRUPTED);
+    dw_run_keep_failure(run, DW_REASON_INTERRUPTED);
+    /* Steps with `always` may have run too. */
+    run->stop = DW_STOP_AFTER_ATTEMPT;
+    if (run->state == DW_RUN_RUNNING)
+        dw_settle_as(round, run, DW_REASON_INTERRUPTED, cause);
+    else
+        dw_stop_run(round, run, DW_STOP_NOW);
 }
 
 void dw_take_up_restore(dw_round *round)
@@ -42,9 +42,12 @@ void dw_take_up_restore(dw_round *round)
     head->seen_at_ms = MAX(head->seen_at_ms + 1, restored_at_ms);
 
     g_autoptr(GArray) ids = dw_index_find_runs(round->index, NULL, NULL);
+    dw_index_list_sleepers(round->index, NULL, NULL, ids);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(round->txn, dw_ids_at(ids, i));
-        bool was_ready = run && (run->state == DW_RUN_RUNNING || run->wake_at_ms <= restored_at_ms);
+        bool was_ready = run && dw_run_is_open(run) &&
+                         (run->state == DW_RUN_RUNNING || dw_run_waits_for_items(run) ||
+                          run->wake_at_ms <= restored_at_ms);
         if (was_ready && has_step_at_most_once(run))
             fail_as_unknown(round, run);
     }

@@ -2,8 +2,8 @@
 
 #include "scheduler/base/log.h"
 #include "scheduler/engine/txn/prefetch.h"
-#include "scheduler/engine/work/agent_output.h"
 #include "scheduler/engine/work/broadcast.h"
+#include "scheduler/engine/work/reported_output.h"
 #include "scheduler/engine/work/silence.h"
 
 #include <inttypes.h>
@@ -165,7 +165,7 @@ void dw_watch_agents(dw_round *round)
         else
             forget(round, overdue->pdata[i]);
     }
-    dw_tidy_agent_outputs(round);
+    dw_tidy_reported_outputs(round);
 }
 
 int64_t dw_agents_next_wake_mono_ms(const dw_round *round)

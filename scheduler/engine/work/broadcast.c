@@ -7,7 +7,7 @@ static const char *const words[] = {
     [DW_BROADCAST_OUTPUT_WANTED] = "output wanted",
     [DW_BROADCAST_OUTPUT] = "output",
     [DW_BROADCAST_AGENT] = "agent",
-    [DW_BROADCAST_AGENT_OUTPUT] = "agent output",
+    [DW_BROADCAST_REPORTED_OUTPUT] = "agent output",
 };
 
 void dw_broadcast(dw_round *round, dw_broadcast_kind kind, const char *name,

@@ -11,7 +11,7 @@ typedef enum {
     DW_BROADCAST_OUTPUT_WANTED,
     DW_BROADCAST_OUTPUT,
     DW_BROADCAST_AGENT,
-    DW_BROADCAST_AGENT_OUTPUT,
+    DW_BROADCAST_REPORTED_OUTPUT,
     DW_BROADCAST_UNKNOWN, /* From a later version. */
 } dw_broadcast_kind;
 

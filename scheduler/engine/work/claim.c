@@ -6,6 +6,7 @@
 #include "scheduler/engine/txn/prefetch.h"
 #include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/alert_messages.h"
+#include "scheduler/engine/work/fan_out.h"
 #include "scheduler/engine/work/fire.h"
 #include "scheduler/engine/work/inputs.h"
 #include "scheduler/engine/work/lifecycle.h"
@@ -227,7 +228,7 @@ static dw_run *start(dw_round *round, dw_run_entry *entry, const char *worker,
         dw_index_erase_run(round->index, entry->id);
         return NULL;
     }
-    if (dw_sweep_run(round, run))
+    if (dw_sweep_run(round, run) || (run->parent_id && dw_follow_parent(round, run)))
         return NULL;
     entry->lacks_secret = !has_its_secrets(round, run);
     bool is_own_command = dw_runs_command_on_server(dw_run_step(run), pool->settings);
@@ -255,7 +256,7 @@ static dw_run *start(dw_round *round, dw_run_entry *entry, const char *worker,
         fail_for_good(round, run, DW_REASON_LAUNCH, &err);
         return NULL;
     }
-    if (run->attempt == 1 && run->trigger == DW_TRIGGER_SCHEDULE)
+    if (run->attempt == 1 && run->trigger == DW_TRIGGER_SCHEDULE && !run->parent_id)
         dw_lateness_note(round->lateness, run->pool,
                          round->now_ms - run->due_at_ms - run->jitter_ms);
     return run;

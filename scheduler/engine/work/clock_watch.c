@@ -143,8 +143,10 @@ static void rewind_run(dw_round *round, dw_run *run)
     if (!run || !dw_run_is_open(run))
         return;
     int64_t now_ms = round->now_ms;
+    int64_t delay_ms = dw_run_step(run)->delay_ms;
     bool is_before_its_time = run->attempt == 0 && run->trigger == DW_TRIGGER_SCHEDULE &&
-                              run->due_at_ms + run->jitter_ms > now_ms;
+                              !run->parent_id && !run->item_counts &&
+                              run->due_at_ms + run->jitter_ms - delay_ms > now_ms;
     if (run->is_heartbeat) {
         int64_t from_ms = is_before_its_time ? run->due_at_ms : now_ms;
         run->wake_at_ms = MIN(run->wake_at_ms, from_ms + run->spec->schedule.ping_within_ms);
@@ -154,7 +156,11 @@ static void rewind_run(dw_round *round, dw_run *run)
     } else if (dw_run_is_silent(run)) {
         run->wake_at_ms =
             MIN(run->wake_at_ms, now_ms + dw_run_step(run)->timeout_ms + DW_MINUTE_MS);
-    } else if (run->state != DW_RUN_RUNNING && !is_before_its_time) {
+    } else if (dw_run_is_asleep(run) && !is_before_its_time) {
+        run->resumed_at_ms = run->wake_at_ms = MIN(run->wake_at_ms, now_ms + delay_ms);
+    } else if (run->state != DW_RUN_RUNNING && run->state != DW_RUN_WAITING &&
+               !is_before_its_time) {
+        run->resumed_at_ms = MIN(run->resumed_at_ms, now_ms);
         run->wake_at_ms = MIN(run->wake_at_ms, now_ms);
         run->holds_key = false;
     }
@@ -169,6 +175,7 @@ static void rewind_share(dw_round *round)
     dw_clock_watch *watch = round->clock_watch;
     if (!watch->rewind_job_ids) {
         watch->rewind_run_ids = dw_index_find_runs(round->index, NULL, NULL);
+        dw_index_list_sleepers(round->index, NULL, NULL, watch->rewind_run_ids);
         watch->rewind_job_ids = dw_ids_new();
         dw_index_list_series(round->index, watch->rewind_job_ids);
     }

@@ -2,10 +2,12 @@
 
 #include "scheduler/engine/txn/prefetch.h"
 #include "scheduler/engine/work/after_restore.h"
+#include "scheduler/engine/work/alerting.h"
 #include "scheduler/engine/work/clock_watch.h"
 #include "scheduler/engine/work/lifecycle.h"
 #include "scheduler/engine/work/outcomes.h"
 #include "scheduler/engine/work/pace.h"
+#include "scheduler/model/follows.h"
 #include "scheduler/model/rules/attempts.h"
 #include "scheduler/model/rules/due_times.h"
 #include "scheduler/model/rules/local_time.h"
@@ -89,9 +91,8 @@ static const dw_run *record_skip(dw_round *round, dw_job *job, const dw_span *sp
     record.through_ms = span->through_ms;
     record.count = span->count;
     record.error = g_steal_pointer(&error);
-    const dw_job_runs *runs = dw_index_job_runs(round->index, job->id);
     if (span->skip == DW_REASON_OVERLAP)
-        record.overlapped_run_id = dw_job_runs_leader(runs)->id;
+        record.overlapped_run_id = dw_index_leading_run(round->index, job->id);
     dw_run_finish(&record, DW_RUN_SKIPPED, span->skip, round->now_ms);
     const dw_run *added = dw_add_record(round, job, record);
     dw_note_run_ended(round, job, added, NULL);
@@ -99,9 +100,11 @@ static const dw_run *record_skip(dw_round *round, dw_job *job, const dw_span *sp
 }
 
 /* Fails the job's open runs if all that they wait for is a retry of their first step. */
-static bool supersede(dw_round *round, const dw_job_runs *runs)
+static bool supersede(dw_round *round, int64_t job_id)
 {
-    if (runs->running > 0 || runs->held.length > 0)
+    const dw_job_runs *runs = dw_index_job_runs(round->index, job_id);
+    if (dw_index_count_sleepers(round->index, job_id) > 0 || runs->running > 0 ||
+        runs->held.length > 0)
         return false;
     g_autoptr(GPtrArray) failing = g_ptr_array_new();
     for (const GList *link = runs->moving.head; link; link = link->next) {
@@ -143,11 +146,11 @@ static void replace(dw_round *round, const dw_job *job)
 static void skip_stale_runs(dw_round *round, const dw_job_runs *runs)
 {
     g_autoptr(GArray) ids = dw_ids_new();
-    for (const GList *link = runs->moving.head; link; link = link->next) {
+    for (const GList *link = runs ? runs->moving.head : NULL; link; link = link->next) {
         const dw_run_entry *entry = link->data;
-        if (entry->item.due_at_ms >= round->now_ms - DW_MISSED_AGE_MS)
+        if (entry->order_ms >= round->now_ms - DW_MISSED_AGE_MS)
             break;
-        if (entry->attempt == 0 && entry->is_plain_due_time)
+        if (entry->attempt == 0 && entry->is_plain_due_time && !entry->has_items)
             g_array_append_val(ids, entry->id);
     }
     dw_prefetch_runs(round->txn, ids);
@@ -170,7 +173,7 @@ static dw_reason meet_overlap(dw_round *round, const dw_job *job, bool catches_u
 
     bool has_way = true;
     if (job->spec->overlap == DW_OVERLAP_SKIP)
-        has_way = supersede(round, dw_index_job_runs(round->index, job->id));
+        has_way = supersede(round, job->id);
     else if (job->spec->overlap == DW_OVERLAP_QUEUE_ONE)
         has_way = open < 2;
     else if (job->spec->overlap == DW_OVERLAP_QUEUE_ALL)
@@ -208,6 +211,32 @@ static void handle_span(dw_round *round, dw_job *job, dw_span span, bool catches
     dw_end_job_if_done(round, job, record);
     if (makes_run)
         dw_fail_if_restored(round, job, record->id);
+}
+
+static void fire_follower(dw_round *round, dw_job *job)
+{
+    dw_reason skip =
+        job->state == DW_JOB_PAUSED ? DW_REASON_PAUSED : meet_overlap(round, job, false);
+    dw_run record = dw_run_new(job, DW_TRIGGER_FOLLOWS, round->now_ms);
+    record.is_owed = false;
+    if (skip == DW_REASON_OVERLAP)
+        record.overlapped_run_id = dw_index_leading_run(round->index, job->id);
+    if (skip != DW_REASON_NONE)
+        dw_run_finish(&record, DW_RUN_SKIPPED, skip, round->now_ms);
+    const dw_run *added = dw_add_record(round, job, record);
+    if (skip != DW_REASON_NONE)
+        dw_note_run_ended(round, job, added, NULL);
+}
+
+void dw_act_on_outcomes(dw_round *round)
+{
+    for (int64_t id; (id = dw_take_due_follower(round));) {
+        dw_job *job = dw_txn_job(round->txn, id);
+        dw_leaders leaders = job && dw_job_is_live(job) ? dw_leaders_of(job) : (dw_leaders){ 0 };
+        if (dw_are_all_met(&leaders))
+            fire_follower(round, job);
+    }
+    dw_raise_alerts(round);
 }
 
 static bool is_due(const dw_round *round, const dw_job *job)

@@ -34,3 +34,6 @@ dw_run *dw_run_of_due_time(dw_round *round, const dw_job *job, int64_t due_at_ms
 /* For a job whose handled due times new rules have moved: the run of the one that is now at at_ms,
  * else its skip record. NULL for any other job or time. */
 const dw_run *dw_record_of_moved_time(dw_round *round, const dw_job *job, int64_t at_ms);
+
+/* Makes the runs of the followers and alerts that this round's outcomes call for. */
+void dw_act_on_outcomes(dw_round *round);

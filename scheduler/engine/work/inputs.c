@@ -39,7 +39,7 @@ static const char *name_handed_secrets(dw_round *round, const dw_run *run,
                                        const dw_attempt *attempt, const dw_result *result)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (int step = 0; step < run->step - 1; step++) {
+    for (int step = 0; step < attempt->step; step++) {
         const dw_secret_uses *named = &run->spec->steps[step].action.secrets;
         for (size_t i = 0; i < named->count; i++) {
             const dw_secret_use *use = &named->uses[i];
@@ -52,24 +52,37 @@ static const char *name_handed_secrets(dw_round *round, const dw_run *run,
     return names->len ? g_intern_string(names->str) : NULL;
 }
 
+void dw_put_input(dw_round *round, dw_input input)
+{
+    g_autoptr(GBytes) sealed =
+        input.is_sealed ? dw_seal_bytes(input.bytes, &round->options->secret_key) : NULL;
+    input.bytes = sealed ?: input.bytes;
+    dw_txn_put_input(round->txn, input);
+}
+
 /* Only what may repeat a secret is sealed, so that a store without secrets needs no key. */
 void dw_hand_over(dw_round *round, const dw_run *run, const dw_attempt *attempt,
                   const dw_result *result)
 {
+    if (run->parent_id && !result->handover)
+        return;
     bool seals = result->handover &&
-                 (result->handover_has_secret || dw_spec_uses_secrets(run->spec, run->step - 1));
-    g_autoptr(GBytes) sealed =
-        seals ? dw_seal_bytes(result->handover, &round->options->secret_key) : NULL;
-    dw_txn_put_input(round->txn,
-                     (dw_input){ run->id, run->step, sealed ?: result->handover, seals,
-                                 result->handover_was_cut,
-                                 seals ? name_handed_secrets(round, run, attempt, result) : NULL });
+                 (result->handover_has_secret || dw_spec_uses_secrets(run->spec, attempt->step));
+    dw_put_input(round,
+                 (dw_input){ run->id, attempt->step + 1, result->handover, seals,
+                             result->handover_was_cut,
+                             seals ? name_handed_secrets(round, run, attempt, result) : NULL });
+}
+
+void dw_hand_over_nothing(dw_round *round, const dw_run *run)
+{
+    dw_txn_put_input(round->txn, (dw_input){ run->id, run->step, .is_cut = true });
 }
 
 dw_status dw_read_input(dw_round *round, const dw_run *run, dw_input *input, dw_error *err)
 {
     const dw_step *step = dw_run_step(run);
-    bool may_have_one = run->step > 1
+    bool may_have_one = run->step > 1 || run->parent_id
                             ? dw_step_takes_handover(step)
                             : run->trigger == DW_TRIGGER_MANUAL || run->trigger == DW_TRIGGER_ALERT;
     *input = may_have_one ? dw_txn_input(round->txn, run->id, run->step) : (dw_input){ 0 };
@@ -77,6 +90,11 @@ dw_status dw_read_input(dw_round *round, const dw_run *run, dw_input *input, dw_
         dw_input_clear(input);
         *input = (dw_input){ 0 };
     }
+    return dw_unseal_input(round, input, err);
+}
+
+dw_status dw_unseal_input(dw_round *round, dw_input *input, dw_error *err)
+{
     if (!input->is_sealed)
         return DW_OK;
     g_autoptr(GBytes) sealed = input->bytes;

@@ -7,9 +7,15 @@
 
 /* For a run's first step. */
 void dw_give_input(dw_round *round, const dw_run *run, GBytes *bytes);
-/* For a run that has just moved on to its next step, from the attempt that ended the one before. */
+/* Stores what the attempt hands to the step after its own. */
 void dw_hand_over(dw_round *round, const dw_run *run, const dw_attempt *attempt,
                   const dw_result *result);
+/* For a run that has come to its present step in another way than by the success of the last. */
+void dw_hand_over_nothing(dw_round *round, const dw_run *run);
+
+/* Seals the bytes first, if they are to be. */
+void dw_put_input(dw_round *round, dw_input input);
+DW_CHECKED dw_status dw_unseal_input(dw_round *round, dw_input *input, dw_error *err);
 
 /* That of the run's present step, unsealed; the caller clears it. DW_FAILED if this server's key
  * does not open it. */

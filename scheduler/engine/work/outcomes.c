@@ -1,9 +1,11 @@
 #include "scheduler/engine/work/outcomes.h"
 
+#include "scheduler/model/follows.h"
 #include "scheduler/model/messages/mailto.h"
 
 struct dw_outcomes {
     GQueue list;
+    GQueue due_followers; /* Ids. */
 };
 
 dw_outcomes *dw_outcomes_new(void)
@@ -14,6 +16,7 @@ dw_outcomes *dw_outcomes_new(void)
 void dw_outcomes_free(dw_outcomes *outcomes)
 {
     g_queue_clear_full(&outcomes->list, (GDestroyNotify)dw_outcome_free);
+    g_queue_clear(&outcomes->due_followers);
     g_free(outcomes);
 }
 
@@ -124,4 +127,16 @@ void dw_note_still_failing(dw_round *round, dw_run *run)
         return;
     run->noticed_at_ms = round->now_ms;
     add(round, (dw_outcome){ 1U << DW_EVENT_FAILING, .delay = delay }, job, run);
+}
+
+void dw_note_if_follower_is_due(dw_round *round, const dw_job *job)
+{
+    dw_leaders leaders = dw_leaders_of(job);
+    if (dw_are_all_met(&leaders))
+        g_queue_push_tail(&round->outcomes->due_followers, GSIZE_TO_POINTER(job->id));
+}
+
+int64_t dw_take_due_follower(dw_round *round)
+{
+    return (int64_t)GPOINTER_TO_SIZE(g_queue_pop_head(&round->outcomes->due_followers));
 }

@@ -1,6 +1,6 @@
-/* What has become of runs in this round. Ending a run only adds to this list, and alerting.c later
- * turns the list into runs of alerts, in the same commit. So no run is made in the midst of ending
- * another. */
+/* What has become of runs in this round. Ending a run only adds to this list, and
+ * dw_act_on_outcomes() later turns the list into runs of followers and alerts, in the same commit.
+ * So no run is made in the midst of ending another. */
 #pragma once
 
 #include "scheduler/engine/work/round.h"
@@ -39,3 +39,7 @@ void dw_note_if_delayed(dw_round *round, dw_run *run);
 /* After a further failed attempt, for the alerts that have not told of the job yet. The caller
  * stores the run. */
 void dw_note_still_failing(dw_round *round, dw_run *run);
+
+void dw_note_if_follower_is_due(dw_round *round, const dw_job *job);
+/* The id of the oldest such job, or 0. */
+int64_t dw_take_due_follower(dw_round *round);

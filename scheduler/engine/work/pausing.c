@@ -4,16 +4,9 @@
 
 void dw_hold_more_runs(dw_round *round, dw_sweep *sweep)
 {
-    /* A run that is done moves to the other list, so each share begins at the head. */
-    const dw_job_runs *runs = dw_index_job_runs(round->index, sweep->job_id);
-    const GList *link = !runs ? NULL : sweep->held ? runs->moving.head : runs->held.head;
-    g_autoptr(GArray) ids = dw_ids_new();
-    for (; link && ids->len < DW_PHASE_SHARE; link = link->next) {
-        const dw_run_entry *entry = link->data;
-        if (entry->id <= sweep->hold_through_id)
-            g_array_append_val(ids, entry->id);
-    }
-    if (!link)
+    g_autoptr(GArray) ids = dw_index_runs_to_hold(round->index, sweep->job_id, sweep->held,
+                                                  sweep->hold_through_id, DW_PHASE_SHARE);
+    if (ids->len < DW_PHASE_SHARE)
         sweep->hold_through_id = 0;
     dw_prefetch_runs(round->txn, ids);
     for (unsigned i = 0; i < ids->len; i++) {

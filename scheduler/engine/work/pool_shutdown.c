@@ -25,7 +25,7 @@ static bool is_to_be_cancelled(const dw_run_entry *entry, const void *round)
     dw_sweep sweep =
         dw_settings_sweep(((const dw_round *)round)->settings, entry->job_runs->job_id);
     bool is_held = entry->id <= sweep.hold_through_id ? sweep.held : entry->held;
-    bool is_spared = entry->state == DW_RUN_RUNNING ? entry->stop == DW_STOP_NOW : is_held;
+    bool is_spared = entry->stop == DW_STOP_NOW || (entry->state != DW_RUN_RUNNING && is_held);
     return entry->pool->settings && entry->pool->settings->state == DW_POOL_CANCELLING &&
            !is_spared;
 }
@@ -75,7 +75,8 @@ bool dw_carry_on_shutdowns(dw_round *round)
     for (const GList *link = dw_index_active_pools(round->index)->head; link; link = link->next) {
         const dw_pool_entry *pool = link->data;
         dw_pool_state state = pool->settings ? pool->settings->state : DW_POOL_OPEN;
-        bool is_drained = state == DW_POOL_DRAINING && pool->queued + pool->running == 0;
+        bool is_drained = state == DW_POOL_DRAINING && pool->queued + pool->running == 0 &&
+                          !dw_index_has_untended_parents(round->index);
         bool is_cancelled = state == DW_POOL_CANCELLING && !is_cancelling;
         if ((is_drained || is_cancelled) && !dw_can_admit(round, pool)) {
             g_autoptr(dw_pool) stopped = dw_pool_in_state(pool->settings, DW_POOL_STOPPED);

@@ -37,6 +37,7 @@ typedef struct {
     dw_settings *settings;
     struct dw_outcomes *outcomes;
     struct dw_folds *folds;
+    struct dw_item_lists *item_lists;
     struct dw_pool_shutdowns *pool_shutdowns;
 
     /* These outlast it. */
@@ -44,7 +45,7 @@ typedef struct {
     dw_disk_room *disk;
     dw_lateness *lateness;
     struct dw_clock_watch *clock_watch;
-    struct dw_agent_outputs *agent_outputs;
+    struct dw_reported_outputs *reported_outputs;
     int64_t agents_looked_at_mono_ms, agents_wake_mono_ms; /* See agents.h. */
     dw_peers *peers;                                       /* NULL unless the store is shared. */
 } dw_round;

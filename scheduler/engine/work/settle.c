@@ -3,6 +3,7 @@
 #include "scheduler/base/log.h"
 #include "scheduler/engine/txn/prefetch.h"
 #include "scheduler/engine/work/heartbeats.h"
+#include "scheduler/engine/work/key_holds.h"
 #include "scheduler/engine/work/lifecycle.h"
 #include "scheduler/engine/work/outcomes.h"
 #include "scheduler/engine/work/silence.h"
@@ -23,6 +24,22 @@ static void postpone(dw_round *round, dw_run *run)
         dw_txn_put_run(round->txn, run);
 }
 
+/* A receiver that has called back has the work, whatever becomes of the request. */
+static bool is_taken_on(const dw_run *run, const dw_result *result)
+{
+    if (!run->lease_key || dw_step_stops_on(dw_run_step(run), result))
+        return false;
+    return result->code == 202 || (dw_run_is_away(run) && result->outcome != DW_REASON_SUCCEEDED);
+}
+
+static void leave_to_receiver(dw_round *round, dw_run *run, const dw_result *result)
+{
+    dw_learn_from_reply(round, run, result);
+    dw_send_away(round, run);
+    if (run->stop == DW_STOP_NOW)
+        dw_stop_run(round, run, DW_STOP_NOW);
+}
+
 static void settle_result(dw_round *round, const dw_pending_result *pending)
 {
     /* This attempt may have been settled, taken over or erased already. */
@@ -33,7 +50,9 @@ static void settle_result(dw_round *round, const dw_pending_result *pending)
         return;
     }
     dw_run *run = dw_txn_run(round->txn, pending->run_id);
-    if (run && pending->result.postponed)
+    if (run && is_taken_on(run, &pending->result))
+        leave_to_receiver(round, run, &pending->result);
+    else if (run && pending->result.postponed)
         postpone(round, run);
     else if (run)
         dw_settle_run(round, run, &pending->result);
@@ -59,25 +78,25 @@ unsigned dw_settle_results(dw_round *round, bool all)
     return count;
 }
 
-static void settle_with(dw_round *round, dw_run *run, dw_reason outcome, const char *error)
-{
-    dw_result result = DW_RESULT(outcome);
-    result.error = (char *)error;
-    dw_settle_run(round, run, &result);
-}
-
 static void settle_if_overdue(dw_round *round, dw_run *run)
 {
     if (!dw_run_is_open(run))
         return;
+    if (dw_run_is_asleep(run)) {
+        if (run->wake_at_ms <= round->now_ms)
+            dw_run_wake(run);
+        dw_txn_put_run(round->txn, run);
+        return;
+    }
     dw_note_if_delayed(round, run);
     if (run->is_heartbeat && run->wake_at_ms <= round->now_ms)
         dw_close_window(round, run);
     else if (run->state == DW_RUN_RUNNING && run->wake_at_ms <= round->now_ms)
-        settle_with(round, run, DW_REASON_TIMEOUT,
-                    !run->outlives_node ? "the lease expired"
-                    : run->agent        ? "its agent was silent until its timeout"
-                                        : "its node was silent until its timeout");
+        dw_settle_as(round, run, DW_REASON_TIMEOUT,
+                     dw_run_is_away(run)   ? "its receiver took it on, but sent no result in time"
+                     : !run->outlives_node ? "the lease expired"
+                     : run->agent          ? "its agent was silent until its timeout"
+                                           : "its node was silent until its timeout");
     else if (round->now_ms > dw_run_deadline_ms(run))
         dw_end_run(round, run, run->attempt ? DW_RUN_FAILED : DW_RUN_SKIPPED, DW_REASON_EXPIRED);
     else
@@ -124,7 +143,7 @@ static void take_over(dw_round *round, dw_run *run)
     if (run->outlives_node)
         dw_mark_silent(round, run);
     else
-        settle_with(round, run, DW_REASON_INTERRUPTED, "its node was lost during the attempt");
+        dw_settle_as(round, run, DW_REASON_INTERRUPTED, "its node was lost during the attempt");
 }
 
 void dw_settle_orphans(dw_round *round)
@@ -153,7 +172,7 @@ static void take_up(dw_round *round, dw_run *run)
         run->node = g_strdup(round->node);
         dw_end_silence(round, run);
     } else if (node == round->node || !round->peers) {
-        settle_with(round, run, DW_REASON_INTERRUPTED, "the server ended during the attempt");
+        dw_settle_as(round, run, DW_REASON_INTERRUPTED, "the server ended during the attempt");
     } else if (!dw_is_peer(round->peers, node)) {
         take_over(round, run);
     }

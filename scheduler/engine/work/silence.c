@@ -28,8 +28,8 @@ void dw_end_silence(dw_round *round, dw_run *run)
 
 static bool times_out_soon(const dw_run_entry *entry, const void *round)
 {
-    return dw_run_entry_is_silent(entry) &&
-           entry->wake_at_ms < ((const dw_round *)round)->now_ms + TIME_TO_REPORT_MS;
+    int64_t now_ms = ((const dw_round *)round)->now_ms;
+    return entry->wake_at_ms <= now_ms + (entry->outlives_node ? TIME_TO_REPORT_MS : 0);
 }
 
 void dw_give_time_to_report(dw_round *round)
@@ -40,7 +40,8 @@ void dw_give_time_to_report(dw_round *round)
         dw_run *run = dw_txn_run(round->txn, dw_ids_at(ids, i));
         if (!run)
             continue;
-        run->wake_at_ms = round->now_ms + TIME_TO_REPORT_MS;
+        run->wake_at_ms =
+            round->now_ms + MIN(run->lease_ttl_ms ?: TIME_TO_REPORT_MS, TIME_TO_REPORT_MS);
         dw_txn_put_run(round->txn, run);
     }
 }

@@ -8,5 +8,6 @@
 void dw_mark_silent(dw_round *round, dw_run *run);
 void dw_end_silence(dw_round *round, dw_run *run);
 
-/* After a time in which no result could be taken: no silent attempt times out for a while. */
+/* After a time in which no result could be taken: no silent attempt times out for a while, and a
+ * worker whose lease has run out meanwhile can still bring its result. */
 void dw_give_time_to_report(dw_round *round);

@@ -44,7 +44,7 @@ static void erase_records(dw_round *round, dw_job *job, const GArray *ids)
         int64_t id = dw_ids_at(ids, i);
         dw_run *run = id == job->last_run_id ? NULL : dw_txn_bare_run(round->txn, id);
         if (run) {
-            dw_txn_erase_run(round->txn, run);
+            dw_erase_run(round, run);
             job->record_count--;
         }
     }
@@ -124,20 +124,47 @@ void dw_finish_sweep(dw_round *round, dw_job *job)
     dw_save_sweep(round->settings, sweep);
 }
 
+/* For the items of a run that has been erased. Open ones go first. */
+static void erase_more_items(dw_round *round, dw_sweep *sweep)
+{
+    bool has_open = dw_index_job_runs(round->index, sweep->job_id);
+    dw_item_range all = { -sweep->job_id, .limit = DW_PHASE_SHARE };
+    g_autoptr(GArray) ids =
+        has_open ? dw_index_first_runs(round->index, sweep->job_id, DW_PHASE_SHARE, NULL, NULL)
+                 : dw_txn_item_ids(round->txn, all, false);
+    dw_prefetch_runs(round->txn, ids);
+    for (unsigned i = 0; i < ids->len; i++) {
+        dw_run *item = dw_txn_bare_run(round->txn, dw_ids_at(ids, i));
+        if (item)
+            dw_txn_erase_run(round->txn, item);
+    }
+    dw_txn_count_work(round->txn, 1);
+    sweep->erases = has_open || ids->len == DW_PHASE_SHARE;
+}
+
+static void carry_on(dw_round *round, dw_sweep *sweep)
+{
+    dw_job *job = sweep->job_id > 0 ? dw_txn_job(round->txn, sweep->job_id) : NULL;
+    if (sweep->job_id < 0)
+        erase_more_items(round, sweep);
+    else if (!job)
+        *sweep = (dw_sweep){ .job_id = sweep->job_id };
+    else if (sweep->erases)
+        erase_more(round, job, sweep);
+    else if (sweep->stop_through_id)
+        stop_more_runs(round, sweep);
+    else
+        dw_hold_more_runs(round, sweep);
+}
+
 void dw_carry_on_sweeps(dw_round *round)
 {
-    const dw_sweep *stored = dw_settings_any_sweep(round->settings);
-    if (!stored)
-        return;
-    dw_sweep sweep = *stored;
-    dw_job *job = dw_txn_job(round->txn, sweep.job_id);
-    if (!job)
-        sweep = (dw_sweep){ .job_id = sweep.job_id };
-    else if (sweep.erases)
-        erase_more(round, job, &sweep);
-    else if (sweep.stop_through_id)
-        stop_more_runs(round, &sweep);
-    else
-        dw_hold_more_runs(round, &sweep);
-    dw_save_sweep(round->settings, sweep);
+    int end_work = dw_txn_share_end(round->txn, 1);
+    for (const dw_sweep *stored; (stored = dw_settings_any_sweep(round->settings));) {
+        dw_sweep sweep = *stored;
+        carry_on(round, &sweep);
+        dw_save_sweep(round->settings, sweep);
+        if (sweep.job_id > 0 || sweep.erases || !dw_txn_is_within(round->txn, end_work))
+            return;
+    }
 }

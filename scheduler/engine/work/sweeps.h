@@ -19,5 +19,5 @@ DW_CHECKED dw_status dw_check_not_swept(const dw_round *round, const dw_job *job
 bool dw_sweep_run(dw_round *round, dw_run *run);
 /* Does all of the job's, however much that is. It may erase the job. */
 void dw_finish_sweep(dw_round *round, dw_job *job);
-/* Does a share of one sweep. */
+/* Does a share. The items of an erased run have a sweep too, under their dw_items_of(). */
 void dw_carry_on_sweeps(dw_round *round);

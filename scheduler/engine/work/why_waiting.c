@@ -4,6 +4,7 @@
 #include "scheduler/engine/work/agents.h"
 #include "scheduler/engine/work/clock_watch.h"
 #include "scheduler/model/actions/type.h"
+#include "scheduler/model/item_counts.h"
 #include "scheduler/model/story.h"
 #include "scheduler/time/instant.h"
 
@@ -105,9 +106,9 @@ static char *wait_for_pool(const dw_round *round, const dw_pool_entry *pool)
     return g_strdup_printf("pool \"%s\" is %s", pool->name, is_paused ? "paused" : "shut down");
 }
 
-static char *wait_for_earlier_run(dw_round *round, const dw_job_runs *runs)
+static char *wait_for_earlier_run(dw_round *round, int64_t job_id)
 {
-    const dw_run *ahead = dw_txn_run(round->txn, dw_job_runs_leader(runs)->id);
+    const dw_run *ahead = dw_txn_run(round->txn, dw_index_leading_run(round->index, job_id));
     return g_strdup_printf("it is not its turn before %s has finished",
                            ahead ? dw_run_name(ahead).text : "an earlier run");
 }
@@ -118,12 +119,33 @@ static char *wait_for_jitter(int64_t until_ms)
                            dw_instant_format(until_ms).text);
 }
 
+// NOLINTBEGIN(misc-no-recursion): an item has no items.
+static char *wait_for_items(dw_round *round, const dw_run *run)
+{
+    dw_item_counts counts = dw_item_counts_at(run, run->step);
+    if (!counts.step)
+        return wait_for_earlier_run(round, run->job_id);
+    int64_t first_id = dw_index_leading_run(round->index, dw_items_of(run->id));
+    const dw_run *first = first_id ? dw_txn_run(round->txn, first_id) : NULL;
+    g_autofree char *why =
+        first && first->state != DW_RUN_RUNNING ? dw_why_run_waits(round, first) : NULL;
+    return g_strdup_printf("of the %" PRId64 " items of step %d, %" PRId64
+                           " have succeeded and %" PRId64 " have failed%s%s",
+                           counts.count, run->step, counts.succeeded, counts.failed,
+                           why ? ", and the next waits as " : "", why ?: "");
+}
+
 char *dw_why_run_waits(dw_round *round, const dw_run *run)
 {
     const dw_run_entry *entry = dw_index_run(round->index, run->id);
     const dw_pool_entry *pool = dw_index_pool(round->index, run->pool);
     if (run->held)
         return g_strdup("the job is paused");
+    if (dw_run_is_asleep(run))
+        return g_strdup_printf("step %d has a delay, which ends at %s", run->step,
+                               dw_instant_format(run->wake_at_ms).text);
+    if (dw_run_waits_for_items(run))
+        return wait_for_items(round, run);
     if (dw_runs_command_on_server(dw_run_step(run), pool->settings) &&
         !round->options->allow_commands && !dw_index_has_commands_elsewhere(round->index))
         return g_strdup("the server runs no commands without --allow-commands");
@@ -139,7 +161,7 @@ char *dw_why_run_waits(dw_round *round, const dw_run *run)
                                dw_instant_format(run->wake_at_ms).text,
                                run->holds_key ? ", as a Retry-After asked" : "");
     if (run->in_order && entry->job_runs->next_in_order != entry)
-        return wait_for_earlier_run(round, entry->job_runs);
+        return wait_for_earlier_run(round, run->job_id);
     char *reason = wait_for_pool(round, pool);
     if (!reason && run->key && !dw_pool_entry_is_ordered(pool))
         reason = wait_for_key(pool, run->key);
@@ -147,6 +169,8 @@ char *dw_why_run_waits(dw_round *round, const dw_run *run)
         reason = g_strdup("its payload is large, and others fill the memory for large payloads");
     return reason ?: wait_for_gate(round, entry) ?: wait_for_agent(round, pool, run) ?: wait_for_capacity(pool);
 }
+
+// NOLINTEND(misc-no-recursion)
 
 char *dw_why_job_waits(dw_round *round, const dw_job *job, int64_t due_at_ms)
 {

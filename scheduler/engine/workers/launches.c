@@ -5,6 +5,23 @@
 #include "scheduler/model/rules/attempts.h"
 #include "scheduler/model/rules/next_step.h"
 
+/* The job's timeout is for the work, and the request only has to hand that over. */
+#define ASYNC_REQUEST_MS (30 * DW_SECOND_MS)
+
+static void add_secret_lease(dw_own_launch *own, const dw_run *run)
+{
+    dw_launch *launch = &own->launch;
+    own->secret_lease = dw_secret_lease_name(run);
+    launch->secret_lease = own->secret_lease.text;
+    launch->timeout_ms = MIN(launch->timeout_ms, ASYNC_REQUEST_MS);
+    own->masked = g_ptr_array_new();
+    for (const char *const *secret = launch->masked; secret && *secret; secret++)
+        g_ptr_array_add(own->masked, (char *)*secret);
+    g_ptr_array_add(own->masked, own->secret_lease.text);
+    g_ptr_array_add(own->masked, NULL);
+    launch->masked = (const char *const *)own->masked->pdata;
+}
+
 void dw_own_launch_init(dw_own_launch *own, const dw_run *run, const dw_input *input,
                         dw_revealed *revealed)
 {
@@ -29,7 +46,7 @@ void dw_own_launch_init(dw_own_launch *own, const dw_run *run, const dw_input *i
         .may_be_repeated = dw_run_may_be_repeated(run) && !run->outlives_node,
         .wants_handover = dw_run_hands_over(run),
         .needs_whole_handover = dw_next_step_needs_input(run),
-        .allows_large_handover = dw_next_step_takes_large_input(run),
+        .large_handover_max = dw_large_handover_max(run),
         .outlives_server = run->outlives_node,
         .masked = revealed ? (const char *const *)revealed->masked : NULL,
         .signing_keys = revealed ? revealed->signing_keys : NULL,
@@ -41,6 +58,8 @@ void dw_own_launch_init(dw_own_launch *own, const dw_run *run, const dw_input *i
         .due_at_ms = run->due_at_ms,
         .result = DW_RESULT(DW_REASON_NONE),
     };
+    if (run->lease_key)
+        add_secret_lease(own, run);
 }
 
 void dw_own_launch_clear(dw_own_launch *own)
@@ -49,6 +68,7 @@ void dw_own_launch_clear(dw_own_launch *own)
     g_clear_pointer(&own->launch.input, g_bytes_unref);
     dw_spec_unref(own->spec);
     g_clear_pointer(&own->revealed, dw_revealed_free);
+    g_clear_pointer(&own->masked, g_ptr_array_unref);
     g_free(own->pool);
     g_free(own->job_name);
 }

@@ -11,7 +11,8 @@ typedef struct {
     dw_spec *spec;
     dw_revealed *revealed;
     char *pool, *job_name;
-    dw_short_text run_name, webhook_id, lease_name;
+    dw_short_text run_name, webhook_id, lease_name, secret_lease;
+    GPtrArray *masked; /* NULL unless the secret lease has been added to the secrets. */
 } dw_own_launch;
 
 /* For the run's attempt in flight. It takes over `revealed`, which is NULL for an action without

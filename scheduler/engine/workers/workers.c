@@ -24,6 +24,7 @@ struct dw_workers {
     GArray *results;
     dw_wheel *backstops;
     dw_catalog *shaped;
+    int64_t last_spare_key;
     int extra_threads;
     unsigned outliving; /* Of the assignments. */
 };
@@ -31,6 +32,7 @@ struct dw_workers {
 /* An attempt that a worker has. */
 typedef struct {
     dw_own_launch own;
+    int64_t key; /* Its run's id, or one below 0 once the run has gone on without it. */
     const dw_engine_options *options;
     dw_pool_workers *pool_workers; /* NULL once it has been given up. */
     bool has_own_worker;
@@ -192,8 +194,16 @@ static assignment *assign(dw_workers *workers, const dw_run *run, const dw_input
     if (!launch->zone_name && workers->options->zone)
         launch->zone_name = dw_zone_file_name(workers->options->zone);
     made->options = workers->options;
-    gboolean is_only_attempt = g_hash_table_insert(workers->assignments, &launch->run_id, made);
-    g_assert(is_only_attempt);
+    /* A receiver may call back with the result before it replies. */
+    assignment *overtaken = g_hash_table_lookup(workers->assignments, &run->id);
+    if (overtaken) {
+        g_assert(overtaken->own.launch.secret_lease);
+        g_hash_table_remove(workers->assignments, &run->id);
+        overtaken->key = --workers->last_spare_key;
+        g_hash_table_insert(workers->assignments, &overtaken->key, overtaken);
+    }
+    made->key = run->id;
+    g_hash_table_insert(workers->assignments, &made->key, made);
     g_ptr_array_add(workers->unlaunched, launch);
     workers->outliving += launch->outlives_server;
     return made;
@@ -271,7 +281,7 @@ static void end_attempt(dw_workers *workers, assignment *ended, dw_result result
         *pending.lease_name.text = '\0';
     workers->outliving -= ended->own.launch.outlives_server;
     g_array_append_val(workers->results, pending);
-    g_hash_table_remove(workers->assignments, &ended->own.launch.run_id);
+    g_hash_table_remove(workers->assignments, &ended->key);
     dw_wheel_cancel(workers->backstops, &ended->backstop);
     if (ended->has_own_worker)
         ended->pool_workers->attempts_by_worker->pdata[ended->own.launch.worker - 1] = NULL;
@@ -334,7 +344,7 @@ void dw_workers_interrupt_for_stop(dw_workers *workers, int64_t kill_after_ms)
     for (const GList *link = all; link; link = link->next) {
         dw_launch *launch = link->data;
         if (!launch->outlives_server)
-            dw_workers_interrupt(workers, launch->run_id, kill_after_ms);
+            workers->options->runner->interrupt(workers->options->runner, launch, kill_after_ms);
     }
 }
 

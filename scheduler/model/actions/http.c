@@ -27,7 +27,7 @@ const dw_verbatim dw_http_verbatim[] = { { "http", verbatim_members }, { 0 } };
 typedef struct {
     json_t *url, *method, *headers, *body, *sign, *ok;
     const char *json;
-    bool verify;
+    bool verify, is_async;
 } http_draft;
 
 #define INTO(member) DW_INTO(http_draft, member)
@@ -38,6 +38,7 @@ static const dw_field http_fields[] = {
     { "body", dw_read_any, INTO(body) },
     { "json", dw_read_text, INTO(json) },
     { "verify", dw_read_bool, INTO(verify) },
+    { "async", dw_read_bool, INTO(is_async) },
     { "sign", dw_read_any, INTO(sign) },
     { "ok", dw_read_any, INTO(ok) },
     { 0 },
@@ -169,12 +170,17 @@ static dw_action parse(const dw_place *at, json_t *value, dw_spec *spec, const c
     dw_read_fields(at, value, http_fields, &draft);
 
     http->verify = draft.verify;
+    action.finishes_later = draft.is_async;
     if (draft.url)
         http->url = read_url(DW_MEMBER(at, "url"), draft.url, spec, &action, key);
     if (draft.method)
         http->method = read_method(DW_MEMBER(at, "method"), draft.method);
     http->headers = dw_read_pairs(DW_MEMBER(at, "headers"), draft.headers, check_header, spec,
                                   &action, &http->header_count);
+    for (size_t i = 0; draft.is_async && i < http->header_count; i++) {
+        if (g_ascii_strcasecmp(http->headers[i].name, "Duewheel-Lease") == 0)
+            dw_fault_at(DW_MEMBER(at, "headers"), "\"async\" sets Duewheel-Lease; leave it out");
+    }
     if (draft.sign)
         read_sign(at, draft.sign, spec, &action);
     if (draft.ok)

@@ -61,7 +61,7 @@ typedef struct {
     bool (*takes_input)(const dw_action *action);
     /* If not, the run fails when the step before has more output than can be handed on. */
     bool (*can_do_without_input)(const dw_action *action);
-    bool takes_large_input; /* See DW_LARGE_HANDOVER_MAX. */
+    bool takes_large_input; /* See DW_COMMAND_INPUT_MAX. */
 
     /* Secrets and credentials */
 

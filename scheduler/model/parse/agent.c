@@ -1,6 +1,7 @@
 #include "scheduler/model/agent.h"
 
 #include "scheduler/base/capture.h"
+#include "scheduler/model/item_counts.h"
 #include "scheduler/model/json/fields.h"
 #include "scheduler/model/parse/job.h"
 #include "scheduler/model/words.h"
@@ -116,7 +117,7 @@ dw_status dw_parse_agent_report(dw_json_span body, dw_agent_report *report, dw_f
         { "outcome", read_outcome, INTO(result.outcome) },
         { "code", dw_read_int, INTO(result.code), .max = 255 },
         { "error", read_error, INTO(result.error), .max = 4000 },
-        { "handover", read_bytes, INTO(result.handover), .max = DW_LARGE_HANDOVER_MAX },
+        { "handover", read_bytes, INTO(result.handover), .max = DW_LIST_BYTES_MAX },
         { "handover_was_cut", dw_read_bool, INTO(result.handover_was_cut) },
         { "handover_has_secret", dw_read_bool, INTO(result.handover_has_secret) },
         { "age_ms", dw_read_int64, INTO(result.age_ms), .max = DW_END_OF_TIME_MS },

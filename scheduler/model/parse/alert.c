@@ -4,6 +4,7 @@
 #include "scheduler/model/json/write.h"
 #include "scheduler/model/parse/parts.h"
 #include "scheduler/model/rules/attempts.h"
+#include "scheduler/model/rules/next_step.h"
 #include "scheduler/model/words.h"
 
 #define JOB_NAMES_MAX 1000
@@ -165,6 +166,8 @@ static dw_spec *read_carrier(const dw_place *at, json_t *object)
     if (!dw_step_takes_handover(step))
         dw_fault_at(DW_MEMBER(at, dw_action_words[step->action.kind]),
                     "the event is the alert's body or stdin, so the action cannot bring its own");
+    if (step->action.finishes_later)
+        dw_fault_at(DW_MEMBER(at, "http"), "\"async\" is for jobs; an alert waits for no result");
     return g_steal_pointer(&read.spec);
 }
 

@@ -19,26 +19,15 @@ static void read_payload(const dw_place *at, json_t *value, const dw_field *fiel
         dw_fault_at(at, "is not valid text: %s", error.text);
 }
 
-static dw_status parse_payload(dw_json_span body, const char *name, GBytes **payload,
-                               dw_faults *faults, dw_error *err)
+dw_status dw_parse_run_now(dw_json_span body, GBytes **input, dw_faults *faults, dw_error *err)
 {
-    const dw_verbatim verbatim[] = { { name, NULL }, { 0 } };
-    const dw_field fields[] = { { name, .read = read_payload }, { 0 } };
+    static const dw_verbatim verbatim[] = { { "input", NULL }, { 0 } };
+    static const dw_field fields[] = { { "input", .read = read_payload }, { 0 } };
     json_auto_t *tree = NULL;
     g_autoptr(GBytes) read = NULL;
     DW_TRY(dw_read_body_with(body, verbatim, fields, &read, &tree, faults, err));
-    *payload = g_steal_pointer(&read);
+    *input = g_steal_pointer(&read);
     return DW_OK;
-}
-
-dw_status dw_parse_run_now(dw_json_span body, GBytes **input, dw_faults *faults, dw_error *err)
-{
-    return parse_payload(body, "input", input, faults, err);
-}
-
-dw_status dw_parse_complete(dw_json_span body, GBytes **output, dw_faults *faults, dw_error *err)
-{
-    return parse_payload(body, "output", output, faults, err);
 }
 
 void dw_lease_body_clear(dw_lease_body *lease)
@@ -65,47 +54,37 @@ dw_status dw_parse_lease(dw_json_span body, dw_lease_body *lease, dw_faults *fau
     return DW_OK;
 }
 
-typedef struct {
-    const char *error;
-    bool retry;
-} failure;
+#define INTO(member) DW_INTO(dw_lease_report, member)
+#define OUTPUT                                                                                     \
+    {                                                                                              \
+        "output", read_payload, INTO(output)                                                       \
+    }
 
-dw_status dw_parse_fail(dw_json_span body, char **error, bool *retry, dw_faults *faults,
-                        dw_error *err)
+dw_status dw_parse_lease_report(dw_json_span body, dw_lease_verb verb, dw_lease_report *report,
+                                dw_faults *faults, dw_error *err)
 {
-    static const dw_field fields[] = {
-        { "error", dw_read_text, DW_INTO(failure, error) },
-        { "retry", dw_read_bool, DW_INTO(failure, retry) },
-        { 0 },
+    static const dw_verbatim verbatim[] = { { "output", NULL }, { 0 } };
+    static const dw_field fields[][4] = {
+        [DW_LEASE_COMPLETE] = { OUTPUT },
+        [DW_LEASE_FAIL] = { { "error", dw_read_text, INTO(error) },
+                            { "retry", dw_read_bool, INTO(retry) },
+                            OUTPUT },
+        [DW_LEASE_RELEASE] = { { "in", dw_read_duration, INTO(in_ms), .max = DW_TIMEOUT_MAX_MS } },
+        [DW_LEASE_EXTEND] = { { "ttl", dw_read_duration, INTO(ttl_ms), .min = 1,
+                                .max = DW_TIMEOUT_MAX_MS },
+                              OUTPUT },
     };
     json_auto_t *tree = NULL;
-    failure read = { .retry = true };
-    DW_TRY(dw_read_body(body, fields, &read, &tree, faults, err));
-    *error = g_strdup(read.error);
-    *retry = read.retry;
-    return DW_OK;
+    *report = (dw_lease_report){ .retry = true, .ttl_ms = DW_UNSET_MS };
+    dw_status status = dw_read_body_with(body, verbatim, fields[verb], report, &tree, faults, err);
+    report->error = status == DW_OK ? g_strdup(report->error) : NULL;
+    return status;
 }
 
-/* A body of one field, whose value borrows nothing. */
-static dw_status parse_field(dw_json_span body, dw_field field, void *out, dw_faults *faults,
-                             dw_error *err)
+void dw_lease_report_clear(dw_lease_report *report)
 {
-    json_auto_t *tree = NULL;
-    return dw_read_body(body, (const dw_field[]){ field, { 0 } }, out, &tree, faults, err);
-}
-
-dw_status dw_parse_release(dw_json_span body, int64_t *in_ms, dw_faults *faults, dw_error *err)
-{
-    dw_field field = { "in", dw_read_duration, .max = DW_TIMEOUT_MAX_MS };
-    *in_ms = 0;
-    return parse_field(body, field, in_ms, faults, err);
-}
-
-dw_status dw_parse_extend(dw_json_span body, int64_t *ttl_ms, dw_faults *faults, dw_error *err)
-{
-    dw_field field = { "ttl", dw_read_duration, .min = 1, .max = DW_TIMEOUT_MAX_MS };
-    *ttl_ms = DW_UNSET_MS;
-    return parse_field(body, field, ttl_ms, faults, err);
+    g_bytes_unref(report->output);
+    g_free(report->error);
 }
 
 dw_status dw_parse_shutdown(dw_json_span body, dw_pool_state *state, dw_faults *faults,
@@ -114,8 +93,9 @@ dw_status dw_parse_shutdown(dw_json_span body, dw_pool_state *state, dw_faults *
     static const char *const modes[] = { "drain", "finish", "now", NULL };
     static const dw_pool_state states[] = { DW_POOL_DRAINING, DW_POOL_STOPPED, DW_POOL_CANCELLING };
     int mode = 0;
-    DW_TRY(
-        parse_field(body, (dw_field){ "mode", dw_read_word, .words = modes }, &mode, faults, err));
+    static const dw_field fields[] = { { "mode", dw_read_word, .words = modes }, { 0 } };
+    json_auto_t *tree = NULL;
+    DW_TRY(dw_read_body(body, fields, &mode, &tree, faults, err));
     *state = states[mode];
     return DW_OK;
 }

@@ -7,11 +7,9 @@
 
 #define DW_WAIT_MAX_MS (5 * DW_MINUTE_MS)
 
-/* {input} and {output}: text, or other JSON as its own text. NULL if absent; else the caller's. */
+/* {input}: text, or other JSON as its own text. NULL if absent; else the caller's. */
 DW_CHECKED dw_status dw_parse_run_now(dw_json_span body, GBytes **input, dw_faults *faults,
                                       dw_error *err);
-DW_CHECKED dw_status dw_parse_complete(dw_json_span body, GBytes **output, dw_faults *faults,
-                                       dw_error *err);
 
 typedef struct {
     char *worker;    /* "anonymous" unless stated. */
@@ -26,15 +24,27 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_lease_body, dw_lease_body_clear)
 DW_CHECKED dw_status dw_parse_lease(dw_json_span body, dw_lease_body *lease, dw_faults *faults,
                                     dw_error *err);
 
-/* {error, retry}: NULL and true unless stated. The caller frees the text. */
-DW_CHECKED dw_status dw_parse_fail(dw_json_span body, char **error, bool *retry, dw_faults *faults,
-                                   dw_error *err);
-/* {in}: 0 unless stated. */
-DW_CHECKED dw_status dw_parse_release(dw_json_span body, int64_t *in_ms, dw_faults *faults,
-                                      dw_error *err);
-/* {ttl}: DW_UNSET_MS unless stated. */
-DW_CHECKED dw_status dw_parse_extend(dw_json_span body, int64_t *ttl_ms, dw_faults *faults,
-                                     dw_error *err);
+/* What is said of a lease. */
+typedef struct {
+    GBytes *output; /* As an input; NULL unless stated. */
+    char *error;    /* NULL unless stated. */
+    bool retry;     /* True unless stated. */
+    int64_t ttl_ms; /* DW_UNSET_MS unless stated. */
+    int64_t in_ms;
+} dw_lease_report;
+
+typedef enum {
+    DW_LEASE_COMPLETE,
+    DW_LEASE_FAIL,
+    DW_LEASE_RELEASE,
+    DW_LEASE_EXTEND,
+} dw_lease_verb;
+
+/* The caller clears the report, whatever the status. */
+DW_CHECKED dw_status dw_parse_lease_report(dw_json_span body, dw_lease_verb verb,
+                                           dw_lease_report *report, dw_faults *faults,
+                                           dw_error *err);
+void dw_lease_report_clear(dw_lease_report *report);
 
 /* {mode}, as the state that the pool enters; `drain` unless stated. */
 DW_CHECKED dw_status dw_parse_shutdown(dw_json_span body, dw_pool_state *state, dw_faults *faults,

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name, *prefix, *made_by;
-    dw_role role;
+    unsigned roles;
     json_t *pools;
     int64_t created_at_ms, expires_at_ms;
     int64_t maker_expires_at_ms;
@@ -42,6 +42,30 @@ static void read_pools(const dw_place *at, json_t *list, const dw_field *field G
     for (size_t i = 0; i < json_array_size(list); i++)
         expect_name(DW_ITEM(at, i), json_array_get(list, i), "a pool's name");
     *(json_t **)out = list;
+}
+
+/* One word, or a list of them. */
+static void read_roles(const dw_place *at, json_t *value, const dw_field *field G_GNUC_UNUSED,
+                       void *out)
+{
+    size_t count = json_array_size(value);
+    for (size_t i = 0; i < MAX(count, 1); i++) {
+        dw_role role = DW_ROLE_READ;
+        dw_read_word(count ? DW_ITEM(at, i) : at, count ? json_array_get(value, i) : value,
+                     &(dw_field){ .words = dw_role_words }, &role);
+        *(unsigned *)out |= 1U << role;
+    }
+}
+
+static dw_role strongest(unsigned roles)
+{
+    static const dw_role order[] = { DW_ROLE_ADMIN, DW_ROLE_WRITE, DW_ROLE_READ, DW_ROLE_WORKER,
+                                     DW_ROLE_METRICS };
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        if (roles >> order[i] & 1)
+            return order[i];
+    }
+    return DW_ROLE_AGENT;
 }
 
 static void read_prefix(const dw_place *at, json_t *value, const dw_field *field G_GNUC_UNUSED,
@@ -79,7 +103,7 @@ static void read_expiry(const dw_place *at, json_t *value, const dw_field *field
 
 static const dw_field common_fields[] = {
     { "name", read_name, DW_INTO(grant_draft, name), .required = true },
-    { "role", dw_read_word, DW_INTO(grant_draft, role), .words = dw_role_words, .required = true },
+    { "role", read_roles, DW_INTO(grant_draft, roles), .required = true },
     { "pools", read_pools, DW_INTO(grant_draft, pools) },
     { "prefix", read_prefix, DW_INTO(grant_draft, prefix) },
     { 0 },
@@ -93,6 +117,7 @@ static const dw_field request_fields[] = {
 
 static const dw_field stored_fields[] = {
     { .fields = common_fields },
+    { "roles", read_roles, DW_INTO(grant_draft, roles) },
     { "made_by", dw_read_text, DW_INTO(grant_draft, made_by) },
     { "created_at", dw_read_instant, DW_INTO(grant_draft, created_at_ms), .required = true },
     { "expires_at", dw_read_instant, DW_INTO(grant_draft, expires_at_ms) },
@@ -115,18 +140,23 @@ static dw_status read_grant(dw_json_span body, const dw_field *fields, grant_dra
 {
     json_auto_t *tree = NULL;
     DW_TRY(dw_read_body(body, fields, &draft, &tree, faults, err));
-    if (draft.role == DW_ROLE_AGENT && !draft.pools)
+    dw_role role = strongest(draft.roles);
+    if (draft.roles >> DW_ROLE_AGENT & 1 && role != DW_ROLE_AGENT)
+        return dw_fail_at(err, "/role", "the role agent goes with no other; make two tokens");
+    if (role == DW_ROLE_AGENT && !draft.pools)
         return dw_fail_at(
             err, "/pools",
             "is needed for the role agent, which is given its pools' commands and their secrets");
-    if (draft.prefix && (draft.role == DW_ROLE_AGENT || draft.role == DW_ROLE_WORKER ||
-                         draft.role == DW_ROLE_METRICS))
+    dw_role nameless = draft.roles >> DW_ROLE_WORKER & 1 ? DW_ROLE_WORKER : role;
+    if (draft.prefix &&
+        (nameless == DW_ROLE_AGENT || nameless == DW_ROLE_WORKER || nameless == DW_ROLE_METRICS))
         return dw_fail_at(err, "/prefix",
                           "cannot confine the role %s, which names no jobs; use \"pools\"",
-                          dw_role_words[draft.role]);
+                          dw_role_words[nameless]);
     dw_grant read = {
         .name = g_strdup(draft.name),
-        .role = draft.role,
+        .role = role,
+        .roles = draft.roles,
         .pools = draft.pools ? copy_without_repeats(draft.pools) : NULL,
         .prefix = g_strdup(draft.prefix),
         .made_by = g_strdup(draft.made_by),

@@ -3,6 +3,7 @@
 
 #include "scheduler/model/hidden.h"
 #include "scheduler/model/json/write.h"
+#include "scheduler/model/parse/follows.h"
 #include "scheduler/model/policy_words.h"
 
 #include <string.h>
@@ -67,8 +68,8 @@ static const dw_field job_fields[] = {
 };
 
 const char *const dw_fields_of_work[] = {
-    "timeout", "retry", "on_interrupt", "overlap",  "missed", "expires",
-    "jitter",  "mode",  "manual",       "on_start", NULL,
+    "timeout", "retry", "on_interrupt", "overlap",  "missed",  "expires",
+    "jitter",  "mode",  "manual",       "on_start", "follows", NULL,
 };
 
 static void check_label(const dw_place *at, const char *name, const char *value)
@@ -158,6 +159,9 @@ dw_submission dw_read_job(const dw_place *at, json_t *object, const dw_job_conte
     spec->allocations = g_ptr_array_new_with_free_func(g_free);
     spec->schedule = dw_read_schedule(at, object, &draft.schedule, context);
     spec->jitter_ms = draft.schedule.jitter_ms;
+    if (draft.schedule.follows)
+        spec->follows =
+            dw_read_follows(DW_MEMBER(at, "follows"), draft.schedule.follows, name, spec);
     read_labels(DW_MEMBER(at, "labels"), draft.labels, spec);
     dw_read_steps(at, &draft.work, spec);
     spec->states_metrics = json_object_get(object, "metrics") != NULL;

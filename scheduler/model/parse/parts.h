@@ -23,7 +23,7 @@ DW_CHECKED dw_status dw_parse_job_text(dw_json_span text, json_t **tree, dw_faul
 /* schedule.c */
 
 typedef struct {
-    json_t *at, *until, *except;
+    json_t *at, *until, *except, *follows;
     int64_t in_ms, every_ms, times, jitter_ms;
     int mode, dialect;
     const char *cron;

@@ -10,16 +10,17 @@
 /* When a patch brings a field, the stored fields that could not stand beside it go. */
 typedef struct {
     const char *name;
-    const char *replaces[5];
+    const char *replaces[6];
 } conflict;
 
 static const conflict schedule_conflicts[] = {
-    { "at", { "manual", "on_start" } },
-    { "in", { "at", "manual", "on_start" } },
-    { "every", { "cron", "manual", "on_start" } },
-    { "cron", { "every", "manual", "on_start" } },
-    { "manual", { "at", "every", "cron", "on_start" } },
-    { "on_start", { "at", "every", "cron", "manual" } },
+    { "at", { "manual", "on_start", "follows" } },
+    { "in", { "at", "manual", "on_start", "follows" } },
+    { "every", { "cron", "manual", "on_start", "follows" } },
+    { "cron", { "every", "manual", "on_start", "follows" } },
+    { "manual", { "at", "every", "cron", "on_start", "follows" } },
+    { "on_start", { "at", "every", "cron", "manual", "follows" } },
+    { "follows", { "at", "every", "cron", "manual", "on_start" } },
     { 0 },
 };
 

@@ -20,6 +20,7 @@ const dw_field dw_schedule_fields[] = {
     { "dialect", dw_read_word, INTO(dialect), .words = dialect_words },
     { "manual", dw_read_bool, INTO(manual) },
     { "on_start", dw_read_bool, INTO(on_start) },
+    { "follows", dw_read_any, INTO(follows) },
     { "until", dw_read_any, INTO(until) },
     { "times", dw_read_int64, INTO(times), .min = 1 },
     { "except", dw_read_any, INTO(except) },
@@ -41,11 +42,11 @@ bool dw_lacks_needed_field(const json_t *object, const dw_dependent_field *field
 static void check_combination(const dw_place *at, const json_t *object,
                               const dw_schedule_draft *draft)
 {
-    static const char *const kinds[] = { "every", "cron", "manual", "on_start", NULL };
+    static const char *const kinds[] = { "every", "cron", "manual", "on_start", "follows", NULL };
     static const char *const starts[] = { "at", "in", NULL };
     int kind = dw_pick_one(at, object, kinds, "a job has one kind of schedule");
     int start = dw_pick_one(at, object, starts, "give a time or a delay");
-    if (start >= 0 && (draft->manual || draft->on_start))
+    if (start >= 0 && (draft->manual || draft->on_start || draft->follows))
         dw_fault_at(DW_MEMBER(at, starts[start]),
                     "cannot stand beside \"%s\", which takes the place of a schedule", kinds[kind]);
 
@@ -114,7 +115,8 @@ static dw_schedule_kind kind_of(const json_t *object, const dw_schedule_draft *d
     if (draft->on_start)
         return DW_SCHEDULE_ON_START;
     bool is_broken_series = dw_states(object, "cron") || dw_states(object, "every");
-    return draft->manual || is_broken_series ? DW_SCHEDULE_MANUAL : DW_SCHEDULE_ONCE;
+    return draft->manual || draft->follows || is_broken_series ? DW_SCHEDULE_MANUAL
+                                                               : DW_SCHEDULE_ONCE;
 }
 
 void dw_fault_lacks_zone(const dw_place *at)

@@ -3,6 +3,7 @@
 #include "scheduler/model/actions/type.h"
 #include "scheduler/model/json/split.h"
 #include "scheduler/model/parse/crontab_jobs.h"
+#include "scheduler/model/parse/follows.h"
 #include "scheduler/model/parse/set_defaults.h"
 #include "scheduler/model/parse/set_entries.h"
 #include "scheduler/model/rules/edits.h"
@@ -19,6 +20,7 @@ void dw_set_free(dw_set *set)
     g_free(set->name);
     g_free(set->path);
     g_clear_pointer(&set->jobs, g_array_unref);
+    g_clear_pointer(&set->places, g_array_unref);
     g_hash_table_unref(set->lines);
     g_ptr_array_unref(set->warnings);
     g_ptr_array_unref(set->texts);
@@ -71,7 +73,8 @@ void dw_set_warn(dw_set *set, int line, const char *format, ...)
 
 void dw_set_aim_faults(const dw_set *set, size_t index, dw_short_text *prefix, dw_faults *faults)
 {
-    g_snprintf(prefix->text, sizeof prefix->text, "/jobs/%zu", index);
+    g_snprintf(prefix->text, sizeof prefix->text, "/jobs/%zu",
+               set->places ? g_array_index(set->places, guint, index) : index);
     faults->prefix = dw_is_crontab(set->terms.format) ? NULL : prefix->text;
     faults->line = g_array_index(set->jobs, dw_json_span, index).line;
 }
@@ -104,6 +107,7 @@ typedef struct {
     GHashTable *known_users;
     GPtrArray *shared_warnings;
     GHashTable *shared_by_sentence;
+    bool has_followers;
 } set_check;
 
 /* Then this machine has no say in whether the command can run. */
@@ -191,6 +195,7 @@ static dw_status check_job(set_check *check, dw_json_span text, dw_faults *fault
     dw_job_context context = dw_set_context(set);
     g_auto(dw_submission) submission = { 0 };
     DW_TRY(dw_parse_job(text, &context, &submission, faults, err));
+    check->has_followers |= submission.spec->follows.count > 0;
     set->has_command |= submission.spec->has_command;
     for (int i = 0; i < submission.spec->step_count; i++) {
         if (submission.spec->steps[i].pool)
@@ -225,7 +230,7 @@ static dw_status check_jobs(dw_set *set, dw_faults *faults, dw_error *err)
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) shared = g_ptr_array_new_with_free_func(shared_warning_free);
     g_autoptr(GHashTable) by_sentence = g_hash_table_new(g_str_hash, g_str_equal);
-    set_check check = { set, known_users, shared, by_sentence };
+    set_check check = { set, known_users, shared, by_sentence, false };
     dw_status status = DW_OK;
     dw_short_text prefix;
     for (guint i = 0; i < set->jobs->len && faults->count < DW_FAULTS_MAX; i++) {
@@ -235,6 +240,8 @@ static dw_status check_jobs(dw_set *set, dw_faults *faults, dw_error *err)
             break;
     }
     faults->prefix = NULL;
+    if (check.has_followers && status == DW_OK && faults->count == 0)
+        dw_put_leaders_first(set, faults);
     g_ptr_array_foreach(shared, tell_shared_warning, set);
     g_ptr_array_sort(set->warnings, compare_warnings);
     return dw_faults_status_by_line(faults, status, err);

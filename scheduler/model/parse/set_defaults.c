@@ -4,9 +4,10 @@
 #include "scheduler/model/parse/parts.h"
 
 /* What makes a job the one that it is. */
-static const char *const own_fields[] = { "id",       "at",    "in",
-                                          "every",    "cron",  "manual",
-                                          "on_start", "steps", DW_ACTION_WORDS NULL };
+static const char *const own_fields[] = {
+    "id",     "at",      "in",       "every", "cron",
+    "manual", "follows", "on_start", "steps", DW_ACTION_WORDS NULL
+};
 static const char *const merged_fields[] = { "labels", "retry", NULL };
 
 static void drop_what_cannot_apply(json_t *job, const json_t *own)
@@ -19,7 +20,8 @@ static void drop_what_cannot_apply(json_t *job, const json_t *own)
         if (dw_states(own, "heartbeat") && !json_object_get(own, *name))
             json_object_del(job, *name);
     }
-    if ((dw_states(own, "manual") || dw_states(own, "on_start")) && !json_object_get(own, "jitter"))
+    if ((dw_states(own, "manual") || dw_states(own, "on_start") || dw_states(own, "follows")) &&
+        !json_object_get(own, "jitter"))
         json_object_del(job, "jitter");
 }
 

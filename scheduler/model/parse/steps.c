@@ -2,6 +2,7 @@
 #include "scheduler/model/actions/type.h"
 #include "scheduler/model/parse/parts.h"
 #include "scheduler/model/parse/statuses.h"
+#include "scheduler/model/parse/step_rules.h"
 #include "scheduler/model/words.h"
 
 #define ATTEMPTS_MAX 1000
@@ -23,11 +24,13 @@ const dw_field dw_step_fields[] = {
 typedef struct {
     const char *name;
     dw_step_draft own;
+    dw_step_rules_draft rules;
 } listed_step;
 
 static const dw_field listed_step_fields[] = {
     { "name", dw_read_text, DW_INTO(listed_step, name), .min = 1, .max = DW_NAME_LENGTH_MAX },
     { DW_INTO(listed_step, own), .fields = dw_step_fields },
+    { DW_INTO(listed_step, rules), .fields = dw_step_rule_fields },
     { 0 },
 };
 
@@ -151,7 +154,8 @@ static dw_step read_step(const dw_place *at, const dw_step_draft *draft, const d
 
     const dw_action_type *type = dw_type_of(&step.action);
     if (!step.timeout_ms)
-        step.timeout_ms = type->default_timeout_ms;
+        step.timeout_ms = step.action.finishes_later ? DW_DAY_MS : type->default_timeout_ms;
+    step.states_attempts = step.retry.attempts > 0;
     if (!step.retry.attempts)
         step.retry.attempts = type->default_attempts;
     step.retry_on_interrupt = on_interrupt < 0 ? type->default_retry_on_interrupt : on_interrupt;
@@ -184,6 +188,7 @@ static void read_list(const dw_place *at, const dw_work_draft *draft, dw_spec *s
             check_one_action(item, &listed.own, DW_FOR_STEPS, false);
         spec->steps[i] = read_step(item, &listed.own, &inherited, draft->on_interrupt, spec);
         spec->steps[i].name = listed.name;
+        dw_read_step_rules(item, &listed.rules, &spec->steps[i], spec);
         inherited.pool = spec->steps[i].pool;
     }
 }

@@ -2,14 +2,14 @@
 
 #include "scheduler/model/actions/type.h"
 #include "scheduler/model/echoes.h"
+#include "scheduler/model/item_counts.h"
 #include "scheduler/model/rules/local_time.h"
-#include "scheduler/model/rules/next_step.h"
 #include "scheduler/model/story.h"
 
 #include <math.h>
+#include <sodium.h>
 
 #define FREE_INTERRUPTIONS_MAX 10
-#define TARGET_PATH_MAX 200
 #define WAIT_SPREAD 0.2
 /* A receiver that says "later" for ever must not keep a run open for ever. */
 #define FREE_HOLDS_FOR_MS DW_DAY_MS
@@ -25,17 +25,6 @@ bool dw_run_may_be_repeated(const dw_run *run)
     return step->retry_on_interrupt || run->tries + 1 < step->retry.attempts;
 }
 
-bool dw_step_takes_handover(const dw_step *step)
-{
-    return dw_type_of(&step->action)->takes_input(&step->action);
-}
-
-bool dw_run_hands_over(const dw_run *run)
-{
-    return run->step < run->spec->step_count &&
-           dw_step_takes_handover(&run->spec->steps[run->step]);
-}
-
 int64_t dw_result_hold_ms(const dw_result *result)
 {
     bool asks = result->outcome == DW_REASON_STATUS && result->retry_after_ms != DW_UNSET_MS &&
@@ -46,16 +35,6 @@ int64_t dw_result_hold_ms(const dw_result *result)
 static char *join_step_pools(const dw_job *job)
 {
     return job->later_pools ? g_strconcat(job->pool, ",", job->later_pools, NULL) : NULL;
-}
-
-static char *target_of(const dw_step *step)
-{
-    if (!step->origin || step->key != step->origin)
-        return g_strdup(step->origin);
-    const char *path = dw_type_of(&step->action)->path_of(&step->action);
-    g_autofree char *start = g_strndup(path, MIN(strcspn(path, "?#"), TARGET_PATH_MAX));
-    g_autofree char *whole = g_utf8_make_valid(*start ? start : "/", -1);
-    return g_strconcat(step->origin, " ", whole, NULL);
 }
 
 static int64_t expiry_ms(const dw_spec *spec, int64_t ready_at_ms)
@@ -75,7 +54,8 @@ static void wait_if_heartbeat(dw_run *run)
 dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
 {
     const dw_spec *spec = job->spec;
-    int64_t jitter_ms = trigger == DW_TRIGGER_SCHEDULE ? job->jitter_ms : 0;
+    int64_t delay_ms = spec->steps[0].delay_ms;
+    int64_t jitter_ms = delay_ms + (trigger == DW_TRIGGER_SCHEDULE ? job->jitter_ms : 0);
     dw_run run = {
         .job_id = job->id,
         .job_name = g_strdup(job->name),
@@ -83,12 +63,13 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
         .is_indexed_by_spec = job->indexed_spec_id != 0,
         .spec = dw_spec_ref(job->spec),
         .step_pools = join_step_pools(job),
-        .state = DW_RUN_QUEUED,
+        .state = DW_RUN_WAITING,
         .trigger = trigger,
         .about_job_id = DW_NO_JOB,
         .due_at_ms = due_at_ms,
         .due_wall_ms = dw_job_local_time(job, due_at_ms),
         .jitter_ms = jitter_ms,
+        .resumed_at_ms = delay_ms ? due_at_ms + jitter_ms : DW_UNSET_MS,
         .wake_at_ms = due_at_ms + jitter_ms,
         .expires_at_ms =
             trigger == DW_TRIGGER_BACKFILL ? DW_NEVER_MS : expiry_ms(spec, due_at_ms + jitter_ms),
@@ -102,7 +83,7 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
         .step = 1,
         .pool = g_strdup(job->pool),
         .key = g_strdup(job->key),
-        .target = target_of(&spec->steps[0]),
+        .target = dw_step_target(&spec->steps[0]),
         .priority = spec->priority,
         .held = job->state == DW_JOB_PAUSED && trigger != DW_TRIGGER_MANUAL,
         .in_order = spec->overlap != DW_OVERLAP_ALLOW || trigger == DW_TRIGGER_BACKFILL,
@@ -110,8 +91,61 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
         .count = 1,
         .through_ms = due_at_ms,
     };
+    if (!delay_ms)
+        dw_run_wake(&run);
     wait_if_heartbeat(&run);
     return run;
+}
+
+void dw_item_reopen(dw_run *item, const dw_run *parent, int64_t now_ms)
+{
+    g_autoptr(dw_spec) earlier = item->spec;
+    item->spec = dw_spec_ref(parent->spec);
+    item->spec_id = parent->spec_id;
+    item->is_indexed_by_spec = parent->is_indexed_by_spec;
+    g_free(item->pool);
+    item->pool = g_strdup(parent->pool);
+    item->priority = parent->priority;
+    item->passes = parent->passes;
+    item->has_stopped = parent->has_stopped || parent->failed_step;
+    item->reason = DW_REASON_NONE;
+    g_clear_pointer(&item->error, g_free);
+    item->finished_at_ms = DW_UNSET_MS;
+    item->resumed_at_ms = now_ms;
+    dw_run_go_to_step(item, parent->step, now_ms);
+}
+
+dw_run dw_item_new(const dw_run *parent, int number, int64_t now_ms)
+{
+    dw_run item = {
+        .parent_id = parent->id,
+        .item = number,
+        .nonce = parent->nonce,
+        .job_id = parent->job_id,
+        .job_name = g_strdup(parent->job_name),
+        .trigger = parent->trigger,
+        .about_job_id = DW_NO_JOB,
+        .due_at_ms = parent->due_at_ms,
+        .due_wall_ms = DW_NEVER_MS,
+        .expires_at_ms = DW_NEVER_MS,
+        .started_at_ms = DW_UNSET_MS,
+        .attempt_started_at_ms = DW_UNSET_MS,
+        .noticed_at_ms = DW_UNSET_MS,
+        .noticed_slow_at_ms = DW_UNSET_MS,
+        .silent_since_ms = DW_UNSET_MS,
+        .count = 1,
+        .through_ms = parent->due_at_ms,
+    };
+    dw_item_reopen(&item, parent, now_ms);
+    return item;
+}
+
+static char *make_lease_key(void)
+{
+    unsigned char secret[DW_LEASE_KEY_LENGTH / 2];
+    randombytes_buf(secret, sizeof secret);
+    return sodium_bin2hex(g_malloc(DW_LEASE_KEY_LENGTH + 1), DW_LEASE_KEY_LENGTH + 1, secret,
+                          sizeof secret);
 }
 
 void dw_run_start_attempt(dw_run *run, const char *worker, const char *node, int64_t now_ms)
@@ -123,9 +157,11 @@ void dw_run_start_attempt(dw_run *run, const char *worker, const char *node, int
     if (run->attempt == 1)
         run->started_at_ms = now_ms;
     run->wake_at_ms = DW_NEVER_MS;
-    run->holds_key = false;
+    run->holds_key = run->has_answer = false;
+    if (dw_run_step(run)->action.finishes_later && !run->lease_key)
+        run->lease_key = make_lease_key();
     /* A run from a store of format 1 has none. */
-    run->target = run->target ?: target_of(dw_run_step(run));
+    run->target = run->target ?: dw_step_target(dw_run_step(run));
     g_clear_pointer(&run->error, g_free);
     run->worker = g_strdup(worker);
     run->node = g_strdup(node);
@@ -147,7 +183,7 @@ static void leave_worker(dw_run *run)
     run->outlives_node = false;
     run->silent_since_ms = DW_UNSET_MS;
     g_clear_pointer(&run->agent_id, g_free);
-    if (run->trigger != DW_TRIGGER_START)
+    if (run->trigger != DW_TRIGGER_START || run->parent_id)
         g_clear_pointer(&run->agent, g_free);
 }
 
@@ -158,18 +194,6 @@ void dw_run_postpone(dw_run *run)
     run->wake_at_ms = run->attempt_started_at_ms;
     if (--run->attempt == 0)
         run->started_at_ms = DW_UNSET_MS;
-}
-
-void dw_run_finish(dw_run *run, dw_run_state state, dw_reason reason, int64_t now_ms)
-{
-    run->state = state;
-    run->reason = reason;
-    run->finished_at_ms = now_ms;
-    run->wake_at_ms = DW_NEVER_MS;
-    run->stop = DW_STOP_NONE;
-    run->held = run->holds_key = false;
-    g_clear_pointer(&run->agent, g_free);
-    g_clear_pointer(&run->target, g_free);
 }
 
 static dw_reason outcome_of(const dw_run *run, const dw_result *result)
@@ -196,46 +220,6 @@ dw_attempt *dw_run_record_attempt(const dw_run *run, const dw_result *result, in
         .output = result->output ? g_bytes_ref(result->output) : NULL,
     };
     return g_memdup2(&attempt, sizeof attempt);
-}
-
-/* A step keeps the pool that it was given, since another may not guard it as well. */
-static void move_to_pool_of_step(dw_run *run)
-{
-    g_auto(GStrv) pools = g_strsplit(run->step_pools ?: "", ",", -1);
-    if (run->step > (int)g_strv_length(pools))
-        return;
-    if (!g_str_equal(run->pool, pools[run->step - 1]))
-        g_clear_pointer(&run->agent, g_free);
-    g_free(run->pool);
-    run->pool = g_strdup(pools[run->step - 1]);
-}
-
-static void queue_for_step(dw_run *run, int step, int64_t now_ms)
-{
-    run->state = DW_RUN_QUEUED;
-    run->step = step;
-    run->tries = run->interruptions = 0;
-    run->failing_since_ms = DW_UNSET_MS;
-    run->wake_at_ms = now_ms;
-    move_to_pool_of_step(run);
-    g_free(run->key);
-    run->key = g_strdup(dw_run_step(run)->key);
-    g_free(run->target);
-    run->target = target_of(dw_run_step(run));
-}
-
-static void settle_success(dw_run *run, const dw_result *result, int64_t now_ms)
-{
-    if (run->step >= run->spec->step_count)
-        dw_run_finish(run, DW_RUN_SUCCEEDED, DW_REASON_NONE, now_ms);
-    else if (result->handover_was_cut && dw_next_step_needs_input(run))
-        dw_run_finish(run, DW_RUN_FAILED, DW_REASON_TOO_LARGE, now_ms);
-    else {
-        /* A cancelled run moves on too, so that a retry does not repeat this step. */
-        queue_for_step(run, run->step + 1, now_ms);
-        if (run->stop != DW_STOP_NONE)
-            dw_run_finish(run, DW_RUN_CANCELLED, DW_REASON_NONE, now_ms);
-    }
 }
 
 static bool is_retried_status(const dw_retry *retry, int status)
@@ -265,14 +249,14 @@ static void retry_at(dw_run *run, int64_t wake_at_ms, int64_t now_ms)
     if (run->stop != DW_STOP_NONE)
         dw_run_finish(run, DW_RUN_CANCELLED, DW_REASON_NONE, now_ms);
     else if (wake_at_ms > run->expires_at_ms)
-        dw_run_finish(run, DW_RUN_FAILED, DW_REASON_EXPIRED, now_ms);
+        dw_run_fail(run, DW_REASON_EXPIRED, now_ms);
 }
 
 static void settle_failure(dw_run *run, const dw_result *result, double chance, int64_t now_ms)
 {
     const dw_step *step = dw_run_step(run);
     int64_t hold_ms = dw_result_hold_ms(result);
-    bool is_long_overdue = now_ms - run->due_at_ms - run->jitter_ms >= FREE_HOLDS_FOR_MS;
+    bool is_long_overdue = now_ms - dw_run_ready_at_ms(run) >= FREE_HOLDS_FOR_MS;
     g_autofree char *error = dw_error_without_echoes(&step->action, result->error);
     run->error = dw_tell_attempt(result->outcome, result->code, error);
     bool is_free_interruption = result->outcome == DW_REASON_INTERRUPTED &&
@@ -292,16 +276,20 @@ static void settle_failure(dw_run *run, const dw_result *result, double chance, 
         int64_t wait_ms = backoff_ms(&step->retry, run->tries, chance);
         retry_at(run, now_ms + MAX(hold_ms, wait_ms), now_ms);
     } else {
-        dw_run_finish(run, DW_RUN_FAILED, result->outcome, now_ms);
+        dw_run_fail(run, result->outcome, now_ms);
     }
 }
 
 void dw_run_settle(dw_run *run, const dw_result *result, double chance, int64_t now_ms)
 {
+    /* Work that its receiver has taken on may be under way, or was turned down. */
+    if (dw_run_is_away(run) && !dw_run_step(run)->states_attempts)
+        dw_run_allow_one_attempt(run);
+    run->has_answer = dw_run_is_away(run) && result->outcome == DW_REASON_REPORTED;
     leave_worker(run);
     run->is_owed = false;
     if (result->outcome == DW_REASON_SUCCEEDED)
-        settle_success(run, result, now_ms);
+        dw_run_pass_step(run, result, now_ms);
     else if (outcome_of(run, result) == DW_REASON_CANCELLED)
         dw_run_finish(run, DW_RUN_CANCELLED, DW_REASON_NONE, now_ms);
     else
@@ -320,12 +308,31 @@ void dw_run_release(dw_run *run, int64_t wake_at_ms, int64_t now_ms)
     retry_at(run, wake_at_ms, now_ms);
 }
 
+/* The step goes on with the items that have not succeeded. Later ones begin anew. */
+static void retry_items(dw_run *run, int64_t now_ms)
+{
+    dw_item_counts counts = dw_item_counts_at(run, run->step);
+    if (!counts.step) {
+        dw_drop_item_counts(run, run->step);
+        return;
+    }
+    counts.failed = 0;
+    counts.retried_id = counts.after_id;
+    dw_set_item_counts(run, counts);
+    run->attempt_started_at_ms = now_ms;
+}
+
 void dw_run_reopen(dw_run *run, const dw_job *job, int64_t now_ms)
 {
     g_assert(run->state != DW_RUN_RUNNING);
     bool starts_over = !dw_spec_same_actions(run->spec, job->spec);
-    if (starts_over)
+    if (starts_over) {
         run->edition++;
+        run->has_stopped = false;
+        run->resumed_at_ms = DW_UNSET_MS;
+        dw_drop_item_counts(run, 1);
+    }
+    run->passes++;
     dw_spec_unref(run->spec);
     run->spec = dw_spec_ref(job->spec);
     run->spec_id = job->spec_id;
@@ -342,7 +349,10 @@ void dw_run_reopen(dw_run *run, const dw_job *job, int64_t now_ms)
     run->held = job->state == DW_JOB_PAUSED;
     run->in_order = job->spec->overlap != DW_OVERLAP_ALLOW;
     run->is_owed = true;
-    queue_for_step(run, starts_over ? 1 : run->step, MAX(now_ms, run->due_at_ms + run->jitter_ms));
+    int64_t start_ms = run->due_at_ms + run->jitter_ms;
+    dw_run_go_to_step(run, starts_over ? 1 : run->step,
+                      run->resumed_at_ms > now_ms ? now_ms : MAX(now_ms, start_ms));
+    retry_items(run, now_ms);
     wait_if_heartbeat(run);
 }
 

@@ -1,5 +1,6 @@
 #include "scheduler/model/view/view.h"
 
+#include "scheduler/model/follows.h"
 #include "scheduler/model/hidden.h"
 #include "scheduler/model/parse/job.h"
 #include "scheduler/model/policy_words.h"
@@ -115,7 +116,7 @@ void dw_view_job(GString *out, const char *name, const dw_job_report *report,
     with_calendars.calendars = calendars;
     const dw_job *job = &with_calendars;
     dw_schedule schedule = dw_job_schedule(job);
-    g_autofree char *summary = dw_schedule_describe(&schedule);
+    g_autofree char *summary = dw_describe_timing(job->spec, &schedule);
     dw_json_open_object(out, name);
     write_as_sent(out, job, viewer);
     dw_json_string(out, "state", dw_job_state_words[job->state]);

@@ -1,6 +1,7 @@
 #include "scheduler/model/view/view.h"
 
 #include "scheduler/model/actions/type.h"
+#include "scheduler/model/item_counts.h"
 #include "scheduler/model/names.h"
 #include "scheduler/model/result.h"
 #include "scheduler/model/story.h"
@@ -62,6 +63,38 @@ static void write_attempts(GString *out, const dw_run *run, const GPtrArray *att
     dw_json_close_array(out);
 }
 
+static void write_items(GString *out, const dw_run *run)
+{
+    dw_json_open_array(out, "items");
+    for (int step = 1; step <= DW_STEPS_MAX; step++) {
+        dw_item_counts counts = dw_item_counts_at(run, step);
+        if (!counts.step)
+            continue;
+        dw_json_open_object(out, NULL);
+        dw_json_int(out, "step", step);
+        dw_json_int(out, "count", counts.count);
+        dw_json_int(out, "succeeded", counts.succeeded);
+        dw_json_int(out, "failed", counts.failed);
+        dw_json_close_object(out);
+    }
+    dw_json_close_array(out);
+}
+
+/* Each is left out where it does not apply, as in most runs. */
+static void write_course(GString *out, const dw_run *run)
+{
+    if (run->step_pools || run->parent_id)
+        dw_json_int(out, "step", run->step);
+    if (dw_run_is_asleep(run) || dw_run_is_away(run))
+        dw_json_instant(out, "waiting_until", run->wake_at_ms);
+    if (run->item_counts)
+        write_items(out, run);
+    if (run->parent_id) {
+        dw_json_string(out, "parent", dw_parent_name(run).text);
+        dw_json_int(out, "item", run->item);
+    }
+}
+
 void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrArray *attempts)
 {
     if (!run) {
@@ -69,20 +102,22 @@ void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrAr
         return;
     }
     bool is_skip = run->state == DW_RUN_SKIPPED;
-    g_autofree char *error =
-        run->state == DW_RUN_FAILED ? dw_tell_failure(run) : g_strdup(run->error);
+    g_autofree char *error = run->state == DW_RUN_FAILED
+                                 ? dw_tell_failure(run)
+                                 : g_strdup(run->error ?: run->failed_error);
     dw_json_open_object(out, name);
     dw_json_string(out, "id", dw_run_name(run).text);
     dw_json_string(out, "job", run->job_name);
     dw_json_string(out, "state", dw_run_state_words[run->state]);
-    write_reason(out, "reason", run->reason);
+    write_reason(out, "reason", dw_run_is_open(run) ? DW_REASON_NONE : run->reason);
     dw_json_string(out, "error", error);
     dw_json_string(out, "trigger", dw_trigger_words[run->trigger]);
     dw_json_string(out, "pool", run->pool);
     dw_json_instant(out, "due_at", run->due_at_ms);
     dw_json_instant(out, "started_at", run->started_at_ms);
     dw_json_instant(out, "finished_at", run->finished_at_ms);
-    dw_json_int_if(out, "late_ms", run->started_at_ms != DW_UNSET_MS && !run->is_heartbeat,
+    dw_json_int_if(out, "late_ms",
+                   run->started_at_ms != DW_UNSET_MS && !run->is_heartbeat && !run->parent_id,
                    dw_run_late_ms(run));
     dw_json_instant(out, "next_attempt_at",
                     run->state == DW_RUN_RETRYING ? run->wake_at_ms : DW_NEVER_MS);
@@ -90,6 +125,7 @@ void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrAr
                     dw_run_is_silent(run) ? run->silent_since_ms : DW_UNSET_MS);
     dw_json_int_if(out, "count", is_skip, run->count);
     dw_json_instant(out, "through", is_skip ? run->through_ms : DW_UNSET_MS);
+    write_course(out, run);
     if (attempts)
         write_attempts(out, run, attempts);
     dw_json_close_object(out);
@@ -103,7 +139,7 @@ void dw_view_run_outlines(GString *out, const char *name, const GPtrArray *runs)
         dw_json_open_object(out, NULL);
         dw_json_string(out, "id", dw_run_name(run).text);
         dw_json_string(out, "state", dw_run_state_words[run->state]);
-        write_reason(out, "reason", run->reason);
+        write_reason(out, "reason", dw_run_is_open(run) ? DW_REASON_NONE : run->reason);
         dw_json_instant(out, "due_at", run->due_at_ms);
         dw_json_close_object(out);
     }

@@ -47,6 +47,8 @@ SAMPLES = {
     "PUT /v1/sets/{name}": Sample("write", {"jobs": [{"id": "member", **JOB}]}),
     "DELETE /v1/sets/{name}": Sample("write"),
     "GET /v1/runs": Sample("read"),
+    "GET /v1/jobs/{id}/neighbours": Sample("read"),
+    "GET /v1/runs/{id}/items": Sample("read"),
     "GET /v1/runs/{id}": Sample("read"),
     "GET /v1/runs/{id}/output": Sample("read"),
     "POST /v1/runs/{id}/cancel": Sample("write"),

@@ -1,4 +1,4 @@
-#include "scheduler/engine/work/agent_output.h"
+#include "scheduler/engine/work/reported_output.h"
 
 #include "scheduler/base/capture.h"
 #include "scheduler/engine/work/broadcast.h"
@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-struct dw_agent_outputs {
+struct dw_reported_outputs {
     GHashTable *by_run;
 };
 
@@ -22,14 +22,14 @@ static void free_copy(void *it)
     g_free(it);
 }
 
-dw_agent_outputs *dw_agent_outputs_new(void)
+dw_reported_outputs *dw_reported_outputs_new(void)
 {
-    dw_agent_outputs outputs = { g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
-                                                       free_copy) };
+    dw_reported_outputs outputs = { g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+                                                          free_copy) };
     return g_memdup2(&outputs, sizeof outputs);
 }
 
-void dw_agent_outputs_free(dw_agent_outputs *outputs)
+void dw_reported_outputs_free(dw_reported_outputs *outputs)
 {
     g_hash_table_unref(outputs->by_run);
     g_free(outputs);
@@ -37,7 +37,7 @@ void dw_agent_outputs_free(dw_agent_outputs *outputs)
 
 static copy *find(const dw_round *round, int64_t run_id, int attempt)
 {
-    copy *found = g_hash_table_lookup(round->agent_outputs->by_run, &run_id);
+    copy *found = g_hash_table_lookup(round->reported_outputs->by_run, &run_id);
     return found && found->attempt == attempt ? found : NULL;
 }
 
@@ -47,13 +47,13 @@ static bool keep(dw_round *round, dw_output_piece piece)
     if (piece.from == 0) {
         it = g_new(copy, 1);
         *it = (copy){ piece.run_id, piece.attempt, DW_CAPTURE_INIT };
-        g_hash_table_replace(round->agent_outputs->by_run, &it->run_id, it);
+        g_hash_table_replace(round->reported_outputs->by_run, &it->run_id, it);
     }
     return it && piece.text && it->capture.length == (uint64_t)piece.from &&
            dw_capture_extend(&it->capture, piece.text, (uint64_t)piece.to);
 }
 
-bool dw_take_agent_output(dw_round *round, dw_output_piece piece)
+bool dw_take_reported_output(dw_round *round, dw_output_piece piece)
 {
     if (!keep(round, piece))
         return false;
@@ -63,11 +63,20 @@ bool dw_take_agent_output(dw_round *round, dw_output_piece piece)
                                             piece.attempt, piece.from, piece.to);
     g_autofree char *text =
         g_base64_encode(g_bytes_get_data(piece.text, NULL), g_bytes_get_size(piece.text));
-    dw_broadcast(round, DW_BROADCAST_AGENT_OUTPUT, name, "%s", text);
+    dw_broadcast(round, DW_BROADCAST_REPORTED_OUTPUT, name, "%s", text);
     return true;
 }
 
-void dw_hear_agent_output(dw_round *round, const char *name, const char *body)
+void dw_append_reported_output(dw_round *round, const dw_run *run, GBytes *text)
+{
+    const copy *it = find(round, run->id, run->attempt);
+    int64_t from = it ? (int64_t)it->capture.length : 0;
+    dw_take_reported_output(round,
+                            (dw_output_piece){ run->id, run->attempt, from,
+                                               from + (int64_t)g_bytes_get_size(text), text });
+}
+
+void dw_hear_reported_output(dw_round *round, const char *name, const char *body)
 {
     g_autoptr(GBytes) text = dw_bytes_of_base64(body);
     dw_output_piece piece = { .run_id = dw_broadcast_number(&name), .text = text };
@@ -77,7 +86,8 @@ void dw_hear_agent_output(dw_round *round, const char *name, const char *body)
     keep(round, piece);
 }
 
-GBytes *dw_read_agent_output(const dw_round *round, int64_t run_id, int attempt, uint64_t *offset)
+GBytes *dw_read_reported_output(const dw_round *round, int64_t run_id, int attempt,
+                                uint64_t *offset)
 {
     copy *it = find(round, run_id, attempt);
     return it ? dw_capture_read(&it->capture, offset) : g_bytes_new(NULL, 0);
@@ -89,7 +99,7 @@ static gboolean has_ended(void *run_id, void *it, void *index)
     return !entry || entry->state != DW_RUN_RUNNING || entry->attempt != ((copy *)it)->attempt;
 }
 
-void dw_tidy_agent_outputs(dw_round *round)
+void dw_tidy_reported_outputs(dw_round *round)
 {
-    g_hash_table_foreach_remove(round->agent_outputs->by_run, has_ended, round->index);
+    g_hash_table_foreach_remove(round->reported_outputs->by_run, has_ended, round->index);
 }
