@@ -44,6 +44,12 @@ install_build_packages() {
         libgnutls28-dev libsodium-dev libpq-dev libsqlite3-dev libyaml-dev zlib1g-dev "$@"
 }
 
+# Installs Node, and the tools that package.json names.
+install_node_tools() {
+    command -v npm >/dev/null || install_packages nodejs npm
+    (cd "$root" && npm ci --no-audit --no-fund --loglevel=error)
+}
+
 # configure NAME [CMAKE_OPTION...] sets up the folder build/NAME.
 configure() {
     cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING -DDUEWHEEL_POSTGRES=ON \
