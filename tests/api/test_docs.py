@@ -41,6 +41,7 @@ def paste(server, tmp_path):
     def run(commands, receiver_port):
         commands = commands.replace("localhost:8421", server.address)
         variables = {"PATH": os.environ["PATH"], "XDG_STATE_HOME": tmp_path / "state",
+                     "PYTHONPATH": ROOT / "sdk/python",
                      "AUTH": f"Authorization: Bearer {server.token}"}
         with open(tmp_path / "printed", "w") as printed:
             shells.append(subprocess.Popen(

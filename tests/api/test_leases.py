@@ -1,36 +1,17 @@
 """Outside workers."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from harness import HOUR, MINUTE, WAIT, ending, eventually, iso, ms, now_ms, outcomes, size
 
-WORKER = Path(__file__).parents[2] / "docs/worker.py"
 QUICK_RETRY = {"backoff": "10ms"}
 
 
 def assert_lost(api, lease):
     for verb in ("complete", "fail", "release", "extend"):
         api.refused(409, "POST", f"/v1/leases/{lease['lease']}/{verb}", {})
-
-
-@pytest.fixture
-def start_worker(server):
-    workers = []
-
-    def start():
-        workers.append(subprocess.Popen([sys.executable, WORKER, server.url, "tasks"],
-                                        env={"DUEWHEEL_TOKEN": server.token}))
-        return workers[-1]
-
-    yield start
-    for worker in workers:
-        worker.kill()
-        worker.wait()
 
 
 def test_a_lease_carries_the_task_as_written(api):
@@ -201,21 +182,3 @@ def test_many_workers_get_each_task_once(api, background):
 ], ids=str)
 def test_a_faulty_request_is_refused(shared_api, status, path, body):
     shared_api.refused(status, "POST", path, body)
-
-
-def test_the_documented_worker_completes_and_fails_tasks(api, start_worker):
-    start_worker()
-    greeted = api.run_once(task={"name": "Ada"})
-    assert api.output(greeted) == "Hello, Ada"
-    nameless = api.run_once(task={}, retry={"attempts": 2, **QUICK_RETRY})
-    assert outcomes(nameless) == ["reported"] * 2
-    assert "KeyError" in nameless["attempts"][0]["error"]
-
-
-def test_the_documented_worker_takes_over_from_a_dead_one(api, start_worker):
-    api.submit(id="a", task={"name": "Ada"}, retry=QUICK_RETRY)
-    lost = api.await_lease(ttl="200ms")
-    worker = start_worker()
-    run = api.await_run("a", "succeeded")
-    assert run["attempts"][1]["worker"].endswith(f"-{worker.pid}")
-    assert_lost(api, lost)

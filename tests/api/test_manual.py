@@ -66,7 +66,7 @@ def test_the_readme_runs_a_command_and_delivers_a_webhook(new_server, tmp_path):
 def test_the_page_on_pools(server):
     script = "".join(shell_blocks("docs/pools.md")).replace("wait=10s", "wait=1m")
 
-    *_, pipeline, task = replies(paste(server, script))
+    *_, pipeline, _, task = replies(paste(server, script))
 
     assert (pipeline["state"], task["state"]) == ("succeeded", "succeeded")
     assert server.api.get("/v1/pools/reports")["max"] == 8
