@@ -25,6 +25,11 @@ class Relay:
         threading.Thread(target=self._accept, daemon=True).start()
 
     @property
+    def connections(self):
+        """How many it has accepted, also while the target was down."""
+        return len(self._clients)
+
+    @property
     def is_silent(self):
         return not self._flows.is_set()
 
