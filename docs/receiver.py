@@ -11,7 +11,10 @@ class Receiver(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         print(f"{self.headers['Duewheel-Job']}: {body.decode(errors='replace')}", flush=True)
-        self.send_response(200)
+        lease = self.headers["Duewheel-Lease"]
+        if lease:
+            print(f"its lease is {lease}", flush=True)
+        self.send_response(202 if lease else 200)
         self.end_headers()
         self.wfile.write(b"thanks\n")
 

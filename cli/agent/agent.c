@@ -61,20 +61,42 @@ static dw_status read_word_from(const char *path, char **word, dw_error *err)
     return DW_OK;
 }
 
+static dw_status write_word_to(const char *path, const char *word, dw_error *err)
+{
+    g_autoptr(GError) error = NULL;
+    if (!g_file_set_contents_full(path, word, -1,
+                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                  0600, &error))
+        return dw_fail(err, DW_FAILED, "%s", error->message);
+    return DW_OK;
+}
+
+/* The server knows an attempt by its agent's name, so that stays until all have been reported. */
+static dw_status settle_name(agent *it, dw_error *err)
+{
+    g_autofree char *path = dw_data_folder_file(it->folder, "name"), *earlier = NULL;
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        DW_TRY(read_word_from(path, &earlier, err));
+    if (g_strcmp0(earlier, it->name) == 0)
+        return DW_OK;
+    if (!earlier || dw_attempts_count(it->attempts) == 0)
+        return write_word_to(path, it->name, err);
+    dw_log(DW_LOG_WARNING, "it keeps the name \"%s\" this time, as it has commands from then",
+           earlier);
+    it->name = g_intern_string(earlier);
+    return DW_OK;
+}
+
 static dw_status find_identity(agent *it, dw_error *err)
 {
     g_autofree char *path = dw_data_folder_file(it->folder, "id");
     g_autofree char *new_id = g_uuid_string_random();
-    g_autoptr(GError) error = NULL;
-    if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
-        !g_file_set_contents_full(path, new_id, -1,
-                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                  0600, &error))
-        return dw_fail(err, DW_FAILED, "%s", error->message);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        DW_TRY(write_word_to(path, new_id, err));
     DW_TRY(read_word_from(path, &it->id, err));
-    if (!it->options->stop_commands)
+    if (!it->options->is_in_container)
         return read_word_from("/proc/sys/kernel/random/boot_id", &it->boot, err);
-    /* Its commands have ended, as after a boot. */
+    /* For a container, each start is a boot. */
     it->boot = g_uuid_string_random();
     return DW_OK;
 }
@@ -106,6 +128,7 @@ static dw_status start(agent *it, dw_error *err)
     DW_TRY(dw_process_watch_signals(&it->signal_fd, err));
     DW_TRY(dw_log_start_thread(err));
     DW_TRY(open_folder(it, descriptor_limit, err));
+    DW_TRY(settle_name(it, err));
     it->multi = curl_multi_init();
     dw_line_open(&it->polls, it->multi, options, it->name);
     dw_line_open(&it->reports, it->multi, options, it->name);
@@ -169,7 +192,9 @@ static void tell_of_trouble(agent *it, const dw_error *err)
     /* What libcurl says has times in it, which differ. */
     size_t length = strcspn(err->message, "0123456789");
     if (!it->trouble || strncmp(it->trouble, err->message, length) != 0)
-        dw_log(DW_LOG_WARNING, "no answer from the server, so this goes on trying: %s",
+        dw_log(DW_LOG_WARNING, "%s, so this goes on trying: %s",
+               err->status == DW_UNAVAILABLE ? "no answer from the server"
+                                             : "the server has refused",
                err->message);
     g_free(it->trouble);
     it->trouble = g_strdup(err->message);

@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *pass_env; /* May be NULL. */
     int max_commands;
     bool stop_commands;
+    bool is_in_container;
     int64_t shutdown_grace_ms;
 } dw_agent_options;
 

@@ -96,6 +96,10 @@ static dw_status judge(const dw_line *line, CURLcode ending, dw_error *err)
     if (!detail)
         return dw_fail(err, status == 413 ? DW_TOO_LARGE : DW_UNAVAILABLE,
                        "something other than duewheel has answered %ld", status);
+    if (status == 401)
+        return dw_fail(err, DW_FAILED,
+                       "its token is not valid, has expired or has been revoked; `duewheel "
+                       "add-agent` makes another");
     dw_status kind = status == 409                    ? DW_CONFLICT
                      : status == 429 || status >= 500 ? DW_UNAVAILABLE
                                                       : DW_FAILED;

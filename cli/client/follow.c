@@ -7,6 +7,8 @@
 
 #define RETRY_WAIT_US (G_USEC_PER_SEC / 2)
 #define RETRIES_MAX 240
+#define LOOKS_BEFORE_TELLING 10
+#define LOOK_WAIT_US (G_USEC_PER_SEC / 50UL)
 
 void dw_print_output(const char *bytes, size_t length, void *context G_GNUC_UNUSED)
 {
@@ -17,22 +19,54 @@ void dw_print_output(const char *bytes, size_t length, void *context G_GNUC_UNUS
 typedef struct {
     const char *id;
     int64_t attempt;
-    size_t received, printed; /* Of that attempt's output. A new connection starts at its top. */
+    /* Places in all that the attempt has put out. A new connection starts at its top. */
+    int64_t received, printed;
+    char line[64]; /* The start of the line that is arriving. */
+    size_t line_length;
 } place;
+
+/* A stream has a note in place of what has been dropped, and another stream may have it elsewhere.
+ */
+static void count_dropped_bytes(place *at, bool was_printed)
+{
+    const char *lead = "[duewheel dropped ";
+    char *rest = NULL;
+    int64_t dropped =
+        g_str_has_prefix(at->line, lead) ? g_ascii_strtoll(at->line + strlen(lead), &rest, 10) : 0;
+    if (dropped <= 0 || dropped > INT64_MAX / 2 - at->received ||
+        !g_str_equal(rest, " bytes of output here]\n"))
+        return;
+    at->received += dropped - (int64_t)at->line_length - 1;
+    if (!was_printed && at->received > at->printed)
+        printf("\n%s%" PRId64 "%s", lead, at->received - at->printed, rest);
+    at->printed = was_printed ? at->received : MAX(at->printed, at->received);
+}
 
 static void print_what_is_new(const char *bytes, size_t length, void *context)
 {
     place *at = context;
-    size_t known = MIN(length, at->printed - MIN(at->printed, at->received));
-    dw_print_output(bytes + known, length - known, NULL);
-    at->received += length;
-    at->printed = MAX(at->printed, at->received);
+    for (const char *byte = bytes; byte < bytes + length; byte++) {
+        bool is_new = ++at->received > at->printed;
+        if (is_new) {
+            putchar_unlocked(*byte);
+            at->printed = at->received;
+        }
+        if (at->line_length < sizeof at->line - 1)
+            at->line[at->line_length++] = *byte;
+        if (*byte != '\n')
+            continue;
+        at->line[at->line_length] = '\0';
+        count_dropped_bytes(at, is_new);
+        at->line_length = 0;
+    }
+    (void)fflush(stdout);
 }
 
 static dw_status follow_attempt(dw_client *client, place *at, dw_answer *run, dw_error *err)
 {
     json_auto_t *query = json_pack("{sI sb}", "attempt", (json_int_t)at->attempt, "follow", true);
     at->received = 0;
+    at->line_length = 0;
     dw_question output = {
         .list = "runs", at->id, "output", query, .take = print_what_is_new, .context = at
     };
@@ -56,10 +90,32 @@ static bool has_ended(const json_t *run, int64_t attempt)
            (latest == attempt && dw_text_at(dw_last_attempt(run), "finished_at"));
 }
 
+/* Else a run that cannot start would look like one that prints nothing. */
+static void tell_if_held_up(dw_client *client, const char *id)
+{
+    g_auto(dw_answer) run = { 0 }, why = { 0 };
+    dw_error err;
+    for (int looks = 0; looks < LOOKS_BEFORE_TELLING; looks++) {
+        g_usleep(looks * LOOK_WAIT_US);
+        if (dw_ask(client, (dw_question){ .list = "runs", id }, &run, &err) != DW_OK ||
+            !(dw_text_is(run.json, "state", "queued") || dw_text_is(run.json, "state", "waiting")))
+            return;
+    }
+    json_auto_t *query = json_pack("{ss}", "at", dw_text_at(run.json, "due_at"));
+    if (dw_ask(client,
+               (dw_question){ .list = "jobs", dw_text_at(run.json, "job"), "explain", query }, &why,
+               &err) == DW_OK &&
+        dw_text_is(why.json, "verdict", "waiting")) {
+        g_autofree char *detail = dw_with_local_times(dw_text_at(why.json, "detail"));
+        dw_say(stderr, "duewheel: %s", detail);
+    }
+}
+
 dw_status dw_follow_run(dw_client *client, const char *id, int64_t attempt, dw_answer *run,
                         dw_error *err)
 {
     place at = { id, .attempt = attempt };
+    tell_if_held_up(client, id);
     for (int retries = 0;;) {
         dw_status status = follow_attempt(client, &at, run, err);
         if (status == DW_UNAVAILABLE && retries < RETRIES_MAX) {

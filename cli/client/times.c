@@ -81,3 +81,17 @@ dw_status dw_resolve_time(dw_client *client, const char *field, dw_looking direc
     json_object_set_new(client->fields, field, json_string(dw_instant_format(at_ms).text));
     return DW_OK;
 }
+
+static gboolean put_local_time(const GMatchInfo *match, GString *out, void *context G_GNUC_UNUSED)
+{
+    g_autofree char *instant = g_match_info_fetch(match, 0);
+    json_auto_t *holder = json_pack("{ss}", "at", instant);
+    g_string_append(out, dw_local_time_at(holder, "at").text);
+    return false;
+}
+
+char *dw_with_local_times(const char *sentence)
+{
+    g_autoptr(GRegex) instant = g_regex_new("\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z", 0, 0, NULL);
+    return g_regex_replace_eval(instant, sentence ?: "", -1, 0, 0, put_local_time, NULL, NULL);
+}

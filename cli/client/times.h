@@ -8,6 +8,8 @@
 int64_t dw_instant_at(const json_t *object, const char *name);
 /* "2027-01-04 02:30:00", or empty. */
 dw_short_text dw_local_time_at(const json_t *object, const char *name);
+/* The sentence, with each instant in that form. The caller frees it. */
+char *dw_with_local_times(const char *sentence);
 /* From its started_at to its finished_at, or empty. */
 dw_short_text dw_time_taken(const json_t *run_or_attempt);
 

@@ -81,6 +81,7 @@ static dw_status run(const void *values, dw_error *err)
     warn_of_plain_http(options->agent.url);
     dw_agent_options agent = options->agent;
     agent.stop_commands = dw_stops_commands(options->stop_commands);
+    agent.is_in_container = dw_stops_commands((dw_optional_switch){ 0 });
     return dw_run_agent(&agent, err);
 }
 

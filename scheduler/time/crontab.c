@@ -101,7 +101,8 @@ static dw_status read_schedule(const crontab_reader *reader, const char **cursor
         DW_TRY(dw_crontab_check_after_macro(*cursor, err));
     if (g_ascii_strcasecmp(fields, "@reboot") == 0) {
         entry->kind = DW_SCHEDULE_ON_START;
-        warn(reader, "@reboot runs each time the server starts, and its timeout is 30 days; run a "
+        warn(reader, "@reboot runs each time the server starts, or an agent's host does, and its "
+                     "timeout is 30 days; run a "
                      "daemon under a service manager instead");
         return DW_OK;
     }

@@ -64,6 +64,9 @@ static void count_progress(dw_meters *meters, dw_run_progress progress)
 
 static void count_attempt(dw_meters *meters, const dw_attempt *attempt)
 {
+    /* Its items have been counted. */
+    if (attempt->outcome == DW_REASON_ITEMS)
+        return;
     dw_pool_meters *pool = pool_named(meters, attempt->pool);
     g_assert(attempt->outcome < G_N_ELEMENTS(pool->attempts));
     pool->attempts[attempt->outcome]++;

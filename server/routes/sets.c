@@ -100,7 +100,8 @@ static dw_status put_set(dw_request *request, dw_error *err)
     DW_TRY(read_set(request, &set, err));
     if (set->jobs->len == 0 && !set->sections)
         return dw_refuse(err, DW_INVALID, "empty_set",
-                         "the set has no jobs; to cancel all of its jobs, DELETE /v1/sets/%s",
+                         "the set has no jobs; to cancel all of its jobs, use `duewheel cancel "
+                         "--set` or DELETE /v1/sets/%s",
                          set->name);
     g_auto(dw_set_result) result = { 0 };
     DW_TRY(dw_sets_apply(request->services->sets, &request->actor, set, request->actor.is_dry_run,

@@ -78,8 +78,8 @@ static dw_status list_members(writer *it, const dw_yaml_node *map, GArray *membe
         const dw_yaml_node *earlier = g_hash_table_lookup(seen, key->text);
         if (earlier && it->is_own_map)
             return dw_yaml_refuse(it->faults, err, DW_INVALID, at->line,
-                                  "\"%.100s\" is also on line %d; is a dash missing before it?",
-                                  key->text, earlier->line);
+                                  "\"%.100s\" is also on line %d%s", key->text, earlier->line,
+                                  it->depth > 1 ? "; is a dash missing before it?" : "");
         if (!earlier && !is_merge(key)) {
             g_hash_table_insert(seen, (char *)key->text, (void *)at);
             g_array_append_vals(members, &(member){ key, at->next }, 1);

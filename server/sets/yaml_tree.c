@@ -184,8 +184,13 @@ static dw_status refuse_syntax(const yaml_parser_t *parser, dw_json_span body, d
         parser->context
             ? g_strdup_printf(", %s from line %zu", parser->context, parser->context_mark.line + 1)
             : NULL;
+    const char *hint = hint_for(parser);
+    if (g_strstr_len(body.text, (gssize)body.length, "\u00a0"))
+        hint = "; the file has a no-break space (U+00A0), which YAML does not take for a space";
+    else if (g_strstr_len(body.text, (gssize)body.length, "```"))
+        hint = "; take out the ``` of Markdown";
     return dw_yaml_refuse(faults, err, DW_MALFORMED, line, "this is not YAML: %s%s%s",
-                          parser->problem, context ?: "", hint_for(parser));
+                          parser->problem, context ?: "", hint);
 }
 
 dw_status dw_yaml_read(dw_json_span body, dw_yaml_tree *tree, dw_faults *faults, dw_error *err)

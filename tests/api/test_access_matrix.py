@@ -146,7 +146,7 @@ PINGS = [Request(f"{method} /ping/{{key}}{rest}")
 
 TABLE = [
     # Reading                    no token  metrics  read  worker  write  admin  agent
-    ([*READ_JOB, *READ_RUN, EXPLAIN, READ_SET], """
+    ([*READ_JOB, *READ_RUN, EXPLAIN, NEIGHBOURS, READ_SET], """
         other pool; then other pool     U  FF       .N.N  FF      .N.N   .N.N   F
         other prefix                    U  FF       ..NN  FF      ..NN   ..NN   F
         other prefix, own set           U  FF       ..NN  FF      ..NN   ..NN   F
@@ -272,7 +272,7 @@ TABLE = [
         alert                           U  FF       FFFF  FF      FFFF   .FFF   F"""),
     (READ_RUN, """
         alert                           U  FF       FNNN  FF      FNNN   .NNN   F"""),
-    ([EXPLAIN], """
+    ([EXPLAIN, NEIGHBOURS], """
         alert                           U  FF       FFFF  FF      FFFF   AFFF   F"""),
     ([*LIST_RUNS, *dry([BULK_RETRY])], """
         alert                           U  FF       ____  FF      ____   .___   F"""),

@@ -199,3 +199,21 @@ def test_an_agent_on_one_node_runs_what_another_was_given(cluster, new_agent, ga
     second.api.await_run("a", "cancelled")
     run = second.api.post("/v1/jobs", {"pool": "web", "command": "true"}, wait=WAIT)["last_run"]
     assert run["state"] == "succeeded"
+
+
+def test_under_another_name_it_still_reports_what_it_has(api, agent, gate):
+    api.submit(id="a", pool="web", command=f"{gate.hold}; echo done")
+    gate.await_pids(1)
+    agent.crash_and_restart(name="renamed")
+    gate.open()
+    assert api.output(api.await_run("a", "succeeded")) == "done\n" and len(gate.pids()) == 1
+    eventually(agent.spools, [].__eq__)
+    agent.restart()
+    assert agent_states(api, "web") == {"host": "stopped", "renamed": "idle"}
+
+
+def test_a_restart_is_no_boot_even_if_it_stops_its_commands(api, agent):
+    api.submit(id="a", pool="web", on_start=True, command="true")
+    agent.restart(stop_commands=True)
+    api.run_once(pool="web", command="true")
+    assert api.runs("a") == []

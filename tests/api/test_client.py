@@ -308,3 +308,34 @@ def test_the_cut_over_of_three_hosts(api, client, tmp_path):
 def test_the_page_on_sets(api, tmp_path):
     assert "Set shop: 5 created" in paste("docs/sets.md", tmp_path)
     assert api.job("shop:backup")["effective"]["timezone"] == "Europe/Berlin"
+
+
+def test_following_goes_on_after_a_restart_when_the_middle_was_dropped(server, api, launch, gate):
+    server.flags["shutdown_grace"] = "0s"
+    server.restart()
+    api.submit(id="a", manual=True, command="for n in 1 2 3 4; do seq 70000; sleep 0.2; done; "
+                                            f"echo mark; {gate.wait}; echo after")
+    follower = launch("run", "a", "-f")
+    assert "mark\n" in iter(follower.stdout.readline, "")
+    server.restart()
+    gate.open()
+    assert follower.stdout.read() == "after\n"
+
+
+def test_a_command_for_an_agent_gets_no_folder_and_following_it_says_why_it_waits(
+        api, client, launch):
+    api.make_pool("web", "remote")
+    client("add", "--id", "a", "--in", "1h", "--pool", "web", "--", "pwd")
+    assert api.job("a")["command"] == {"run": "pwd"}
+    assert "has no agent" in launch("run", "a", "-f").stderr.readline()
+    assert "no set" in client("resume", "--set", "typo", status=1).stderr
+
+
+def test_it_shows_items_and_neighbours(api, client):
+    api.submit(id="a", manual=True, steps=[{"command": "seq 3"},
+                                           {"command": "grep -v 2", "each": {"lines": True}}])
+    client("add", "--id", "b", "--follows", "a", "--", "true")
+    run = api.run_now("a")
+    assert "of 3 in step 2, 2 succeeded and 1 failed" in client("show", run["id"]).stdout
+    assert "a (active, last run failed; it is waited for)" in client("show", "b").stdout
+    assert "1 of 3 items failed" in client("why", "b").stdout

@@ -8,7 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, eventually
+from harness import DAY, PATIENCE, eventually
+from harness.clock import START, advance_to, at
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -62,7 +63,15 @@ def paste(server, tmp_path):
 
 @pytest.fixture
 def cook(paste, receiver):
-    return lambda title: paste(recipes()[title], receiver.url.rpartition(":")[2].strip("/"))
+    def run(title):
+        """A block that needs the lease waits until the receiver has one."""
+        first, lease, rest = recipes()[title].partition('curl "localhost:8421/v1/leases/$LEASE')
+        printed = paste(first, receiver.port)
+        if lease:
+            header = eventually(lambda: receiver.requests)[0].headers["duewheel-lease"]
+            printed += paste(f"LEASE={header}\n{lease}{rest}", receiver.port)
+        return printed
+    return run
 
 
 def test_the_first_jobs(paste, api):
@@ -107,6 +116,46 @@ def test_schedules_in_git(cook, api):
 
 def test_a_worker(cook):
     assert cook("A worker of your own").endswith("Hello, Ada")
+
+
+def test_a_drip_over_14_days_survives_a_kill_at_every_step(cook, server, api, receiver):
+    server.stop()
+    server.start(test_clock=START, data=server.home / "other", store=None)
+    cook("A drip campaign")
+    for day, path in (0, "/welcome"), (3, "/tips"), (14, "/offer"):
+        if day:
+            assert api.runs("drip:42")[0]["waiting_until"] == at(day * DAY)
+            advance_to(api, at(day * DAY - 1))
+            assert receiver.requests[-1].path != path
+        advance_to(api, at(day * DAY))
+        server.crash_and_restart(test_clock=at(day * DAY))
+    assert [request.path for request in receiver.requests] == ["/welcome", "/tips", "/offer"]
+    assert api.job("drip:42")["state"] == "succeeded"
+
+
+def test_a_slow_job(cook, api, receiver):
+    receiver.script(202)
+    cook("A slow job")
+    assert api.output(api.await_run("export", "succeeded")) == "half done\nexported"
+
+
+def test_an_approval(cook, api, receiver):
+    receiver.script(202, 200)
+    cook("An approval")
+    api.await_job("refund:7", "succeeded")
+    assert receiver.requests[1].json == {"refund": 7, "approved_by": "finance"}
+
+
+def test_a_fan_out(cook, receiver):
+    assert '"state":"succeeded"' in cook("A fan-out")
+    *reports, summary = receiver.requests
+    assert sorted(request.json for request in reports) == list(range(1, 201))
+    assert summary.json == [{"state": "succeeded", "output": ""}] * 200
+
+
+def test_backup_verify_upload(cook, api):
+    cook("Backup, verify, upload")
+    assert api.output(api.await_run("upload", "succeeded")) == "uploading\n"
 
 
 def test_tokens_and_the_audit_log(paste, api):

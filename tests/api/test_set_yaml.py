@@ -78,6 +78,7 @@ def test_a_payload_follows_the_core_schema_and_keeps_its_digits(shared_api):
     ("jobs:\n  - id: a\n    task: .inf\n", 3, "no number"),
     ("jobs:\n  - id: a\n    task: *gone\n", 3, "gone"),
     ("jobs:\n  - {id: a, task: 1}\n---\njobs: []\n", 4, "document"),
+    ("jobs:\n  - id: a\n    task:\u00a01\n    every: 1h\n", 4, "no-break"),
     ("- id: a\n  task: 1\n", 1, "jobs:"),
     ("jobs:\n  - {id: a, task: 1}\npools:\n  web:\n    kind: distant\n", 5, "remote"),
 ])

@@ -119,7 +119,7 @@ static void compare_run(dw_sim *sim, const dw_run_entry *kept, const dw_run_entr
                   "the key of run %" PRId64 " has the wrong number running", kept->id);
     compare_places(sim, kept, fresh);
     compare_timers(sim, kept, fresh);
-    if (kept == dw_job_runs_leader(kept->job_runs))
+    if (kept == (kept->job_runs->moving.head ?: kept->job_runs->held.head)->data)
         compare_job_runs(sim, kept->job_runs, fresh->job_runs);
 
     dw_run_entry copy;
@@ -196,6 +196,21 @@ static void compare_pool(dw_sim *sim, const dw_pool_entry *kept, const dw_pool_e
     EXPECT_SAME("pool", kept->number);
 }
 
+static bool is_held(const dw_run_entry *entry, const void *held)
+{
+    return entry->held == *(const bool *)held;
+}
+
+static void compare_sleepers(dw_sim *sim, const dw_index *kept, const dw_index *fresh, bool held)
+{
+    g_autoptr(GArray) are = dw_ids_new(), load_as = dw_ids_new();
+    dw_index_list_sleepers(kept, is_held, &held, are);
+    dw_index_list_sleepers(fresh, is_held, &held, load_as);
+    g_array_sort(are, dw_compare_int64);
+    g_array_sort(load_as, dw_compare_int64);
+    dw_sim_expect(sim, dw_ids_equal(are, load_as), "the index has the wrong runs asleep");
+}
+
 static void compare_index(dw_sim *sim, const dw_index *kept, dw_index *fresh)
 {
     for (const dw_job_entry *job = NULL; (job = dw_id_table_next(kept->jobs, job));)
@@ -208,6 +223,8 @@ static void compare_index(dw_sim *sim, const dw_index *kept, dw_index *fresh)
                   g_hash_table_size(kept->runs) == g_hash_table_size(fresh->runs) &&
                       g_hash_table_size(kept->job_runs) == g_hash_table_size(fresh->job_runs),
                   "the index has the wrong number of runs");
+    compare_sleepers(sim, kept, fresh, false);
+    compare_sleepers(sim, kept, fresh, true);
     g_autoptr(GArray) ids = dw_index_find_runs(fresh, NULL, NULL);
     for (unsigned i = 0; i < ids->len; i++)
         compare_run(sim, dw_index_run(kept, dw_ids_at(ids, i)),
@@ -248,11 +265,16 @@ static void compare_index(dw_sim *sim, const dw_index *kept, dw_index *fresh)
     SET_ASIDE(job_timers);
     SET_ASIDE(start_jobs);
     SET_ASIDE(run_timers);
+    SET_ASIDE(sleepers);
+    SET_ASIDE(job_sleepers);
+    SET_ASIDE(sleeper_timers);
     SET_ASIDE(gates);
     SET_ASIDE(large_runs);
     SET_ASIDE(notice_after_ms);
     /* Work that is under way, and what is known of peers and of secrets. */
     SET_ASIDE(overdue_run_ids);
+    SET_ASIDE(untended);
+    SET_ASIDE(untended_links);
     SET_ASIDE(has_commands_elsewhere);
     SET_ASIDE(has_lacked_secrets);
     SET_ASIDE(last_starts);

@@ -4,6 +4,7 @@
 #include "db/invariants.h"
 #include "db/rows.h"
 #include "db/sql.h"
+#include "tests/sim/flows.h"
 #include "tests/sim/waiters.h"
 
 #include <inttypes.h>
@@ -87,7 +88,8 @@ static const struct {
     { "a pause and its runs disagree",
       "SELECT run.id FROM run JOIN job ON job.id = job_id WHERE run.state NOT BETWEEN 3 AND 6 AND "
       "job.state <= 1 "
-      "AND stop = 0 AND held <> job.state AND NOT (trigger = 1 AND job.state = 1)" },
+      "AND parent_id = 0 AND stop = 0 AND held <> job.state AND NOT (trigger = 1 AND job.state = "
+      "1)" },
     { "a heartbeat has been tried again",
       "SELECT id FROM run WHERE is_heartbeat AND (attempt > 1 OR state IN (0, 2))" },
     { "a heartbeat has timed out before its window closed",
@@ -232,7 +234,10 @@ static void check_commit(dw_sim *sim)
         const dw_job *before = g_hash_table_lookup(ledger->jobs, name);
         dw_check_due_times(sim, before && before->id == ((dw_job *)job)->id ? before : NULL, job);
     }
-    dw_check_records(sim, jobs);
+    if (sim->flows)
+        dw_check_flow_commit(sim);
+    else
+        dw_check_records(sim, jobs);
     g_hash_table_unref(ledger->jobs);
     ledger->jobs = jobs;
     if (!ledger->has_stepped_back)
@@ -267,6 +272,10 @@ void dw_check_rest(dw_sim *sim)
 {
     if (dw_round_lacks_store(&sim->engine->round) || sim->node->is_cut_off)
         return;
+    if (sim->flows) {
+        dw_check_flows_at_rest(sim);
+        return;
+    }
     check_interrupts(sim);
     dw_check_results_are_stored(sim);
     dw_check_nobody_waits_in_vain(sim);

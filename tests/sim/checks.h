@@ -25,6 +25,7 @@ struct dw_ledger {
     } down;                  /* The latest time that the server was. */
     dw_calendars *calendars; /* As stored. The ledger's jobs borrow them. */
     bool has_new_calendars;  /* In this step, so it is not known which a record was made under. */
+    int64_t back_at_mono_ms; /* When a node last started, or tried to reach its store again. */
     int64_t pool_edits, commits_checked, last_record_id, pings;
 };
 

@@ -2,6 +2,7 @@
  * sets how many of one node run, from that one or from 0. */
 #include "scheduler/base/log.h"
 #include "tests/sim/checks.h"
+#include "tests/sim/flows.h"
 #include "tests/sim/hosts.h"
 #include "tests/sim/inputs.h"
 #include "tests/sim/users.h"
@@ -29,6 +30,11 @@ static int count_worlds(int share)
 
 static void send_requests(dw_sim *sim)
 {
+    if (sim->flows) {
+        for (int i = dw_sim_pick(sim, 3); i >= 0; i--)
+            dw_sim_send_flow_request(sim);
+        return;
+    }
     int first = dw_sim_pick(sim, DW_SIM_SUBJECTS);
     for (int i = dw_sim_pick(sim, 4); i >= 0; i--) {
         if (dw_sim_pick(sim, 3) == 0)
@@ -163,7 +169,7 @@ static void pass_idle_time(dw_sim *sim, int64_t duration_ms)
 
 static void mend_disk(dw_sim *sim)
 {
-    sim->script = NULL;
+    sim->script = sim->flows ? sim->script : NULL;
     dw_sim_disk_mend(&sim->disk);
     dw_sim_settle(sim);
     for (int waited_s = 0; dw_round_lacks_store(&sim->engine->round); waited_s++) {
@@ -302,5 +308,46 @@ TEST_EACH(an_agents_command_starts_once_and_keeps_its_result, count_worlds(8))
     }
     mend_disk(sim);
     dw_sim_hosts_finish(hosts);
+}
+END_TEST
+
+static void let_something_happen_to_flows(dw_sim *sim)
+{
+    dw_sim_turn_to(sim, &sim->nodes[dw_sim_pick(sim, sim->node_count)]);
+    int choice = dw_sim_pick(sim, 100);
+    if (choice < 35) {
+        dw_sim_advance_ms(sim, dw_sim_pick(sim, choice < 28 ? 1500 : 7000));
+    } else if (!dw_sim_node_is_awake(sim->node) || sim->node->is_cut_off) {
+        revive(sim);
+    } else if (choice < 85) {
+        send_requests(sim);
+        dw_sim_settle(sim);
+    } else if (choice < 87) {
+        disturb_clock(sim);
+    } else if (choice < 93) {
+        spoil_a_step(sim);
+    } else {
+        (sim->node_count > 1 ? lose_node : go_down)(sim);
+    }
+}
+
+TEST_EACH(a_join_starts_once_and_never_early_and_no_follower_is_forgotten, count_worlds(5))
+{
+    bool has_three_nodes = (number_from("DUEWHEEL_SIM_SEED", 0) + _i) % 4 == 3;
+    g_autoptr(dw_sim) sim = make_world(has_three_nodes ? dw_sim_new_cluster : dw_sim_new, _i);
+    dw_sim_begin_flows(sim);
+    for (int i = 0; i < 2 * EVENTS; i++)
+        let_something_happen_to_flows(sim);
+    for (int i = 0; i < sim->node_count; i++) {
+        dw_sim_turn_to(sim, &sim->nodes[i]);
+        revive(sim);
+    }
+    mend_disk(sim);
+    dw_sim_release_flows(sim);
+    const char *unfinished = "SELECT count(*) FROM run WHERE state NOT BETWEEN 3 AND 6";
+    for (int waits = 0; dw_sim_ask_with(sim, unfinished, NULL, 0) > 0; waits++) {
+        dw_sim_expect(sim, waits < 500, "some work never ends");
+        pass_idle_time(sim, 10 * DW_SECOND_MS + waits * DW_MINUTE_MS);
+    }
 }
 END_TEST

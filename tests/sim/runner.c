@@ -1,6 +1,7 @@
 #include "tests/sim/runner.h"
 
 #include "tests/sim/checks.h"
+#include "tests/sim/flows.h"
 
 static dw_sim_node *node_of(dw_runner *runner)
 {
@@ -29,7 +30,10 @@ static void start(dw_sim *sim, dw_sim_flight *flight)
 {
     if (sim->script)
         sim->script(sim, flight);
-    dw_check_launch(sim, flight);
+    if (sim->flows)
+        dw_check_flow_launch(sim, flight);
+    else
+        dw_check_launch(sim, flight);
     note_trouble(sim, flight);
     sim->launches++;
     flight->node->launches++;

@@ -5,6 +5,7 @@
 #include "scheduler/engine/work/clock_watch.h"
 #include "scheduler/time/instant.h"
 #include "tests/sim/checks.h"
+#include "tests/sim/flows.h"
 #include "tests/sim/runner.h"
 
 #include <glib/gstdio.h>
@@ -72,6 +73,7 @@ void dw_sim_restart(dw_sim *sim)
 {
     dw_sim_node *node = sim->node;
     node->has_doubted_clock = false;
+    sim->ledger->back_at_mono_ms = sim->mono_ms;
     dw_engine_options options = {
         .store = node->database->store,
         .runner = &node->runner,
@@ -99,6 +101,8 @@ void dw_sim_restart(dw_sim *sim)
 void dw_sim_step(dw_sim *sim)
 {
     sim->steps++;
+    if (dw_round_lacks_store(&sim->engine->round))
+        sim->ledger->back_at_mono_ms = sim->mono_ms;
     sim->node->wake = dw_engine_round(sim->engine);
     sim->node->has_doubted_clock |= dw_clock_doubt_ms(&sim->engine->round) > 0;
     dw_check_step(sim);
@@ -187,7 +191,8 @@ void dw_sim_advance_ms(dw_sim *sim, int64_t duration_ms)
         if (wait_ms > 1) {
             /* Had the engine asked to be woken too late, work would be lying about by now. */
             sim->now_ms += wait_ms - 1;
-            for_each_awake(sim, dw_check_nothing_overslept);
+            if (!sim->flows)
+                for_each_awake(sim, dw_check_nothing_overslept);
             sim->now_ms -= wait_ms - 1;
         }
         sim->now_ms += wait_ms;
@@ -281,6 +286,7 @@ void dw_sim_free(dw_sim *sim)
     }
     g_rmdir(sim->folder);
     g_free(sim->folder);
+    g_clear_pointer(&sim->flows, dw_sim_flows_free);
     dw_ledger_free(sim->ledger);
     g_ptr_array_unref(sim->flights);
     g_hash_table_unref(sim->kept);

@@ -76,6 +76,7 @@ struct dw_sim {
     void (*script)(dw_sim *sim, dw_sim_flight *flight);
 
     struct dw_ledger *ledger;
+    struct dw_sim_flows *flows; /* NULL in other worlds than that of flows.h. */
 };
 
 #define dw_sim_expect(sim, condition, ...)                                                         \

@@ -65,23 +65,26 @@ static dw_status report(dw_api *api, dw_call *call)
     dw_held_lease *held = lease_of(sent);
     const dw_run *run = NULL;
     DW_TRY(dw_find_lease(api, held->name.text, &run, &call->error));
+    /* After an outage, a lease that has run out meanwhile gets its time again. */
+    if (held->expires_at_ms < run->wake_at_ms &&
+        sim->mono_ms < sim->ledger->back_at_mono_ms + 3 * DW_SECOND_MS)
+        held->expires_at_ms = run->wake_at_ms;
     dw_sim_expect(sim,
                   !held->is_settled && sim->now_ms < held->expires_at_ms &&
                       run->attempt == held->attempt,
                   "a report on the stale lease %s is taken", held->name.text);
-    int choice = dw_sim_pick(sim, 6);
-    sent->settles = choice > 0;
-    if (choice == 0) {
-        DW_TRY(dw_extend_lease(api, run, DW_UNSET_MS, &call->error));
+    static const dw_lease_verb verbs[] = {
+        DW_LEASE_EXTEND,   DW_LEASE_RELEASE,  DW_LEASE_FAIL,
+        DW_LEASE_COMPLETE, DW_LEASE_COMPLETE, DW_LEASE_COMPLETE
+    };
+    dw_lease_verb verb = verbs[dw_sim_pick(sim, G_N_ELEMENTS(verbs))];
+    dw_lease_report said = { .retry = verb != DW_LEASE_FAIL || dw_sim_pick(sim, 2),
+                             .ttl_ms = DW_UNSET_MS,
+                             .in_ms = DW_SECOND_MS };
+    sent->settles = verb != DW_LEASE_EXTEND;
+    if (!sent->settles)
         held->expires_at_ms = MAX(held->expires_at_ms, sim->now_ms + 3 * DW_SECOND_MS);
-    } else if (choice == 1) {
-        DW_TRY(dw_release_lease(api, run, DW_SECOND_MS, &call->error));
-    } else if (choice == 2) {
-        DW_TRY(dw_fail_lease(api, run, "no", dw_sim_pick(sim, 2), &call->error));
-    } else {
-        DW_TRY(dw_complete_lease(api, run, NULL, &call->error));
-    }
-    return DW_OK;
+    return dw_report_on_lease(api, run, verb, &said, &call->error);
 }
 
 static void check_reported(dw_call *call)
@@ -126,7 +129,7 @@ static dw_status complete_tasks(dw_api *api, void *found_any, dw_error *err)
         const dw_run *run = NULL;
         const dw_lease *given = g_ptr_array_index(leases, i);
         DW_TRY(dw_find_lease(api, dw_lease_name(given->run).text, &run, err));
-        DW_TRY(dw_complete_lease(api, run, NULL, err));
+        DW_TRY(dw_report_on_lease(api, run, DW_LEASE_COMPLETE, &(dw_lease_report){ 0 }, err));
     }
     return DW_OK;
 }

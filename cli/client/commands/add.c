@@ -9,6 +9,8 @@ static const dw_flag flags[] = {
     DW_FIELD("--at", "TIME", "run once, then; 18:30 is the next such time"),
     DW_FIELD("--every", "DURATION", "repeat at this interval"),
     DW_FIELD("--cron", "EXPR", "repeat by a cron expression, in quotes"),
+    { "--follows", "JOB...", &dw_list_field_flag, DW_OPTION(fields), .separators = ",",
+      .help = "run whenever these jobs have succeeded" },
     DW_FIELD("--timezone", "ZONE", "for --cron (default the server's) and --at"),
     DW_FIELD("--description", "TEXT", "what it is for"),
     DW_LABEL_FIELD("its labels"),
@@ -37,8 +39,17 @@ static dw_status add_labels(json_t *job, dw_error *err)
     return DW_OK;
 }
 
+static bool is_for_agent(dw_client *client)
+{
+    const char *name = dw_text_at(client->fields, "pool");
+    g_auto(dw_answer) pool = { 0 };
+    dw_error err;
+    return name && dw_ask(client, (dw_question){ .list = "pools", name }, &pool, &err) == DW_OK &&
+           dw_text_is(pool.json, "kind", "remote");
+}
+
 /* As with at(1) it starts in this folder, if the server is sure to have that. */
-static dw_status add_command(const dw_client *client, json_t *job, dw_error *err)
+static dw_status add_command(dw_client *client, json_t *job, dw_error *err)
 {
     const GPtrArray *words = client->options->command;
     if (!words)
@@ -51,7 +62,8 @@ static dw_status add_command(const dw_client *client, json_t *job, dw_error *err
         if (json_array_append_new(argv, json_string(words->pdata[i])) != 0)
             return dw_fail(err, DW_INVALID, "the command must be UTF-8");
     }
-    g_autofree char *folder = client->server.has_same_user ? g_get_current_dir() : NULL;
+    g_autofree char *folder =
+        client->server.has_same_user && !is_for_agent(client) ? g_get_current_dir() : NULL;
     json_object_set_new(job, "command",
                         json_pack("{sO so*}", "run",
                                   words->len == 1 ? json_array_get(argv, 0) : argv, "cwd",

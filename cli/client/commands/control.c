@@ -28,7 +28,16 @@ static const dw_flag cancel_flags[] = {
 
 static dw_status act_on_many(dw_client *client, const char *verb, const char *past, dw_error *err)
 {
+    if (json_object_get(client->fields, "interrupt"))
+        return dw_fail(err, DW_INVALID, "--interrupt is for one job; give its id");
     g_auto(dw_answer) answer = { 0 };
+    /* A mistyped name would only match nothing. */
+    json_auto_t *one = json_pack("{ss* si}", "set", dw_text_at(client->fields, "set"), "limit", 1);
+    if (json_object_get(one, "set")) {
+        DW_TRY(dw_ask(client, (dw_question){ .list = "jobs", .query = one }, &answer, err));
+        if (json_array_size(json_object_get(answer.json, "items")) == 0)
+            return dw_fail(err, DW_NOT_FOUND, "there is no set \"%s\"", dw_text_at(one, "set"));
+    }
     DW_TRY(dw_ask(
         client,
         (dw_question){ "POST", "bulk", verb, .query = client->fields, .shows_progress = true },
@@ -52,6 +61,9 @@ static bool has_selection(const json_t *fields)
 static dw_status act(dw_client *client, const char *verb, const char *past, dw_error *err)
 {
     const char *id = client->options->operand;
+    if (id && json_object_get(client->fields, "dry_run"))
+        return dw_fail(err, DW_INVALID,
+                       "--dry-run counts the jobs that flags choose, and takes no id");
     if (!id == !has_selection(client->fields))
         return dw_fail(err, DW_INVALID,
                        "give either an id, or flags that choose jobs, such as --set NAME or --all");
@@ -67,6 +79,9 @@ static dw_status act(dw_client *client, const char *verb, const char *past, dw_e
     dw_short_text until = dw_local_time_at(answer.json, "paused_until");
     if (!dw_print_if_json(client, &answer))
         dw_say(stdout, "%s %s%s%s", past, id, *until.text ? " until " : "", until.text);
+    if (g_str_equal(verb, "cancel") && !json_object_get(client->fields, "interrupt") &&
+        dw_text_is(json_object_get(answer.json, "last_run"), "state", "running"))
+        dw_say(stderr, "Its running attempt goes on; --interrupt ends that too.");
     return DW_OK;
 }
 

@@ -104,6 +104,33 @@ static void print_attempts(const json_t *attempts)
     dw_screen_table_print(table);
 }
 
+static void say_items(const json_t *run)
+{
+    size_t i = 0;
+    const json_t *counts = NULL;
+    json_array_foreach (json_object_get(run, "items"), i, counts) {
+        g_autofree char *text = g_strdup_printf(
+            "of %" PRId64 " in step %" PRId64 ", %" PRId64 " succeeded and %" PRId64 " failed",
+            dw_number_at(counts, "count"), dw_number_at(counts, "step"),
+            dw_number_at(counts, "succeeded"), dw_number_at(counts, "failed"));
+        dw_say_fact("Items", text);
+    }
+}
+
+static void say_neighbours(const char *name, const json_t *list)
+{
+    size_t i = 0;
+    const json_t *job = NULL;
+    json_array_foreach (list, i, job) {
+        const char *last = dw_text_at(job, "last_run_state");
+        g_autofree char *text = g_strdup_printf(
+            "%s (%s%s%s%s)", dw_text_at(job, "id"), dw_text_at(job, "state") ?: "gone",
+            last ? ", last run " : "", last ?: "",
+            json_is_false(json_object_get(job, "met")) ? "; it is waited for" : "");
+        dw_say_fact(name, text);
+    }
+}
+
 static void print_run(const json_t *run)
 {
     dw_say_fact("Run", dw_text_at(run, "id"));
@@ -113,6 +140,9 @@ static void print_run(const json_t *run)
     dw_say_fact("Trigger", dw_text_at(run, "trigger"));
     dw_say_fact("Pool", dw_text_at(run, "pool"));
     say_time("Due", run, "due_at");
+    say_time("Waits until", run, "waiting_until");
+    dw_say_fact("Item of", dw_text_at(run, "parent"));
+    say_items(run);
     say_time("Silent since", run, "silent_since");
     say_time("Next attempt", run, "next_attempt_at");
     if (json_array_size(json_object_get(run, "attempts")) > 0)
@@ -126,10 +156,14 @@ static dw_status ask(dw_client *client, dw_error *err)
     DW_TRY(dw_ask(client, (dw_question){ .list = dw_list_of_id(id), id }, &answer, err));
     if (dw_print_if_json(client, &answer))
         return DW_OK;
-    if (dw_is_run_id(id))
+    if (dw_is_run_id(id)) {
         print_run(answer.json);
-    else
-        print_job(client, answer.text);
+        return DW_OK;
+    }
+    print_job(client, answer.text);
+    DW_TRY(dw_ask(client, (dw_question){ .list = "jobs", id, .rest = "neighbours" }, &answer, err));
+    say_neighbours("Follows", json_object_get(answer.json, "follows"));
+    say_neighbours("Followed by", json_object_get(answer.json, "followers"));
     return DW_OK;
 }
 

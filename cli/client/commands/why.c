@@ -26,7 +26,9 @@ static dw_status choose_time(dw_client *client, dw_error *err)
     DW_TRY(dw_ask(client, (dw_question){ .list = "jobs", client->options->operand }, &job, err));
     const json_t *run = json_object_get(job.json, "last_run");
     const char *time = dw_text_at(run, "through") ?: dw_text_at(run, "due_at") ?: dw_text_at(job.json, "next_run_at") ?: dw_text_at(job.json, "at");
-    json_object_set_new(client->fields, "at", json_string(time ?: "0s"));
+    /* A follower has no due time, so what matters is what it waits for now. */
+    bool waits = json_object_get(job.json, "follows") && !(run && !dw_text_at(run, "finished_at"));
+    json_object_set_new(client->fields, "at", json_string(time && !waits ? time : "0s"));
     return DW_OK;
 }
 
@@ -41,7 +43,8 @@ static dw_status ask(dw_client *client, dw_error *err)
     dw_say_fact("Time", dw_local_time_at(client->fields, "at").text);
     dw_say_fact("Verdict", dw_text_at(answer.json, "verdict"));
     dw_say_fact("Run", dw_text_at(json_object_get(answer.json, "run"), "id"));
-    dw_say(stdout, "%s", dw_text_at(answer.json, "detail"));
+    g_autofree char *detail = dw_with_local_times(dw_text_at(answer.json, "detail"));
+    dw_say(stdout, "%s", detail);
     return DW_OK;
 }
 

@@ -82,8 +82,8 @@ static dw_status check_conditions(const dw_job *job, const dw_put_options *optio
 {
     if (job && options->create_only)
         return dw_refuse(err, DW_CONFLICT, "id_taken",
-                         "a job \"%s\" exists; to replace it, PUT /v1/jobs/%s", job->name,
-                         job->name);
+                         "a job \"%s\" exists; pick another id, or replace it with PUT /v1/jobs/%s",
+                         job->name, job->name);
     if (job && options->if_absent)
         return dw_fail(err, DW_STALE, "a job \"%s\" exists, and If-None-Match is *", job->name);
     if (!job && options->if_version)

@@ -183,7 +183,7 @@ static bool scan_set(dw_scanner *scanner, splitter *split)
                         : dw_scanner_value(scanner);
     if (!is_valid || !dw_scanner_end(scanner))
         return false;
-    if (!split->parts->has_jobs && !split->parts->sections)
+    if (!split->parts->has_jobs && !split->parts->sections && split->faults->count == 0)
         dw_fault_at(DW_ROOT(split->faults),
                     "a set is an object with a list: {\"jobs\":[...]}; a list alone is a batch, "
                     "for POST /v1/batch");

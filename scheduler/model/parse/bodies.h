@@ -45,6 +45,7 @@ DW_CHECKED dw_status dw_parse_lease_report(dw_json_span body, dw_lease_verb verb
                                            dw_lease_report *report, dw_faults *faults,
                                            dw_error *err);
 void dw_lease_report_clear(dw_lease_report *report);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(dw_lease_report, dw_lease_report_clear)
 
 /* {mode}, as the state that the pool enters; `drain` unless stated. */
 DW_CHECKED dw_status dw_parse_shutdown(dw_json_span body, dw_pool_state *state, dw_faults *faults,

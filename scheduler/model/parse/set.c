@@ -201,6 +201,10 @@ static dw_status check_job(set_check *check, dw_json_span text, dw_faults *fault
         if (submission.spec->steps[i].pool)
             g_hash_table_add(set->named_pools, g_strdup(submission.spec->steps[i].pool));
     }
+    if (submission.spec->has_command && g_strstr_len(text.text, (gssize)text.length, "\u00a0"))
+        dw_set_warn(
+            set, text.line,
+            "this job has a no-break space (U+00A0), which a shell does not take for a space");
     warn_of_users(check, submission.spec, text.line);
     gather_schedule_warnings(check, &submission, text.line);
     int first_line = GPOINTER_TO_INT(g_hash_table_lookup(set->lines, submission.name));

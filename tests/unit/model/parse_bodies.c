@@ -28,41 +28,41 @@ TEST(lease_bodies_have_defaults)
     g_auto(dw_faults) faults = { 0 };
     dw_json_span blank = dw_json_body(NULL, 0);
     g_auto(dw_lease_body) lease = { 0 };
-    char *error;
-    bool retry;
-    int64_t in_ms, ttl_ms;
+    g_auto(dw_lease_report) report = { 0 };
     dw_pool_state state;
     dw_error err;
     ck_assert(dw_parse_lease(blank, &lease, &faults, &err) == DW_OK && lease.max == 1);
     ck_assert(lease.wait_ms == 0 && lease.ttl_ms == DW_UNSET_MS);
-    ck_assert(dw_parse_fail(blank, &error, &retry, &faults, &err) == DW_OK && !error && retry);
-    ck_assert(dw_parse_release(blank, &in_ms, &faults, &err) == DW_OK && in_ms == 0);
-    ck_assert(dw_parse_extend(blank, &ttl_ms, &faults, &err) == DW_OK && ttl_ms == DW_UNSET_MS);
+    ck_assert(dw_parse_lease_report(blank, DW_LEASE_FAIL, &report, &faults, &err) == DW_OK);
+    ck_assert(!report.error && report.retry && report.in_ms == 0 && report.ttl_ms == DW_UNSET_MS);
     ck_assert(dw_parse_shutdown(blank, &state, &faults, &err) == DW_OK);
     ck_assert_int_eq(state, DW_POOL_DRAINING);
 }
 END_TEST
 
+static dw_lease_report report_of(dw_lease_verb verb, const char *text)
+{
+    g_auto(dw_faults) faults = { 0 };
+    dw_lease_report report = { 0 };
+    dw_error err;
+    ck_assert(dw_parse_lease_report(body_of(text), verb, &report, &faults, &err) == DW_OK);
+    return report;
+}
+
 TEST(lease_bodies_are_read)
 {
     g_auto(dw_faults) faults = { 0 };
     g_auto(dw_lease_body) lease = { 0 };
-    g_autoptr(GBytes) output = NULL;
-    g_autofree char *error = NULL;
-    bool retry;
-    int64_t ms;
     dw_error err;
     dw_json_span body = body_of("{'worker':'w','max':5,'wait':'5m','ttl':'2s'}");
     ck_assert(dw_parse_lease(body, &lease, &faults, &err) == DW_OK && lease.max == 5);
     ck_assert(g_str_equal(lease.worker, "w") && lease.wait_ms == 300000 && lease.ttl_ms == 2000);
-    ck_assert(dw_parse_complete(body_of("{'output':'a\\u0000b'}"), &output, &faults, &err) ==
-              DW_OK);
-    ck_assert_int_eq(g_bytes_get_size(output), 3);
-    body = body_of("{'error':'e','retry':false}");
-    ck_assert(dw_parse_fail(body, &error, &retry, &faults, &err) == DW_OK && !retry);
-    ck_assert_str_eq(error, "e");
-    ck_assert(dw_parse_release(body_of("{'in':'1s'}"), &ms, &faults, &err) == DW_OK && ms == 1000);
-    ck_assert(dw_parse_extend(body_of("{'ttl':'3s'}"), &ms, &faults, &err) == DW_OK && ms == 3000);
+    g_auto(dw_lease_report) complete = report_of(DW_LEASE_COMPLETE, "{'output':'a\\u0000b'}");
+    ck_assert_int_eq(g_bytes_get_size(complete.output), 3);
+    g_auto(dw_lease_report) failure = report_of(DW_LEASE_FAIL, "{'error':'e','retry':false}");
+    ck_assert(g_str_equal(failure.error, "e") && !failure.retry);
+    ck_assert_int_eq(report_of(DW_LEASE_RELEASE, "{'in':'1s'}").in_ms, 1000);
+    ck_assert_int_eq(report_of(DW_LEASE_EXTEND, "{'ttl':'3s'}").ttl_ms, 3000);
 }
 END_TEST
 
@@ -90,8 +90,8 @@ END_TEST
 
 static dw_status try_complete(dw_json_span body, dw_faults *faults, dw_error *err)
 {
-    g_autoptr(GBytes) output = NULL;
-    return dw_parse_complete(body, &output, faults, err);
+    g_auto(dw_lease_report) report = { 0 };
+    return dw_parse_lease_report(body, DW_LEASE_COMPLETE, &report, faults, err);
 }
 
 static dw_status try_lease(dw_json_span body, dw_faults *faults, dw_error *err)
