@@ -1,5 +1,5 @@
-// BullMQ's producers and worker: `node bullmq.js submit|load|work`.
-import { Queue, Worker } from "bullmq";
+// BullMQ's producers and worker: `node bullmq.js submit|load|flow|work`.
+import { FlowProducer, Queue, Worker } from "bullmq";
 import { clients, deliver, inBulks, port, readJobs, timeSending } from "./shared.js";
 
 // Few connections let Redis read many commands at once, and sync once for all of them.
@@ -24,6 +24,11 @@ async function produce(items, senderCount, send) {
   await Promise.all(queues.map((queue) => queue.close()));
 }
 
+async function carryOut(job) {
+  if (job.name === "join") job.data.json = Object.values(await job.getChildrenValues());
+  await deliver(job.id, job.data);
+}
+
 const modes = {
   async submit() {
     await produce(await readJobs(), clients, (queue, { due, url, json }) =>
@@ -37,9 +42,25 @@ const modes = {
     await produce(bulks, CONNECTIONS, (queue, bulk) => queue.addBulk(bulk.map(entryOf)));
   },
 
+  /** The first job is the join of the others. */
+  async flow() {
+    const jobs = await readJobs();
+    const producer = new FlowProducer({ connection });
+    await producer.waitUntilReady();
+    const due = Date.now();
+    const [join, ...children] = jobs.map(({ id, url, json }, index) => ({
+      name: index === 0 ? "join" : "hook",
+      queueName: "jobs",
+      data: { due, url, json },
+      opts: { jobId: id, removeOnComplete: true },
+    }));
+    await timeSending([{ ...join, children }], [(flow) => producer.add(flow)]);
+    await producer.close();
+  },
+
   async work() {
     const options = { connection, concurrency: CONCURRENCY };
-    const worker = new Worker("jobs", async (job) => void (await deliver(job.id, job.data)), options);
+    const worker = new Worker("jobs", carryOut, options);
     await worker.waitUntilReady();
     console.log("ready");
   },

@@ -49,14 +49,24 @@ static bool is_whole(const bench_connection *connection)
         return false;
     const char *declared = bench_connection_header(connection, "Content-Length");
     size_t body_length = declared ? g_ascii_strtoull(declared, NULL, 10) : 0;
-    return connection->length >= (size_t)(gap + 4 - connection->message) + body_length;
+    return connection->length + connection->dropped >= (size_t)(gap + 4 - connection->message) + body_length;
+}
+
+static void drop_body(bench_connection *connection)
+{
+    const char *gap = strstr(connection->message, "\r\n\r\n");
+    if (!gap)
+        errx(1, "a message's head is longer than %zu bytes", connection->length);
+    size_t head_length = gap + 4 - connection->message;
+    connection->dropped += connection->length - head_length;
+    connection->length = head_length;
 }
 
 bench_progress bench_connection_read(bench_connection *connection)
 {
+    if (connection->length == sizeof connection->message - 1)
+        drop_body(connection);
     size_t room = sizeof connection->message - 1 - connection->length;
-    if (room == 0)
-        errx(1, "a message is longer than %zu bytes", connection->length);
     char *end = connection->message + connection->length;
     ssize_t count = connection->tls ? gnutls_record_recv(connection->tls, end, room)
                                     : read(connection->fd, end, room);
@@ -66,7 +76,7 @@ bench_progress bench_connection_read(bench_connection *connection)
     connection->message[connection->length] = '\0';
     if (!is_whole(connection))
         return BENCH_PARTIAL;
-    connection->length = 0;
+    connection->length = connection->dropped = 0;
     return BENCH_WHOLE;
 }
 

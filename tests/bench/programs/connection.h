@@ -1,5 +1,5 @@
 /* Just enough HTTP/1.1 to cost little beside the server under test: a kept-alive loopback
- * connection with one small message under way at a time, framed by Content-Length. */
+ * connection with one message under way at a time, framed by Content-Length. */
 #pragma once
 
 #include <gnutls/gnutls.h>
@@ -10,6 +10,7 @@ typedef struct {
     int fd;
     gnutls_session_t tls; /* NULL for plain HTTP. */
     size_t length;
+    size_t dropped; /* Of a body that does not fit. */
     char message[16384]; /* Ends with a NUL. */
 } bench_connection;
 

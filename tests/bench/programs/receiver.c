@@ -2,7 +2,7 @@
  * port, and then `complete` once COUNT have arrived. When stdin ends it checks that COUNT came, no
  * job twice for one due time and none early, and prints each one's due time and arrival, in
  * microseconds since the epoch. It never answers a POST to /hang, answers one to /throttle with
- * 429, and counts neither. */
+ * 429, and counts neither. Requests to /item are a job's items, which their ids tell apart. */
 #include "tests/bench/programs/connection.h"
 #include "tests/bench/programs/tool.h"
 
@@ -61,7 +61,8 @@ static void read_request(receiver *self, bench_connection *sender)
         return;
     }
     delivery arrival = { .arrived_us = g_get_real_time() };
-    arrival.job = keep_header(self, sender, "Duewheel-Job");
+    bool is_item = g_str_has_prefix(sender->message, "POST /item ");
+    arrival.job = keep_header(self, sender, is_item ? "webhook-id" : "Duewheel-Job");
     arrival.due = keep_header(self, sender, "Duewheel-Due");
     g_array_append_val(self->deliveries, arrival);
     bench_connection_send(sender, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n");

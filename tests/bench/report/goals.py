@@ -6,6 +6,7 @@ from typing import NamedTuple
 from report.results import Results
 from rows import OURS, POSTGRES_PEERS, SCHEDULERS
 from rows.delivery import COMMANDS, DELIVERIES
+from rows.flows import ITEMS
 from rows.intake import LOADED, SUBMISSIONS
 from rows.isolation import HANGING, THROTTLED
 from rows.neighbours import COMMIT_CPU
@@ -55,6 +56,9 @@ GOALS = [
     Goal("p99 lateness in ms, while busy", "busy", P99, "when quiet", 0.2),
     *(Goal(f"p99 lateness in ms, {contender}", "isolation", P99, "when quiet", 0.5, contender)
       for contender in (HANGING, THROTTLED)),
+    Goal("Items/s, of a fan-out and its join", "fan-out", ITEMS, "BullMQ", 3),
+    Goal("p99 lateness in ms, beside a fan-out", "wide", P99, "when quiet", 0.2),
+    Goal("Resident MB, with a million sleepers", "sleeping", LOADED_MB, "as waiting jobs", 0.5),
     Goal("Commands/s", "commands", COMMANDS, "bare posix_spawn", 0.7),
     Goal("Durable submissions/s", "submit", SUBMISSIONS, "a commit for each", 2),
     Goal("Resident MB, with ten million jobs", "huge", LOADED_MB, "a tenth as many", 0.1),

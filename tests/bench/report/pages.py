@@ -9,10 +9,10 @@ from report.goals import GOALS, Comparison, compare, losses
 from report.results import Result, Results, rounded, with_spread
 from rows import OURS, ROWS, SCHEDULERS
 
-PAGES = ["README.md", "docs/performance.md"]
+PAGES = ["README.md", "docs/performance.md", "tests/bench/README.md"]
 CHART = "docs/performance.svg"
 BLOCK = re.compile(r"(<!-- bench (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
-HEADLINES = [goal for goal in GOALS if goal.rival in SCHEDULERS]
+HEADLINES = [goal for goal in GOALS if goal.rival in SCHEDULERS and goal.rival != OURS]
 
 
 def table(head: list[str], rows: Iterable[list[str]]) -> str:
@@ -68,6 +68,7 @@ def publish(results: Results, source: Path, target: Path) -> None:
     (target / CHART).parent.mkdir(exist_ok=True)
     (target / CHART).write_text(draw_chart(HEADLINES, results))
     for page in PAGES:
+        (target / page).parent.mkdir(parents=True, exist_ok=True)
         (target / page).write_text(BLOCK.sub(
             lambda old: old[1] + blocks[old[2]] + old[3] if old[2] in blocks else old[0],
             (source / page).read_text()))

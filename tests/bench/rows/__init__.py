@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from rows import agents, delivery, intake, isolation, neighbours, storage, timing
+from rows import agents, delivery, flows, intake, isolation, neighbours, storage, timing
 from rows.row import Contender, Figures, Row, Trial, afresh, on
 from rows.timers import timers
 from systems.beanstalkd import Beanstalkd
@@ -92,6 +92,18 @@ ROWS = {
     }, rounds=1),
     "flood": Row("webhooks due at one instant, and the lateness of another pool", 1_000_000, {
         OURS: on(Duewheel, timing.flood),
+    }, rounds=1),
+    "fan-out": Row("items of one step, and their join", 10_000, {
+        OURS: on(Duewheel, flows.fan_out),
+        "BullMQ": on(BullMQ, flows.bullmq_flow),
+    }),
+    "wide": Row("items of one step, and the lateness of another pool", 100_000, {
+        OURS: on(Duewheel, partial(flows.steady_beside_fan_out, True)),
+        "when quiet": on(Duewheel, partial(flows.steady_beside_fan_out, False)),
+    }),
+    "sleeping": Row("runs that sleep before a step", 1_000_000, {
+        OURS: on(Duewheel, partial(flows.memory, True)),
+        "as waiting jobs": on(Duewheel, partial(flows.memory, False)),
     }, rounds=1),
     "wheel": Row("timers, in the wheel alone", 1_000_000, {
         OURS: afresh(partial(timers, "wheel")),
