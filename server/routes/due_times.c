@@ -2,6 +2,7 @@
 #include "scheduler/engine/api/explain.h"
 #include "scheduler/engine/api/follows.h"
 #include "scheduler/engine/api/jobs.h"
+#include "scheduler/engine/api/status.h"
 #include "scheduler/model/parse/bodies.h"
 #include "scheduler/model/view/view.h"
 #include "scheduler/ops/backfill.h"
@@ -31,20 +32,18 @@ dw_status dw_route_preview(dw_request *request, dw_error *err G_GNUC_UNUSED)
 static dw_status explain(dw_api *api, dw_request *request, dw_error *err)
 {
     const dw_job *job = NULL;
-    int64_t at_ms = 0;
+    int64_t at_ms = dw_engine_now_ms(api);
     DW_TRY(dw_find_job(api, request->args[0], &job, err));
-    DW_TRY(dw_value_named(
-        "at", dw_instant_parse(dw_param(request, "at"), job->spec->schedule.zone, &at_ms, err),
-        err));
+    const char *at = dw_param(request, "at");
+    if (at)
+        DW_TRY(dw_value_named("at", dw_instant_parse(at, job->spec->schedule.zone, &at_ms, err), err));
     g_auto(dw_explanation) explanation = dw_explain(api, job, at_ms);
     dw_view_explanation(dw_reply_json(&request->reply, 200), NULL, &explanation);
     return DW_OK;
 }
 
-dw_status dw_route_explain(dw_request *request, dw_error *err)
+dw_status dw_route_explain(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
-    if (!dw_param(request, "at"))
-        return dw_fail(err, DW_INVALID, "at: name the time, as in ?at=2027-03-28T02:30:00Z");
     return dw_then_apply(request, DW_CALL_WIND_DOWN, explain, NULL);
 }
 

@@ -153,3 +153,38 @@ def test_a_worker_can_bring_its_result_after_an_outage_longer_than_its_lease(ser
     server.crash_and_restart(test_clock=at(HOUR))
     api.settle(lease, "complete")
     assert outcomes(api.runs("a")[0]) == ["succeeded"]
+
+
+@pytest.mark.parametrize("way", ["retry", "pause"])
+def test_a_run_that_has_begun_is_not_held_up_by_a_sleeper_that_comes_back(api, listen, way):
+    receiver = listen(202)
+    api.submit(id="a", manual=True, steps=[{"http": {"url": receiver.url, "async": True}},
+                                           {"command": "true"}, {"in": "30d", "command": "true"}])
+
+    def lease_of_next_run():
+        known = len(receiver.requests)
+        api.post("/v1/jobs/a/run")
+        return eventually(lambda: receiver.requests[known:])[0].headers["duewheel-lease"]
+
+    call(api, lease_of_next_run(), "complete").expect(200)
+    sleeper = api.await_run("a", "waiting")["id"]
+    api.post(f"/v1/runs/{sleeper}/cancel" if way == "retry" else "/v1/jobs/a/pause")
+    lease = lease_of_next_run()
+    api.post(f"/v1/runs/{sleeper}/retry" if way == "retry" else "/v1/jobs/a/resume")
+    call(api, lease, "complete").expect(200)
+    eventually(lambda: api.runs("a")[0]["step"] == 3)
+
+
+def test_the_wait_does_not_count_towards_expires(api, listen):
+    ask, pay = listen(202), listen(503)
+    api.submit(id="a", expires="10m",
+               steps=[{"http": {"url": ask.url, "async": True}}, {"http": pay.url}])
+    advance(api, "2h")
+    call(api, ask.requests[0].headers["duewheel-lease"], "complete").expect(200)
+    api.await_run("a", "retrying")
+
+
+def test_the_secret_part_alone_is_masked_too(api, listen):
+    lease = start(api, listen(202))
+    call(api, lease, "complete", output=f"key {lease[-32:]}").expect(200)
+    assert api.output(api.await_run("a", "succeeded")) == "key ***"

@@ -125,5 +125,5 @@ def test_a_time_without_an_offset_is_in_the_jobs_zone(api):
 def test_refusals(api):
     api.submit(id="a", every="1h", task=1)
     api.refused(404, "GET", "/v1/jobs/b/explain", at=START)
-    for query in ({}, {"at": "yesterday"}, {"at": "2027-01-04 02:30"}):
+    for query in ({"at": "yesterday"}, {"at": "2027-01-04 02:30"}):
         assert api.refused(422, "GET", "/v1/jobs/a/explain", **query).json["detail"][:3] == "at:"

@@ -202,3 +202,32 @@ def test_three_nodes_share_the_items_and_join_and_follow_once(cluster, listen):
     api.await_run("b", "succeeded")
     assert len(last.requests) == len(api.runs("b")) == 1 and api.lease() == []
     assert len({item["attempts"][-1]["node"] for item in items(api, run)}) > 1
+
+
+def leases(receiver, count):
+    eventually(lambda: len(receiver.requests) == count)
+    return [request.headers["duewheel-lease"] for request in receiver.requests]
+
+
+@pytest.mark.parametrize("second", ["retried", "run in a pause"])
+def test_two_runs_take_turns(api, listen, second):
+    work = listen(202)
+    api.submit(id="a", manual=True, steps=[{"http": {"url": work.url, "async": True}, "each": True}])
+    first = api.post("/v1/jobs/a/run", {"input": [1]})
+    (lease,) = leases(work, 1)
+    if second == "retried":
+        api.post(f"/v1/leases/{lease}/fail", {"retry": False})
+        api.await_run("a", "failed")
+        api.post("/v1/jobs/a/run", {"input": [2]})
+        lease = leases(work, 2)[1]
+        api.post(f"/v1/runs/{first['id']}/retry")
+    else:
+        api.post("/v1/jobs/a/pause")
+        api.post("/v1/jobs/a/run", {"input": [2]})
+        api.post("/v1/jobs/a/resume")
+    sent = len(work.requests)
+    for _ in range(3):
+        api.run_once(command="true")
+    assert len(work.requests) == sent == (2 if second == "retried" else 1)
+    api.post(f"/v1/leases/{lease}/complete")
+    leases(work, sent + 1)

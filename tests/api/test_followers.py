@@ -127,6 +127,7 @@ def test_a_token_follows_and_is_shown_only_what_it_sees(api):
     api.submit(id="t:b", follows=["hidden"], task=1)
     assert tenant.get("/v1/jobs/t:a/neighbours")["followers"] == []
     assert tenant.get("/v1/jobs/t:b/neighbours")["follows"][0]["state"] is None
+    tenant.refused(422, "PATCH", "/v1/jobs/t:b", {"follows": {"jobs": ["hidden"], "on": "failed"}})
 
 
 def test_a_command_downstream_makes_it_a_command_job(api):

@@ -66,8 +66,9 @@ dw_status dw_find_leaders(dw_api *api, const dw_job *job, const dw_follows *foll
         const dw_job *named = dw_txn_job_named(api->round->txn, name);
         int place = job ? place_of(job, &earlier, name) : -1;
         bool is_known = is_visible(api, named);
-        if (place >= 0 &&
-            !(is_known && named->id != earlier.ids[place] && may_take_its_place(named, options))) {
+        /* Another `on` would tell more of a job that the token may not see. */
+        bool is_kept = place >= 0 && (is_known || job->spec->follows.on == follows->on);
+        if (is_kept && !(is_known && named->id != earlier.ids[place] && may_take_its_place(named, options))) {
             leaders->ids[i] = earlier.ids[place];
             leaders->is_met[i] = earlier.is_met[place] && job->spec->follows.on == follows->on;
             continue;

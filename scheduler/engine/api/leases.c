@@ -98,8 +98,10 @@ static dw_masker *new_masker(const dw_api *api, const dw_run *run)
         for (char **secret = revealed->masked; *secret; secret++)
             dw_list_with_parts(*secret, secrets);
     }
-    if (run->lease_key)
+    if (run->lease_key) {
         g_ptr_array_add(secrets, g_strdup(dw_secret_lease_name(run).text));
+        g_ptr_array_add(secrets, g_strdup(run->lease_key));
+    }
     g_ptr_array_add(secrets, NULL);
     return secrets->len > 1 ? dw_masker_new(NULL, (const char *const *)secrets->pdata) : NULL;
 }

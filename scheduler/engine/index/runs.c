@@ -140,8 +140,11 @@ static void leave_job_runs(dw_run_entry *entry)
 static void choose_next(dw_index *index, dw_job_runs *runs)
 {
     dw_run_entry *earlier = runs->next_in_order;
-    bool is_clear = runs->running == 0 && !dw_sleepers_hold_up(index, runs->job_id);
-    runs->next_in_order = is_clear ? g_queue_peek_head(&runs->moving) : NULL;
+    dw_run_entry *first = g_queue_peek_head(&runs->moving);
+    /* One that began while a sleeper was paused is not left half done until that wakes. */
+    bool has_begun = first && first->attempt > 0 && !first->is_owed;
+    bool is_clear = runs->running == 0 && (has_begun || !dw_sleepers_hold_up(index, runs->job_id));
+    runs->next_in_order = is_clear ? first : NULL;
     if (earlier && earlier != runs->next_in_order)
         dw_index_place_run(index, earlier);
     if (runs->next_in_order && earlier != runs->next_in_order)
@@ -155,7 +158,7 @@ static bool takes_room(const dw_run_entry *entry)
 
 static bool is_under_way(const dw_run_entry *entry)
 {
-    return takes_room(entry) || entry->is_away || (entry->has_items && !entry->held);
+    return takes_room(entry) || entry->is_away || (entry->has_items && !entry->is_owed);
 }
 
 const GPtrArray *dw_runs_of_agent(const dw_pool_entry *pool, const char *agent)

@@ -61,8 +61,8 @@ void dw_sleepers_add(dw_index *index, const dw_run *run)
         .held = run->held,
         .is_owed = run->is_owed,
         .is_backfill = run->trigger == DW_TRIGGER_BACKFILL,
-        /* Before its first step it has not taken its turn. */
-        .holds_up_others = run->in_order && !run->held && run->step > 1,
+        /* Before its first attempt, and after a manual retry, it has not taken its turn. */
+        .holds_up_others = run->in_order && !run->held && run->step > 1 && !run->is_owed,
     };
     it->previous->next = it->next->previous = it;
     ring->first = ring->first && !run->held ? ring->first : it;

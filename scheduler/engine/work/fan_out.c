@@ -70,9 +70,6 @@ static void fail_step(dw_round *round, dw_run *parent, const dw_error *err)
 
 static void begin(dw_round *round, dw_run *parent)
 {
-    const dw_run_entry *entry = dw_index_run(round->index, parent->id);
-    if (parent->in_order && parent->step == 1 && entry->job_runs->next_in_order != entry)
-        return;
     parent->attempt_started_at_ms = round->now_ms;
     const dw_item_list *list = NULL;
     dw_error err;
@@ -174,6 +171,20 @@ static void note_failing(dw_round *round, dw_run *parent)
     dw_txn_put_run(round->txn, parent);
 }
 
+/* It takes its turn among its job's runs with its first items, and again after a manual retry. */
+static bool waits_for_turn(const dw_round *round, const dw_run *parent)
+{
+    const dw_run_entry *entry = dw_index_run(round->index, parent->id);
+    return parent->in_order && (!entry->has_items || parent->is_owed) &&
+           entry->job_runs->next_in_order != entry;
+}
+
+static void take_turn(dw_round *round, dw_run *parent)
+{
+    parent->is_owed = false;
+    dw_txn_put_run(round->txn, parent);
+}
+
 static void tend(dw_round *round, dw_run *parent)
 {
     dw_sweep_run(round, parent);
@@ -187,9 +198,14 @@ static void tend(dw_round *round, dw_run *parent)
     if (parent->stop != DW_STOP_NONE) {
         if (open == 0)
             dw_end_run(round, parent, DW_RUN_CANCELLED, DW_REASON_NONE);
+    } else if (waits_for_turn(round, parent)) {
+        return;
     } else if (!counts.step) {
         if (!parent->held)
             begin(round, parent);
+    } else if (parent->is_owed) {
+        if (!parent->held)
+            take_turn(round, parent);
     } else if (to_retry > 0) {
         if (room > 0 && can_read_items(round, parent))
             retry_items(round, parent, counts, MIN(room, to_retry));

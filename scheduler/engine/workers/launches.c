@@ -18,6 +18,7 @@ static void add_secret_lease(dw_own_launch *own, const dw_run *run)
     for (const char *const *secret = launch->masked; secret && *secret; secret++)
         g_ptr_array_add(own->masked, (char *)*secret);
     g_ptr_array_add(own->masked, own->secret_lease.text);
+    g_ptr_array_add(own->masked, strchr(own->secret_lease.text, '\0') - DW_LEASE_KEY_LENGTH);
     g_ptr_array_add(own->masked, NULL);
     launch->masked = (const char *const *)own->masked->pdata;
 }

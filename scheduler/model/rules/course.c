@@ -77,8 +77,10 @@ static void begin_step(dw_run *run, int step, int64_t now_ms)
 {
     int64_t delay_ms = run->spec->steps[step - 1].delay_ms;
     run->resumed_at_ms = delay_ms ? now_ms + delay_ms : MIN(run->resumed_at_ms, now_ms);
-    if (delay_ms && run->expires_at_ms != DW_NEVER_MS)
-        run->expires_at_ms = run->resumed_at_ms + run->spec->expires_ms;
+    /* Time that a run spends waiting as it was told to does not make it stale. */
+    bool has_waited = delay_ms || run->lease_key || dw_run_step(run)->each.is_on;
+    if (has_waited && run->expires_at_ms != DW_NEVER_MS)
+        run->expires_at_ms = now_ms + delay_ms + run->spec->expires_ms;
     dw_run_go_to_step(run, step, now_ms);
 }
 
