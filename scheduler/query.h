@@ -44,6 +44,7 @@ typedef struct {
     const char *const *labels;  /* The job's. */
     int64_t since_ms, until_ms; /* Due times, inclusive; DW_UNSET_MS and DW_NEVER_MS for any. */
     bool dead_letters_only;     /* Failed, not superseded, and of a job that is not cancelled. */
+    bool latest_only;           /* No later run of its job has succeeded or failed. */
 } dw_run_filter;
 
 typedef enum {
@@ -59,7 +60,11 @@ typedef struct {
     const char *cursor;   /* From the page before, or NULL. A bad one is DW_INVALID. */
     char *next;           /* Out: a URL-safe cursor that the caller frees; NULL on the last page. */
     dw_patience patience; /* Optional. */
+    bool wants_total;
+    int64_t total; /* Out, if wanted: the items of all pages, counted up to DW_TOTAL_MAX. */
 } dw_page;
+
+#define DW_TOTAL_MAX 10000
 
 /* Visitors borrow their arguments, and return false to end the page after that item. */
 typedef bool (*dw_job_visitor)(const dw_job_report *job, void *context);
@@ -69,6 +74,27 @@ typedef bool (*dw_run_visitor)(const dw_run *run, const GPtrArray *attempts, voi
 DW_CHECKED dw_status dw_query_jobs(dw_query *query, const dw_grant *viewer,
                                    const dw_job_filter *filter, dw_job_order order, dw_page *page,
                                    dw_job_visitor visit, void *context, dw_error *err);
+
+/* One of the two is NULL. */
+typedef struct {
+    const char *text;   /* A part of the id or the description, in either case. */
+    const char *secret; /* The name of one that the job uses. */
+} dw_job_wish;
+
+/* Newest first. No index helps, so a page looks at only DW_JOBS_PER_FIND jobs for each item of its
+ * limit. It may be empty and still have a `next`. */
+#define DW_JOBS_PER_FIND 1000
+DW_CHECKED dw_status dw_query_found_jobs(dw_query *query, const dw_grant *viewer, dw_job_wish wish,
+                                         dw_page *page, dw_job_visitor visit, void *context,
+                                         dw_error *err);
+
+/* Visits the ten keys that have the most of the pool's queued runs; NULL stands for no key. It
+ * counts at most 50,000 runs, and says how many. */
+typedef void (*dw_backlog_visitor)(const char *key, int64_t queued, void *context);
+DW_CHECKED dw_status dw_query_backlog(dw_query *query, const dw_grant *viewer, const char *pool,
+                                      dw_backlog_visitor visit, void *context, int64_t *counted,
+                                      dw_error *err);
+
 /* Newest first; those of one job by due time. */
 DW_CHECKED dw_status dw_query_runs(dw_query *query, const dw_grant *viewer,
                                    const dw_run_filter *filter, dw_page *page, dw_run_visitor visit,
@@ -125,6 +151,7 @@ DW_CHECKED dw_status dw_query_specs_with_secrets(dw_query *query, int64_t *after
 /* Each may be NULL. */
 typedef struct {
     const char *token, *action, *target;
+    const char *text; /* A part of any of the three, in either case. */
 } dw_audit_filter;
 
 /* Newest first. It has all entries, so it is only for an owner. */

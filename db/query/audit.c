@@ -4,6 +4,7 @@
 #include "db/rows.h"
 
 #define STRETCH 1000
+#define WORDS "lower(audit.token || ' ' || audit.action || ' ' || coalesce(audit.target, ''))"
 
 static const dw_order newest_first = { 'u', "audit.id", .is_descending = true };
 
@@ -54,6 +55,10 @@ dw_status dw_query_audit(dw_query *query, const dw_audit_filter *filter, dw_page
     dw_search_text(&search, "audit.token", filter->token);
     dw_search_text(&search, "audit.action", filter->action);
     dw_search_text(&search, "audit.target", filter->target);
+    g_autofree char *part = filter->text ? g_ascii_strdown(filter->text, -1) : NULL;
+    if (part)
+        dw_search_where(&search, "replace(" WORDS ", $%d, '') <> " WORDS,
+                        dw_search_bind(&search, dw_text(part)));
     g_auto(listing) list = { snapshot.reader, visit, context, G_QUEUE_INIT };
     return dw_search_page(&search, &newest_first, page,
                           (dw_page_items){ fetch_entries, show_entry, &list }, err);

@@ -122,11 +122,23 @@ static dw_status show_items(const GArray *places, guint count, dw_page_items ite
     return DW_OK;
 }
 
+static dw_status count_items(dw_search *search, int64_t *total, dw_error *err)
+{
+    dw_statement count = dw_search_select(search, "1", "LIMIT " G_STRINGIFY(DW_TOTAL_MAX));
+    g_autofree char *sql = g_strdup_printf("SELECT count(*) FROM (%s) AS few", count.sql);
+    count.sql = sql;
+    return dw_sql_integer(search->reader, count, total, err);
+}
+
 dw_status dw_search_page(dw_search *search, const dw_order *order, dw_page *page,
                          dw_page_items items, dw_error *err)
 {
     g_assert(page->limit > 0);
     page->next = NULL;
+    /* A first page that is also the last needs no count, which may be a second scan. */
+    bool counts_first = page->wants_total && (page->cursor || order->key_floor);
+    if (counts_first)
+        DW_TRY(count_items(search, &page->total, err));
     g_auto(place) last = { 0 };
     if (page->cursor) {
         if (!read_cursor(order, page->cursor, &last))
@@ -140,6 +152,10 @@ dw_status dw_search_page(dw_search *search, const dw_order *order, dw_page *page
     if (order->key_floor)
         DW_TRY(search_up_to_sample(search, order, page->limit + 1, err));
     DW_TRY(find_places(search, order, page->limit + 1, places, err));
+    if (!counts_first)
+        page->total = places->len;
+    if (page->wants_total && !counts_first && page->total > page->limit)
+        DW_TRY(count_items(search, &page->total, err));
 
     guint shown = 0;
     DW_TRY(show_items(places, MIN(places->len, (guint)page->limit), items, &shown, err));

@@ -39,6 +39,11 @@ static dw_status search_runs(dw_search *search, const dw_grant *viewer, const dw
                         dw_search_bind(search, dw_integer(filter->until_ms)));
     DW_TRY(dw_search_runs_within(search, viewer, err));
     DW_TRY(dw_search_labels(search, filter->labels, NULL, err));
+    if (filter->latest_only)
+        dw_search_where(search,
+                        "NOT EXISTS (SELECT 1 FROM run AS later WHERE later.job_id = run.job_id"
+                        " AND later.due_at_ms > run.due_at_ms AND later.state IN (%d, %d))",
+                        DW_RUN_SUCCEEDED, DW_RUN_FAILED);
     if (filter->dead_letters_only)
         dw_search_where(search,
                         "run.reason <> %d AND EXISTS (" ITS_JOB " AND NOT " DW_JOB_IS_CANCELLED ")",

@@ -1,5 +1,6 @@
 #include "scheduler/ops/sets.h"
 
+#include "scheduler/base/digest.h"
 #include "scheduler/engine/api/jobs.h"
 #include "scheduler/engine/api/pools.h"
 #include "scheduler/engine/api/set_entries.h"
@@ -54,6 +55,7 @@ typedef struct {
     GArray *member_ids;
     const GArray *made;        /* The entries that the set had made before. */
     const dw_catalog *catalog; /* As it will be, for a dry run. */
+    const char *wanted_tag;    /* May be NULL. */
 } change;
 
 typedef struct {
@@ -285,6 +287,18 @@ static dw_status carry_out(change *it, dw_error *err)
     return for_each_entry(it, it->made, remove_if_gone, err);
 }
 
+char *dw_set_result_tag(const dw_set_result *result)
+{
+    const GPtrArray *lists[] = { result->created, result->changed, result->differences,
+                                 result->removed };
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (guint k = 0; k < lists[i]->len; k++)
+            g_string_append_printf(all, "%zu %s\n", i, (const char *)lists[i]->pdata[k]);
+    }
+    return dw_digest(all->str);
+}
+
 static dw_status try_then_carry_out(change it, bool dry_run, dw_error *err)
 {
     g_auto(survey) found = { .name = it.name };
@@ -299,6 +313,9 @@ static dw_status try_then_carry_out(change it, bool dry_run, dw_error *err)
         return DW_OK;
     it.dry_run = false;
     bool changes = it.result->created->len + it.result->changed->len + it.result->removed->len > 0;
+    g_autofree char *tag = changes && it.wanted_tag ? dw_set_result_tag(it.result) : NULL;
+    if (tag && !g_str_equal(tag, it.wanted_tag))
+        return dw_fail(err, DW_STALE, "the set has changed since that dry run; make another");
     /* A refusal would promise that nothing has changed. */
     if ((changes && carry_out(&it, err) != DW_OK) ||
         dw_sources_note_file(it.sets->loop, it.name, it.set ? it.set->path : NULL, err) != DW_OK)
@@ -310,12 +327,21 @@ static dw_status try_then_carry_out(change it, bool dry_run, dw_error *err)
 dw_status dw_sets_apply(dw_sets *sets, dw_actor *actor, const dw_set *set, bool dry_run,
                         dw_set_result *result, dw_faults *faults, dw_error *err)
 {
+    return dw_sets_apply_as_tried(sets, actor, set, dry_run, NULL, result, faults, err);
+}
+
+dw_status dw_sets_apply_as_tried(dw_sets *sets, dw_actor *actor, const dw_set *set, bool dry_run,
+                                 const char *tag, dw_set_result *result, dw_faults *faults,
+                                 dw_error *err)
+{
     if (set->sections && !dw_grant_is_owner(actor->grant))
         return dw_fail(err, DW_FORBIDDEN,
                        "a set with pools, alerts or calendars needs an admin token without `pools` "
                        "or `prefix`");
     g_autoptr(turn) taken = take_turn(sets);
-    change it = { taken, actor, set->name, set, .result = result, .faults = faults };
+    change it = {
+        taken, actor, set->name, set, .result = result, .faults = faults, .wanted_tag = tag
+    };
     return try_then_carry_out(it, dry_run, err);
 }
 

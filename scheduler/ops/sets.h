@@ -35,6 +35,14 @@ DW_CHECKED dw_status dw_sets_catalog(dw_sets *sets, dw_catalog **catalog, dw_err
 DW_CHECKED dw_status dw_sets_apply(dw_sets *sets, dw_actor *actor, const dw_set *set, bool dry_run,
                                    dw_set_result *result, dw_faults *faults, dw_error *err);
 
+/* Stands for what the result says has changed, or would. The caller frees it. */
+char *dw_set_result_tag(const dw_set_result *result);
+/* As dw_sets_apply(), but DW_STALE if it would make changes, and others than those of the dry run
+ * that had this tag. A NULL tag allows any. */
+DW_CHECKED dw_status dw_sets_apply_as_tried(dw_sets *sets, dw_actor *actor, const dw_set *set,
+                                            bool dry_run, const char *tag, dw_set_result *result,
+                                            dw_faults *faults, dw_error *err);
+
 /* As dw_sources_lose_file(), in its turn. */
 DW_CHECKED dw_status dw_sets_lose_file(dw_sets *sets, const char *name, const char *path,
                                        dw_file_loss *loss, dw_error *err);

@@ -195,6 +195,7 @@ dw_status dw_activity_write(dw_activity *activity, int span, dw_scope scope, GSt
     int64_t last = activity->clock->now_ms(activity->clock) / bucket_ms;
     dw_json_open_object(out, NULL);
     dw_json_int(out, "bucket_ms", bucket_ms);
+    dw_json_instant(out, "counted_since", activity->opened_at_ms);
     dw_json_open_array(out, "items");
     for (int64_t number = MAX(last - spans[span].buckets + 1, 0); number <= last; number++) {
         bucket sum = sum_pools(activity, scope, span, number);

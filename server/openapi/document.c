@@ -40,10 +40,10 @@ static json_t *request_body_of(const json_t *about)
 
 static json_t *page_of(const char *item)
 {
-    return json_pack("{ss s{s{s{ss ss s{s{ss s{ss}} s{s[ss]}}}}}}", "description", "A page",
-                     "content", "application/json", "schema", "type", "object", "required", "all",
-                     "properties", "items", "type", "array", "items", "$ref", item, "next", "type",
-                     "string", "null");
+    return json_pack("{ss s{s{s{ss s[ss] s{s{ss s{ss}} s{s[ss]} s{ss}}}}}}", "description",
+                     "A page", "content", "application/json", "schema", "type", "object",
+                     "required", "items", "next", "properties", "items", "type", "array", "items",
+                     "$ref", item, "next", "type", "string", "null", "total", "type", "integer");
 }
 
 static json_t *responses_of(const json_t *about)

@@ -1,5 +1,6 @@
 #include "scheduler/engine/api/alerts.h"
 #include "scheduler/engine/api/waits.h"
+#include "server/routes/conditions.h"
 #include "server/routes/handlers.h"
 #include "server/routes/list.h"
 
@@ -27,6 +28,7 @@ static dw_status show_alert(dw_api *api, dw_request *request, dw_error *err)
     const dw_alert *alert = NULL;
     DW_TRY(dw_find_alert(api, request->args[0], &alert, err));
     dw_view_alert(dw_reply_json(&request->reply, 200), NULL, alert, dw_state_of_alert(api, alert));
+    dw_reply_tag(request, alert->text);
     return DW_OK;
 }
 
@@ -38,7 +40,9 @@ dw_status dw_route_get_alert(dw_request *request, dw_error *err G_GNUC_UNUSED)
 static dw_status apply_put(dw_api *api, dw_request *request, dw_error *err)
 {
     const dw_alert *alert = *(dw_alert **)request->state;
-    bool is_new = false;
+    const dw_alert *old = NULL;
+    bool is_new = dw_find_alert(api, alert->name, &old, &(dw_error){ 0 }) != DW_OK;
+    DW_TRY(dw_check_conditions(request, "alert", is_new ? NULL : old->text, alert->text, err));
     DW_TRY(dw_put_alert(api, alert, &is_new, err));
     dw_view_alert(dw_reply_json(&request->reply, is_new ? 201 : 200), NULL, alert,
                   dw_state_of_alert(api, alert));

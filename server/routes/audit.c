@@ -13,7 +13,8 @@ static dw_status read_entries(dw_request *request, dw_error *err)
 {
     dw_audit_filter filter = { .token = dw_param_id(request, "token"),
                                .action = dw_param(request, "action"),
-                               .target = dw_param_id(request, "target") };
+                               .target = dw_param_id(request, "target"),
+                               .text = dw_param(request, "q") };
     dw_page page;
     DW_TRY(dw_list_read_page(request, &page, err));
     dw_list_open(request);

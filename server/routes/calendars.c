@@ -1,4 +1,5 @@
 #include "scheduler/engine/api/calendars.h"
+#include "server/routes/conditions.h"
 #include "server/routes/handlers.h"
 #include "server/routes/list.h"
 
@@ -25,6 +26,7 @@ static dw_status show_calendar(dw_api *api, dw_request *request, dw_error *err)
     const dw_calendar *calendar = NULL;
     DW_TRY(dw_find_calendar(api, request->args[0], &calendar, err));
     dw_view_calendar(dw_reply_json(&request->reply, 200), NULL, calendar);
+    dw_reply_tag(request, calendar->text);
     return DW_OK;
 }
 
@@ -36,7 +38,10 @@ dw_status dw_route_get_calendar(dw_request *request, dw_error *err G_GNUC_UNUSED
 static dw_status apply_put(dw_api *api, dw_request *request, dw_error *err)
 {
     const dw_calendar *calendar = *(dw_calendar **)request->state;
-    bool is_new = false;
+    const dw_calendar *old = NULL;
+    bool is_new = dw_find_calendar(api, calendar->name, &old, &(dw_error){ 0 }) != DW_OK;
+    DW_TRY(
+        dw_check_conditions(request, "calendar", is_new ? NULL : old->text, calendar->text, err));
     DW_TRY(dw_put_calendar(api, calendar, &is_new, err));
     dw_view_calendar(dw_reply_json(&request->reply, is_new ? 201 : 200), NULL, calendar);
     return DW_OK;

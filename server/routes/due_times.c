@@ -27,6 +27,12 @@ dw_status dw_route_preview(dw_request *request, dw_error *err G_GNUC_UNUSED)
     return dw_then_read(request, show_preview);
 }
 
+static bool lacks_seconds(const char *time)
+{
+    const char *colon = strchr(time, ':');
+    return colon && strlen(colon) >= 3 && colon[3] != ':';
+}
+
 static dw_status explain(dw_api *api, dw_request *request, dw_error *err)
 {
     const dw_job *job = NULL;
@@ -35,7 +41,9 @@ static dw_status explain(dw_api *api, dw_request *request, dw_error *err)
     DW_TRY(dw_value_named(
         "at", dw_instant_parse(dw_param(request, "at"), job->spec->schedule.zone, &at_ms, err),
         err));
-    g_auto(dw_explanation) explanation = dw_explain(api, job, at_ms);
+    g_auto(dw_explanation) explanation = lacks_seconds(dw_param(request, "at"))
+                                             ? dw_explain_span(api, job, at_ms, DW_MINUTE_MS)
+                                             : dw_explain(api, job, at_ms);
     dw_view_explanation(dw_reply_json(&request->reply, 200), NULL, &explanation);
     return DW_OK;
 }

@@ -41,6 +41,7 @@ dw_status dw_read_run_filter(dw_request *request, dw_label_room *room, dw_run_fi
                                .since_ms = DW_UNSET_MS,
                                .until_ms = DW_NEVER_MS };
     DW_TRY(dw_param_words(request, "state", dw_run_state_words, &filter->states, err));
+    DW_TRY(dw_param_bool(request, "latest", &filter->latest_only, err));
     DW_TRY(dw_param_instant(request, "since", &filter->since_ms, err));
     DW_TRY(dw_param_instant(request, "until", &filter->until_ms, err));
     return read_labels(request, room, &filter->labels, err);

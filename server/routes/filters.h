@@ -5,7 +5,7 @@
 
 #define DW_JOB_FILTERS "state", "pool", "key", "label", "prefix", "set", "kind"
 /* And "job", where the path names none. */
-#define DW_RUN_FILTERS "state", "pool", "key", "label", "since", "until"
+#define DW_RUN_FILTERS "state", "pool", "key", "label", "since", "until", "latest"
 
 /* What a filter's `labels` point to. */
 typedef struct {

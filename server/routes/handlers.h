@@ -7,7 +7,7 @@ typedef dw_status dw_handler(dw_request *request, dw_error *err);
 
 /* jobs.c */
 dw_handler dw_route_list_jobs, dw_route_get_job, dw_route_delete_job;
-dw_handler dw_route_pause_job, dw_route_resume_job, dw_route_renew_ping;
+dw_handler dw_route_search, dw_route_pause_job, dw_route_resume_job, dw_route_renew_ping;
 /* submissions.c */
 dw_handler dw_route_post_job, dw_route_put_job, dw_route_patch_job, dw_route_post_batch;
 /* runs.c */
@@ -18,8 +18,9 @@ dw_handler dw_route_get_output, dw_route_get_last_output;
 /* pools.c */
 dw_handler dw_route_list_pools, dw_route_get_pool, dw_route_put_pool, dw_route_patch_pool;
 dw_handler dw_route_delete_pool, dw_route_pause_pool, dw_route_resume_pool, dw_route_shut_pool;
+dw_handler dw_route_get_backlog;
 /* keys.c */
-dw_handler dw_route_put_key, dw_route_delete_key, dw_route_lift_hold;
+dw_handler dw_route_get_key, dw_route_put_key, dw_route_delete_key, dw_route_lift_hold;
 /* leases.c */
 dw_handler dw_route_lease, dw_route_complete_lease, dw_route_fail_lease;
 dw_handler dw_route_release_lease, dw_route_extend_lease;
@@ -50,6 +51,8 @@ dw_handler dw_route_audit;
 dw_handler dw_route_preview, dw_route_explain, dw_route_backfill, dw_route_advance_clock;
 /* feeds.c */
 dw_handler dw_route_events, dw_route_activity;
+/* timeline.c */
+dw_handler dw_route_timeline;
 /* backup.c */
 dw_handler dw_route_backup;
 /* status.c */

@@ -3,6 +3,7 @@
 
 #include "scheduler/model/view/view.h"
 #include "server/http/params.h"
+#include "server/routes/conditions.h"
 #include "server/routes/filters.h"
 #include "server/routes/handlers.h"
 #include "server/routes/list.h"
@@ -10,6 +11,7 @@
 #include <inttypes.h>
 
 #define RECENT_MAX 20
+#define SEARCH_BYTES_MAX 500
 /* So that all but the largest jobs' runs read as cancelled or paused once the reply has come. */
 #define SWEEP_PATIENCE_MS DW_SECOND_MS
 
@@ -26,19 +28,16 @@ void dw_reply_job(dw_request *request, unsigned status, const dw_job_report *rep
                     g_strdup_printf("\"%" PRId64 "\"", report->job->version));
 }
 
-/* A proxy that compresses makes the tag weak, and a shell strips its quotes; both will do. */
 dw_status dw_read_if_match(const dw_request *request, int64_t *version, dw_error *err)
 {
-    const char *header = dw_request_header(request, "If-Match");
-    if (!header)
+    g_autofree char *tag = dw_read_wanted_tag(request);
+    if (!tag)
         return DW_OK;
-    g_autofree char *tag = g_strdup(g_str_has_prefix(header, "W/") ? header + 2 : header);
-    g_strstrip(g_strdelimit(tag, "\"", ' '));
     *version = DW_ANY_VERSION;
     if (g_str_equal(tag, "*") || g_ascii_string_to_signed(tag, 10, 1, G_MAXINT64, version, NULL))
         return DW_OK;
     return dw_fail(err, DW_STALE, "If-Match takes the job's ETag, as in \"3\", or *; %s is neither",
-                   header);
+                   dw_request_header(request, "If-Match"));
 }
 
 static bool add_job(const dw_job_report *report, void *context)
@@ -72,6 +71,27 @@ static dw_status read_jobs(dw_request *request, dw_error *err)
 dw_status dw_route_list_jobs(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
     return dw_then_list(request, read_jobs);
+}
+
+static dw_status find_jobs(dw_request *request, dw_error *err)
+{
+    dw_job_wish wish = { .text = dw_param(request, "q"), .secret = dw_param_id(request, "secret") };
+    if (!wish.text == !wish.secret)
+        return dw_fail(err, DW_INVALID, "give either q or secret, as in ?q=backup");
+    if (strlen(wish.text ?: wish.secret) > SEARCH_BYTES_MAX)
+        return dw_fail(err, DW_INVALID, "a search has at most %d bytes", SEARCH_BYTES_MAX);
+    dw_page page;
+    DW_TRY(dw_list_read_page(request, &page, err));
+    dw_list_open(request);
+    DW_TRY(dw_query_found_jobs(request->services->query, request->actor.grant, wish, &page, add_job,
+                               request, err));
+    dw_list_close(request, &page);
+    return DW_OK;
+}
+
+dw_status dw_route_search(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_list(request, find_jobs);
 }
 
 static dw_status read_job(dw_request *request, dw_error *err)

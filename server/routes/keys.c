@@ -3,16 +3,43 @@
 #include "scheduler/model/parse/job.h"
 #include "scheduler/model/parse/pool.h"
 #include "scheduler/model/view/view.h"
+#include "server/routes/conditions.h"
 #include "server/routes/handlers.h"
+
+/* The caller frees it. */
+static char *limits_text(const dw_request *request, const dw_key_limits *limits)
+{
+    GString *text = g_string_new(NULL);
+    dw_view_key_limits(text, NULL, request->args[1], limits);
+    return g_string_free(text, false);
+}
 
 static dw_status show_limits(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
-    dw_view_key_limits(dw_reply_json(&request->reply, 200), NULL, request->args[1], request->state);
+    g_autofree char *text = limits_text(request, request->state);
+    g_string_append(dw_reply_json(&request->reply, 200), text);
+    dw_reply_tag(request, text);
     return DW_OK;
+}
+
+static dw_status find_limits(dw_api *api, dw_request *request, dw_error *err)
+{
+    return dw_find_key_limits(api, request->args[0], request->args[1],
+                              DW_STATE(request, dw_key_limits, NULL), err);
+}
+
+dw_status dw_route_get_key(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_apply(request, DW_CALL_LOOK, find_limits, show_limits);
 }
 
 static dw_status apply_override(dw_api *api, dw_request *request, dw_error *err)
 {
+    dw_key_limits old;
+    DW_TRY(dw_find_key_limits(api, request->args[0], request->args[1], &old, err));
+    g_autofree char *stored = limits_text(request, &old);
+    g_autofree char *written = limits_text(request, request->state);
+    DW_TRY(dw_check_conditions(request, "key", stored, written, err));
     return dw_override_key(api, request->args[0], request->args[1], request->state, err);
 }
 

@@ -14,6 +14,7 @@ dw_status dw_list_read_page(dw_request *request, dw_page *page, dw_error *err)
     *page = (dw_page){ .limit = LIMIT_USUAL,
                        .cursor = dw_param(request, "cursor"),
                        .patience = dw_request_patience(request) };
+    DW_TRY(dw_param_bool(request, "total", &page->wants_total, err));
     return dw_param_int(request, "limit", 1, LIMIT_MAX, &page->limit, err);
 }
 
@@ -34,6 +35,8 @@ void dw_list_close(dw_request *request, dw_page *page)
     GString *out = request->reply.body;
     dw_json_close_array(out);
     dw_json_string(out, "next", page->next);
+    if (page->wants_total)
+        dw_json_int(out, "total", page->total);
     dw_json_close_object(out);
     g_clear_pointer(&page->next, g_free);
 }

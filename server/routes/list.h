@@ -4,7 +4,7 @@
 #include "scheduler/model/parse/job.h"
 #include "server/http/request.h"
 
-/* Reads `limit` and `cursor`. The search for the page ends if the client hangs up. */
+/* Reads `limit`, `cursor` and `total`. The search for the page ends if the client hangs up. */
 DW_CHECKED dw_status dw_list_read_page(dw_request *request, dw_page *page, dw_error *err);
 
 /* Starts the reply; items are then appended to its body. */

@@ -3,6 +3,7 @@
 #include "scheduler/model/parse/pool.h"
 #include "scheduler/model/view/view.h"
 #include "server/http/params.h"
+#include "server/routes/conditions.h"
 #include "server/routes/handlers.h"
 #include "server/routes/list.h"
 
@@ -75,11 +76,21 @@ static dw_status report_pool(dw_api *api, dw_request *request, dw_error *err)
     return DW_OK;
 }
 
+/* The caller frees it. */
+static char *settings_text(const dw_pool *pool)
+{
+    GString *text = g_string_new(NULL);
+    dw_json_tree(text, NULL, pool->document, NULL);
+    return g_string_free(text, false);
+}
+
 static dw_status show_pool(dw_request *request, dw_error *err G_GNUC_UNUSED)
 {
     const pool_call *call = request->state;
     dw_reply_json(&request->reply, call->is_new ? 201 : 200);
     write_pool(request, call->report);
+    g_autofree char *settings = settings_text(call->report->pool);
+    dw_reply_tag(request, settings);
     if (call->is_new)
         dw_reply_header(&request->reply, "Location",
                         dw_target_link(&request->target, "pools", request->args[0]));
@@ -100,6 +111,11 @@ dw_status dw_route_get_pool(dw_request *request, dw_error *err G_GNUC_UNUSED)
 static dw_status apply_put(dw_api *api, dw_request *request, dw_error *err)
 {
     pool_call *call = request->state;
+    const dw_pool *old = NULL;
+    bool exists = dw_find_pool(api, request->args[0], &old, &(dw_error){ 0 }) == DW_OK;
+    g_autofree char *stored = exists ? settings_text(old) : NULL;
+    g_autofree char *written = settings_text(call->settings);
+    DW_TRY(dw_check_conditions(request, "pool", stored, written, err));
     DW_TRY(dw_put_pool(api, call->settings, &call->is_new, err));
     return report_pool(api, request, err);
 }
@@ -177,4 +193,42 @@ dw_status dw_route_shut_pool(dw_request *request, dw_error *err)
     DW_TRY(dw_param_wait(request, &call->wait_ms, err));
     DW_TRY(dw_parse_shutdown(dw_request_body(request), &call->next_state, &request->faults, err));
     return dw_then_apply(request, DW_CALL_WRITE, apply_state, show_pool);
+}
+
+static void add_backlog_key(const char *key, int64_t queued, void *out)
+{
+    dw_json_open_object(out, NULL);
+    dw_json_string(out, "key", key);
+    dw_json_int(out, "queued", queued);
+    dw_json_close_object(out);
+}
+
+static dw_status read_backlog(dw_request *request, dw_error *err)
+{
+    int64_t counted = 0;
+    GString *out = dw_reply_json(&request->reply, 200);
+    dw_json_open_object(out, NULL);
+    dw_json_open_array(out, "keys");
+    DW_TRY(dw_query_backlog(request->services->query, request->actor.grant, request->args[0],
+                            add_backlog_key, out, &counted, err));
+    dw_json_close_array(out);
+    dw_json_int(out, "counted", counted);
+    dw_json_close_object(out);
+    return DW_OK;
+}
+
+static dw_status require_pool(dw_api *api, dw_request *request, dw_error *err)
+{
+    const dw_pool *pool = NULL;
+    return dw_find_pool(api, request->args[0], &pool, err);
+}
+
+static dw_status show_backlog(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_list(request, read_backlog);
+}
+
+dw_status dw_route_get_backlog(dw_request *request, dw_error *err G_GNUC_UNUSED)
+{
+    return dw_then_apply(request, DW_CALL_LOOK, require_pool, show_backlog);
 }

@@ -189,7 +189,9 @@ dw_status dw_route_cancel_run(dw_request *request, dw_error *err)
 
 dw_status dw_route_retry_run(dw_request *request, dw_error *err)
 {
-    return change_run(request, DW_CALL_WRITE, dw_retry_run, err);
+    bool now = false;
+    DW_TRY(dw_param_bool(request, "now", &now, err));
+    return change_run(request, DW_CALL_WRITE, now ? dw_retry_run_now : dw_retry_run, err);
 }
 
 static dw_status make_run(dw_api *api, dw_request *request, const dw_run **run, dw_error *err)

@@ -3,6 +3,7 @@
 #include "scheduler/model/view/crontab_line.h"
 #include "scheduler/time/crontab.h"
 #include "server/http/params.h"
+#include "server/routes/conditions.h"
 #include "server/routes/handlers.h"
 #include "server/routes/list.h"
 #include "server/sets/yaml.h"
@@ -103,9 +104,15 @@ static dw_status put_set(dw_request *request, dw_error *err)
                          "the set has no jobs; to cancel all of its jobs, DELETE /v1/sets/%s",
                          set->name);
     g_auto(dw_set_result) result = { 0 };
-    DW_TRY(dw_sets_apply(request->services->sets, &request->actor, set, request->actor.is_dry_run,
-                         &result, &request->faults, err));
+    g_autofree char *wanted = dw_read_wanted_tag(request);
+    DW_TRY(dw_sets_apply_as_tried(request->services->sets, &request->actor, set,
+                                  request->actor.is_dry_run, wanted, &result, &request->faults,
+                                  err));
     reply_with_result(request, &result, set);
+    if (request->actor.is_dry_run) {
+        g_autofree char *tag = dw_set_result_tag(&result);
+        dw_reply_header(&request->reply, "ETag", g_strdup_printf("\"%s\"", tag));
+    }
     return DW_OK;
 }
 

@@ -24,7 +24,9 @@
 // clang-format off
 static const dw_route api[] = {
     { "POST",   "/v1/jobs",                       WRITE,  dw_route_post_job,        BODY, PARAMS("wait") },
-    { "GET",    "/v1/jobs",                       READ,   dw_route_list_jobs,       BARE, PARAMS(DW_JOB_FILTERS, "sort", "recent", PAGING) },
+    { "GET",    "/v1/jobs",                       READ,   dw_route_list_jobs,       BARE, PARAMS(DW_JOB_FILTERS, "sort", "recent", "total", PAGING) },
+    { "GET",    "/v1/search",                     READ,   dw_route_search,          BARE, PARAMS("q", "secret", PAGING) },
+    { "GET",    "/v1/timeline",                   READ,   dw_route_timeline,        BARE, PARAMS("pool", "label", "prefix", "set", "total", PAGING) },
     { "GET",    "/v1/jobs/{id}",                  READ,   dw_route_get_job,         BARE },
     { "PUT",    "/v1/jobs/{id}",                  WRITE,  dw_route_put_job,         EDIT },
     { "PATCH",  "/v1/jobs/{id}",                  WRITE,  dw_route_patch_job,       EDIT },
@@ -32,7 +34,7 @@ static const dw_route api[] = {
     { "POST",   "/v1/jobs/{id}/pause",            WRITE,  dw_route_pause_job,       BARE, PARAMS("until") },
     { "POST",   "/v1/jobs/{id}/resume",           WRITE,  dw_route_resume_job,      BARE },
     { "POST",   "/v1/jobs/{id}/run",              WRITE,  dw_route_run_job,         BODY, PARAMS("wait") },
-    { "GET",    "/v1/jobs/{id}/runs",             READ,   dw_route_list_job_runs,   BARE, PARAMS(DW_RUN_FILTERS, PAGING) },
+    { "GET",    "/v1/jobs/{id}/runs",             READ,   dw_route_list_job_runs,   BARE, PARAMS(DW_RUN_FILTERS, "total", PAGING) },
     { "GET",    "/v1/jobs/{id}/runs/last",        READ,   dw_route_get_last_run,    BARE, PARAMS("wait") },
     { "GET",    "/v1/jobs/{id}/runs/last/output", READ,   dw_route_get_last_output, BARE, PARAMS("attempt", "follow") },
     { "GET",    "/v1/jobs/{id}/explain",          READ,   dw_route_explain,         BARE, PARAMS("at") },
@@ -46,11 +48,11 @@ static const dw_route api[] = {
     { "PUT",    "/v1/sets/{name}",                WRITE,  dw_route_put_set,         .body = DW_BATCH_BODY, PARAMS("format", "timezone", "pool", "paused", "dry_run"), .audit = "set.put" },
     { "DELETE", "/v1/sets/{name}",                WRITE,  dw_route_delete_set,      BARE, PARAMS("dry_run"), .audit = "set.delete" },
 
-    { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, "sort", PAGING) },
+    { "GET",    "/v1/runs",                       READ,   dw_route_list_runs,       BARE, PARAMS("job", DW_RUN_FILTERS, "sort", "total", PAGING) },
     { "GET",    "/v1/runs/{id}",                  READ,   dw_route_get_run,         BARE, PARAMS("wait") },
     { "GET",    "/v1/runs/{id}/output",           READ,   dw_route_get_output,      BARE, PARAMS("attempt", "follow") },
     { "POST",   "/v1/runs/{id}/cancel",           WRITE,  dw_route_cancel_run,      BARE },
-    { "POST",   "/v1/runs/{id}/retry",            WRITE,  dw_route_retry_run,       BARE },
+    { "POST",   "/v1/runs/{id}/retry",            WRITE,  dw_route_retry_run,       BARE, PARAMS("now") },
 
     { "POST",   "/v1/bulk/cancel",                WRITE,  dw_route_bulk_cancel,     BARE, PARAMS(DW_JOB_FILTERS, BULK), .audit = "bulk.cancel" },
     { "POST",   "/v1/bulk/pause",                 WRITE,  dw_route_bulk_pause,      BARE, PARAMS(DW_JOB_FILTERS, BULK, "until"), .audit = "bulk.pause" },
@@ -66,6 +68,8 @@ static const dw_route api[] = {
     { "POST",   "/v1/pools/{name}/pause",         ADMIN,  dw_route_pause_pool,      BARE, PARAMS("until"), .audit = "pool.pause" },
     { "POST",   "/v1/pools/{name}/resume",        ADMIN,  dw_route_resume_pool,     BARE, .audit = "pool.resume" },
     { "POST",   "/v1/pools/{name}/shutdown",      ADMIN,  dw_route_shut_pool,       BODY, PARAMS("wait"), .audit = "pool.shutdown" },
+    { "GET",    "/v1/pools/{name}/backlog",       READ,   dw_route_get_backlog,     BARE },
+    { "GET",    "/v1/pools/{name}/keys/{key}",    READ,   dw_route_get_key,         BARE },
     { "PUT",    "/v1/pools/{name}/keys/{key}",    ADMIN,  dw_route_put_key,         BODY, .audit = "key.put" },
     { "DELETE", "/v1/pools/{name}/keys/{key}",    ADMIN,  dw_route_delete_key,      BARE, .audit = "key.delete" },
     { "DELETE", "/v1/pools/{name}/keys/{key}/hold", ADMIN, dw_route_lift_hold,      BARE, .audit = "key.lift" },
@@ -103,7 +107,7 @@ static const dw_route api[] = {
     { "GET",    "/v1/tokens",                     OWNER,  dw_route_list_tokens,     BARE, PARAMS(PAGING) },
     { "POST",   "/v1/tokens",                     OWNER,  dw_route_post_token,      BODY, .audit = "token.create" },
     { "DELETE", "/v1/tokens/{name}",              OWNER,  dw_route_delete_token,    BARE, .audit = "token.revoke" },
-    { "GET",    "/v1/audit",                      OWNER,  dw_route_audit,           BARE, PARAMS("token", "action", "target", PAGING) },
+    { "GET",    "/v1/audit",                      OWNER,  dw_route_audit,           BARE, PARAMS("token", "action", "target", "q", "total", PAGING) },
 
     { "POST",   "/v1/clock",                      OWNER,  dw_route_advance_clock,   BODY, PARAMS("wait") },
     { "GET",    "/v1/events",                     READ,   dw_route_events,          BARE, PARAMS("job", "sample") },

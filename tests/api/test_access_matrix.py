@@ -70,6 +70,8 @@ LIST_RUNS = [
             provoke=lambda stage: stage.api.request("POST", f"/v1/runs/{stage.run}/cancel"))]
 LIST_JOBS = [
     Request("GET /v1/jobs", finds=names_job),
+    Request("GET /v1/search", finds=names_job),
+    Request("GET /v1/timeline", finds=names_job),
     Request("GET /v1/sets", finds=lambda stage, reply: stage.subject.set in reply.text),
     Request("GET /v1/events", "idle", "of a job",
             provoke=lambda stage: stage.api.request("POST", f"/v1/jobs/{stage.id}/pause"))]
@@ -293,7 +295,7 @@ TABLE = [
     (LIST_POOLS, """
         own pool itself                 U  FF       ....  FF      ....   ....   F
         other pool itself               U  FF       ._._  FF      ._._   ._._   F"""),
-    ([Request("GET /v1/pools/{name}")], """
+    ([Request("GET /v1/pools/{name}" + rest) for rest in ("", "/backlog", "/keys/{key}")], """
         own pool itself                 U  FF       ....  FF      ....   ....   F
         other pool itself               U  FF       .P.P  FF      .P.P   .P.P   F"""),
     (CHANGE_POOL, """

@@ -127,3 +127,25 @@ def test_refusals(api):
     api.refused(404, "GET", "/v1/jobs/b/explain", at=START)
     for query in ({}, {"at": "yesterday"}, {"at": "2027-01-04 02:30"}):
         assert api.refused(422, "GET", "/v1/jobs/a/explain", **query).json["detail"][:3] == "at:"
+
+
+def minute(offset_ms):
+    return at(offset_ms)[:16] + "Z"
+
+
+@pytest.mark.parametrize("schedule", [{"every": "1h"}, {"in": "1h"}])
+def test_a_time_without_seconds_stands_for_its_minute(api, schedule):
+    advance(api, "20s")
+    api.submit(id="a", task=1, paused=True, **schedule)
+    advance(api, "3h")
+    answer = api.get("/v1/jobs/a/explain", at=minute(HOUR))
+    assert answer["verdict"] != "not_due" and "paused" in answer["detail"]
+    explain(api, minute(90 * MINUTE), "not_due", "paused then")
+
+
+def test_a_pause_is_named_after_it_has_ended(api, receiver):
+    api.submit(id="a", at=at(HOUR), http=receiver.url, paused=True)
+    advance(api, "3h")
+    api.post("/v1/jobs/a/resume")
+    api.await_run("a", "succeeded")
+    explain(api, minute(HOUR), "ran", "2h late", f"pause, or edited, at {at(3 * HOUR)}")

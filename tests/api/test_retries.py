@@ -125,3 +125,12 @@ def test_a_series_goes_on_after_an_expired_run(api):
     api.submit(id="a", every="100ms", expires="30ms", task=1)
     eventually(lambda: sum(run["count"] for run in api.runs("a", state="skipped")) >= 3)
     assert api.job("a")["state"] == "active"
+
+
+def test_retry_now_ends_the_wait_of_a_retrying_run(api):
+    job = api.submit(task=1, retry={"backoff": "1h"})["id"]
+    api.settle(api.await_lease(), "fail")
+    run = api.await_run(job, "retrying")["id"]
+    api.post(f"/v1/runs/{run}/retry", now="true")
+    assert api.await_lease()["attempt"] == 2
+    api.refused(409, "POST", f"/v1/runs/{run}/retry", now="true")

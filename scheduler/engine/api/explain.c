@@ -278,9 +278,8 @@ static dw_explanation explain_without_record(dw_round *round, const dw_job *job,
     return explain_not_due(job, at_ms, why ?: "That is not one of the job's due times");
 }
 
-static dw_explanation explain(dw_round *round, const dw_job *job, int64_t at_ms)
+static dw_explanation explain(dw_round *round, const dw_job *job, int64_t at_ms, int64_t through_ms)
 {
-    int64_t through_ms = at_ms % DW_SECOND_MS == 0 ? at_ms + DW_SECOND_MS - 1 : at_ms;
     int64_t due_at_ms = at_ms;
     const dw_run *record = dw_record_of_moved_time(round, job, at_ms)
                                ?: find_record(round, job, at_ms, through_ms, &due_at_ms);
@@ -296,9 +295,48 @@ static dw_explanation explain(dw_round *round, const dw_job *job, int64_t at_ms)
                : explain_run(round, record);
 }
 
+static bool was_paused_at(dw_round *round, const dw_job *job, int64_t at_ms)
+{
+    if (job->state == DW_JOB_PAUSED && at_ms >= job->updated_at_ms && at_ms <= round->now_ms)
+        return true;
+    g_autoptr(GArray) ids = dw_txn_records(round->txn, job->id, at_ms, at_ms, false);
+    for (unsigned i = 0; i < ids->len; i++) {
+        const dw_run *record = dw_txn_run(round->txn, dw_ids_at(ids, i));
+        if (record && record->reason == DW_REASON_PAUSED)
+            return true;
+    }
+    return false;
+}
+
+/* No row says when a pause ended. But a resume is a change of the job, and its time is known. */
+static bool started_upon_change(const dw_job *job, const dw_run *run)
+{
+    return run && run->attempt > 0 && run->trigger == DW_TRIGGER_SCHEDULE && job->version > 1 &&
+           job->updated_at_ms > run->due_at_ms + run->jitter_ms &&
+           job->updated_at_ms <= run->started_at_ms;
+}
+
+static void add_pause(dw_round *round, const dw_job *job, int64_t at_ms, dw_explanation *said)
+{
+    g_autofree char *detail = said->detail;
+    if (said->verdict == DW_VERDICT_NOT_DUE && was_paused_at(round, job, at_ms))
+        said->detail = g_strconcat(detail, " The job was paused then.", NULL);
+    else if (started_upon_change(job, said->run))
+        said->detail = g_strdup_printf("%s The job was resumed from a pause, or edited, at %s.",
+                                       detail, AT(job->updated_at_ms));
+    else
+        said->detail = g_steal_pointer(&detail);
+}
+
 dw_explanation dw_explain(dw_api *api, const dw_job *job, int64_t at_ms)
 {
-    dw_explanation said = explain(api->round, job, at_ms);
+    return dw_explain_span(api, job, at_ms, at_ms % DW_SECOND_MS == 0 ? DW_SECOND_MS : 1);
+}
+
+dw_explanation dw_explain_span(dw_api *api, const dw_job *job, int64_t at_ms, int64_t span_ms)
+{
+    dw_explanation said = explain(api->round, job, at_ms, at_ms + span_ms - 1);
+    add_pause(api->round, job, at_ms, &said);
     bool was_cancelled =
         said.verdict == DW_VERDICT_CANCELLED || (said.run && said.run->state == DW_RUN_CANCELLED);
     if (was_cancelled && job->state == DW_JOB_CANCELLED && job->cancelled_by) {

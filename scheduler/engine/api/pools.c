@@ -160,6 +160,16 @@ dw_status dw_set_pool_state(dw_api *api, const char *name, dw_pool_state state, 
     return DW_OK;
 }
 
+dw_status dw_find_key_limits(dw_api *api, const char *pool, const char *key, dw_key_limits *limits,
+                             dw_error *err)
+{
+    dw_pool_entry *entry = NULL;
+    DW_TRY(find_entry(api, pool, &entry, err));
+    const dw_key_limits *own = g_hash_table_lookup(entry->overrides, key);
+    *limits = own ? *own : (dw_key_limits){ 0 };
+    return DW_OK;
+}
+
 dw_status dw_override_key(dw_api *api, const char *pool, const char *key,
                           const dw_key_limits *limits, dw_error *err)
 {

@@ -35,6 +35,9 @@ DW_CHECKED dw_status dw_delete_pool(dw_api *api, const char *name, dw_error *err
 DW_CHECKED dw_status dw_set_pool_state(dw_api *api, const char *name, dw_pool_state state,
                                        int64_t until_ms, dw_error *err);
 
+/* The key's own; all zeros if it has none. A DW_CALL_LOOK may use it. */
+DW_CHECKED dw_status dw_find_key_limits(dw_api *api, const char *pool, const char *key,
+                                        dw_key_limits *limits, dw_error *err);
 /* NULL limits remove the override. */
 DW_CHECKED dw_status dw_override_key(dw_api *api, const char *pool, const char *key,
                                      const dw_key_limits *limits, dw_error *err);

@@ -112,3 +112,20 @@ dw_status dw_retry_run(dw_api *api, const dw_run *seen, dw_error *err)
     dw_reopen_run(api->round, job, run);
     return DW_OK;
 }
+
+dw_status dw_retry_run_now(dw_api *api, const dw_run *seen, dw_error *err)
+{
+    dw_run *run = NULL;
+    DW_TRY(dw_open_run(api, seen, DW_VERB_RUN, &run, err));
+    if (run->state != DW_RUN_RETRYING)
+        return dw_refuse(err, DW_CONFLICT, "run_not_retryable",
+                         "the run does not wait for a retry: its state is %s",
+                         dw_run_state_words[run->state]);
+    if (run->holds_key)
+        return dw_refuse(err, DW_CONFLICT, "run_not_retryable",
+                         "its receiver has asked it to wait; lift that hold in the pool \"%s\"",
+                         run->pool);
+    run->wake_at_ms = MIN(run->wake_at_ms, api->round->now_ms);
+    dw_txn_put_run(api->round->txn, run);
+    return DW_OK;
+}

@@ -20,3 +20,5 @@ DW_CHECKED dw_status dw_cancel_run(dw_api *api, const dw_run *run, dw_error *err
 
 /* Fresh attempts for a failed or cancelled run; else, or if its job is cancelled, DW_CONFLICT. */
 DW_CHECKED dw_status dw_retry_run(dw_api *api, const dw_run *run, dw_error *err);
+/* Ends the wait of a run that is retrying. DW_CONFLICT for any other, and during a Retry-After. */
+DW_CHECKED dw_status dw_retry_run_now(dw_api *api, const dw_run *seen, dw_error *err);

@@ -87,6 +87,9 @@ static void write_effective(GString *out, const dw_job *job, int64_t keep_ms)
     dw_json_int(out, "priority", spec->priority);
     dw_json_string(out, "mode", schedule->every_ms > 0 ? mode : NULL);
     dw_json_string(out, "timezone", schedule->zone ? dw_zone_name(schedule->zone) : NULL);
+    dw_json_instant(out, "grid_at",
+                    schedule->kind == DW_SCHEDULE_FIXED_RATE ? job->anchor_ms : DW_UNSET_MS);
+    dw_json_int(out, "runs_counted", job->runs_made);
     dw_json_string(out, "missed", dw_missed_words[spec->missed]);
     dw_json_string(out, "overlap", dw_overlap_words[spec->overlap]);
     dw_json_duration(out, "keep", spec->keep_ms == DW_UNSET_MS ? keep_ms : spec->keep_ms);

@@ -77,6 +77,7 @@ void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrAr
     dw_json_string(out, "state", dw_run_state_words[run->state]);
     write_reason(out, "reason", run->reason);
     dw_json_string(out, "error", error);
+    dw_json_bool(out, "paused", run->held && dw_run_is_open(run));
     dw_json_string(out, "trigger", dw_trigger_words[run->trigger]);
     dw_json_string(out, "pool", run->pool);
     dw_json_instant(out, "due_at", run->due_at_ms);

@@ -27,6 +27,8 @@ class Sample:
 SAMPLES = {
     "POST /v1/jobs": Sample("write", JOB),
     "GET /v1/jobs": Sample("read"),
+    "GET /v1/search": Sample("read", query={"q": ":"}),
+    "GET /v1/timeline": Sample("read"),
     "GET /v1/jobs/{id}": Sample("read"),
     "PUT /v1/jobs/{id}": Sample("write", JOB),
     "PATCH /v1/jobs/{id}": Sample("write", {"description": "patched"}),
@@ -64,6 +66,8 @@ SAMPLES = {
     "POST /v1/pools/{name}/pause": Sample("admin"),
     "POST /v1/pools/{name}/resume": Sample("admin"),
     "POST /v1/pools/{name}/shutdown": Sample("admin", {"mode": "drain"}),
+    "GET /v1/pools/{name}/backlog": Sample("read"),
+    "GET /v1/pools/{name}/keys/{key}": Sample("read"),
     "PUT /v1/pools/{name}/keys/{key}": Sample("admin", {"concurrency": 1, "paused": False}),
     "DELETE /v1/pools/{name}/keys/{key}": Sample("admin"),
     "DELETE /v1/pools/{name}/keys/{key}/hold": Sample("admin"),
