@@ -1,15 +1,17 @@
 // Chooses between the sign-in page and the dashboard.
 
-import { asProblem } from './api/client.js';
-import { keepToken, session, signOut, token } from './api/session.js';
+import { asProblem } from './api/problem.js';
+import { askOtherTabs, session, signOut, token, tokenName, tryToken } from './api/session.js';
 import { readStatus } from './api/status.js';
 import { h, render } from './lib/dom.js';
 import { SECOND } from './lib/format.js';
 import { signInPage } from './pages/sign-in.js';
 import { shell } from './shell.js';
 import { empty } from './ui/blocks.js';
+import { ignoreSecondClicks } from './ui/buttons.js';
 import { applyTheme } from './ui/theme.js';
 import { startTicking } from './ui/time.js';
+import { toast } from './ui/toast.js';
 
 const RETRY_MS = 2 * SECOND;
 const app = /** @type {Element} */ (document.getElementById('app'));
@@ -17,6 +19,7 @@ let screen = new AbortController();
 
 function nextScreen() {
   screen.abort();
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
   screen = new AbortController();
   return screen.signal;
 }
@@ -25,7 +28,6 @@ function nextScreen() {
 function showSignIn(reason) {
   nextScreen();
   document.title = 'Sign in · duewheel';
-  document.querySelector('dialog')?.close();
   render(app, signInPage(reason, start));
   app.querySelector('input')?.focus();
 }
@@ -51,13 +53,20 @@ function takeTokenFromLink() {
   const [, value] = /^#token=(.*)/.exec(location.hash) ?? [];
   if (value === undefined) return false;
   history.replaceState(null, '', '#/');
-  keepToken(new URLSearchParams(`token=${value.replaceAll('+', '%2B')}`).get('token') ?? '', false);
+  tryToken(new URLSearchParams(`token=${value.replaceAll('+', '%2B')}`).get('token') ?? '', false);
   return true;
 }
 
 session.addEventListener('end', (event) => showSignIn(/** @type {CustomEvent} */ (event).detail));
+session.addEventListener('start', async () => {
+  render(app, null);
+  await start();
+  if (tokenName()) toast(`Signed in as ${tokenName()}, as in another tab`, 'good');
+});
 addEventListener('hashchange', () => takeTokenFromLink() && start());
 applyTheme();
+ignoreSecondClicks();
 startTicking();
 takeTokenFromLink();
+if (!token()) askOtherTabs();
 start();

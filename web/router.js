@@ -10,7 +10,9 @@ import { poolPage } from './pages/pool/page.js';
 import { poolsPage } from './pages/pools.js';
 import { runPage } from './pages/run.js';
 import { runsPage } from './pages/runs.js';
+import { searchPage } from './pages/search.js';
 import { settingsPage } from './pages/settings/page.js';
+import { timelinePage } from './pages/timeline/page.js';
 import { empty, pageHeader } from './ui/blocks.js';
 
 /** @typedef {{ section: string, title: string, page: (visit: Visit) => View }} Route */
@@ -24,6 +26,8 @@ const ROUTES = {
   'edit/*': { section: 'jobs', title: 'Edit', page: editPage },
   'clone/*': { section: 'jobs', title: 'Clone', page: clonePage },
   import: { section: 'jobs', title: 'Import a crontab', page: crontabPage },
+  search: { section: '', title: 'Search', page: searchPage },
+  timeline: { section: 'timeline', title: 'Timeline', page: timelinePage },
   runs: { section: 'runs', title: 'Runs', page: runsPage },
   'runs/*': { section: 'runs', title: 'Run', page: runPage },
   pools: { section: 'pools', title: 'Pools', page: poolsPage },

@@ -1,9 +1,10 @@
 // What surrounds every page: the navigation, and the state of the connection and of the server.
 
-import { asProblem } from './api/client.js';
 import { followEvents } from './api/events.js';
-import { signOut } from './api/session.js';
+import { asProblem } from './api/problem.js';
+import { signOut, tokenName } from './api/session.js';
 import { readStatus } from './api/status.js';
+import { go, link } from './lib/address.js';
 import { h, region, render } from './lib/dom.js';
 import { sentence } from './lib/format.js';
 import { resolve } from './router.js';
@@ -14,7 +15,7 @@ import { watch } from './ui/live.js';
 import { toggleTheme } from './ui/theme.js';
 
 /** @type {import('./ui/icons.js').IconName[]} */
-const SECTIONS = ['overview', 'jobs', 'runs', 'pools', 'settings'];
+const SECTIONS = ['overview', 'jobs', 'timeline', 'runs', 'pools', 'settings'];
 
 /** @type {Record<string, View>} */
 const CONNECTIONS = {
@@ -29,6 +30,18 @@ const navigation = (section) =>
     h('a', { href: name === 'overview' ? '#/' : `#/${name}`, 'aria-current': name === section && 'page' },
       icon(name), sentence(name))));
 
+/** @param {string} text */
+function searchBox(text) {
+  /** @param {SubmitEvent & { currentTarget: HTMLFormElement }} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    go(link.search(String(new FormData(event.currentTarget).get('q')).trim()));
+  }
+  const props = { type: 'search', name: 'q', value: text, autocapitalize: 'off', autocomplete: 'off' };
+  return h('form.search', { role: 'search', 'aria-label': 'Jobs and runs', onsubmit },
+    icon('search'), h('input', { ...props, 'aria-label': 'Search', placeholder: 'Search' }));
+}
+
 /** @param {Status} status */
 function troubleOf(status) {
   if (status.stopping) return 'The server is shutting down, and starts nothing more.';
@@ -42,6 +55,7 @@ export function shell(signal) {
   const main = Object.assign(document.createElement('main'), { tabIndex: -1 });
   let visit = new AbortController();
   let section = '';
+  let searched = '';
   let connection = 'connecting';
   let trouble = '';
 
@@ -53,8 +67,10 @@ export function shell(signal) {
       h('button.button.skip', { type: 'button', onclick: () => main.focus() }, 'Skip to the page'),
       h('header.sidebar',
         h('a.brand', { href: '#/' }, brand),
+        searchBox(searched),
         navigation(section),
         h('div.session',
+          h('span.who.line', { title: 'Your token' }, tokenName()),
           h('span.state', { role: 'status', 'aria-label': 'Connection' }, CONNECTIONS[connection]),
           button('', toggleTheme, { icon: 'theme', look: 'plain', label: 'Switch between light and dark' }),
           button('', () => signOut(), { icon: 'leave', look: 'plain', label: 'Sign out' }))),
@@ -66,6 +82,7 @@ export function shell(signal) {
     visit = new AbortController();
     const { route, name, query } = resolve(location.hash);
     section = route.section;
+    searched = route.title === 'Search' ? query.get('q') ?? '' : '';
     document.title = [name, route.title, 'duewheel'].filter(Boolean).join(' · ');
     main.replaceChildren();
     render(main, route.page({ name, query, signal: visit.signal }));

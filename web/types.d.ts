@@ -17,6 +17,12 @@ interface List<T> {
   next: string | null;
 }
 
+interface CountedList<T> extends List<T> {
+  total: number;
+  /** Whether the count stopped early. */
+  hasMore: boolean;
+}
+
 interface Fault {
   pointer: string;
   detail: string;
@@ -44,6 +50,7 @@ interface Run {
   state: string;
   reason: string | null;
   error: string | null;
+  paused: boolean;
   trigger: string;
   pool: string;
   due_at: string;
@@ -88,12 +95,26 @@ interface Job {
     retry: { attempts: number; backoff: string };
     mode: string | null;
     timezone: string | null;
+    grid_at: string | null;
+    runs_counted: number;
     missed: string;
     overlap: string;
     keep: string;
     steps: { name: string | null; pool: string }[] | null;
     fault: string | null;
   };
+}
+
+interface TimelineRow extends Pick<Job, 'id' | 'state' | 'summary'> {
+  runs: Pick<Run, 'id' | 'state' | 'due_at' | 'started_at' | 'finished_at'>[];
+  has_earlier: boolean;
+  next: string[];
+  has_later: boolean;
+}
+
+interface Backlog {
+  keys: { key: string | null; queued: number }[];
+  counted: number;
 }
 
 interface Preview {
@@ -194,13 +215,13 @@ interface Bucket {
 }
 
 interface Rights {
+  name: string;
   role: Role;
   pools: string[] | null;
   prefix: string | null;
 }
 
 interface Token extends Rights {
-  name: string;
   made_by: string | null;
   created_at: string;
   expires_at: string | null;

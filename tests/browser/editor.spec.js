@@ -68,7 +68,7 @@ test('editing in the form and as JSON loses nothing', async ({ page, server, ope
   const { next_run_at: due } = await server.put('jobs/a', `{"every":"1h",${rest}}`);
   await open('#/jobs/a');
   await follow(page, 'Edit');
-  await expect(field(page, 'Headers')).not.toBeEditable();
+  await expect(field(page, 'Headers')).toHaveValue('X-Key: {"secret":"key"}');
   await fill(page, { Description: 'From the form' });
   await press(page, 'JSON');
   const text = await field(page, 'The job as JSON').inputValue();
@@ -123,7 +123,7 @@ test('a pasted crontab shows its dry run before it is applied', async ({ page, s
   await fill(page, { Lines: 'MAILTO=ops@example.com\n0 0 1 1 * echo a\n0 0 2 1 * echo b' });
   await expect(dryRun).toContainText('To be created: 2');
   await expect(dryRun).toContainText(/Line 3: At 00:00 on .*January, UTCas \S+: echo b/);
-  await expect(dryRun).toContainText(`To be cancelled: 1${old}`);
+  await expect(dryRun).toContainText(new RegExp(`To be cancelled: 1At 00:00.*echo old${old}`));
   await expect(dryRun).toContainText('MAILTO');
   expect((await server.get('jobs')).items).toMatchObject([{ id: old, state: 'active' }]);
   await press(page, 'Apply');

@@ -103,3 +103,14 @@ test('a job without a zone is asked about in the viewer’s', async ({ page, ser
   await press(page, 'Explain');
   await expect(page.getByText('Upcoming', { exact: true })).toBeVisible();
 });
+
+test('a paused job is explained by the minute, in its own zone', async ({ page, server, open }) => {
+  await server.put('jobs/a', { at: '2090-01-15 09:30:20', timezone: 'Asia/Tokyo', task: 1, paused: true });
+  await open('#/jobs/a');
+  await fill(page, { 'Time in Asia/Tokyo': '2090-01-15T09:30' });
+  await press(page, 'Explain');
+  await expect(card(page, 'Why did it not run at…?')).toContainText(/2090-01-15 09:30:20.*paused.*in Asia\/Tokyo/);
+  await follow(page.getByRole('navigation', { name: 'Sections' }), 'Jobs');
+  await press(page, 'Resume…');
+  await expect(page.getByRole('dialog')).toContainText('Overdue one-shots and waiting runs start at once');
+});

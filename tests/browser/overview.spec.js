@@ -62,3 +62,36 @@ test('the charts show runs and lateness, and the timeline what is due', async ({
   await follow(card(page, 'Due next'), 'sooner');
   await expect(heading(page)).toHaveText('sooner');
 });
+
+test('a failure leaves the list when it is mended or dismissed', async ({ page, server, open }) => {
+  const command = 'read word; [ "$word" = yes ]';
+  await server.post('batch', ['a', 'b'].map((id) => ({ id, manual: true, command })));
+  const run = (id, input) => server.post(`jobs/${id}/run?wait=60s`, { input });
+  await run('a', 'no');
+  await server.runOnce('held', { at: new Date(Date.now() - 3_600_000), task: 1 }, 'queued');
+  await server.post('jobs/held/pause');
+  await open('#/');
+  const concerns = card(page, 'Needs attention').getByRole('listitem');
+  await expect(concerns).toHaveText([/^Faileda/, /^Pausedheld/]);
+  await run('a', 'yes');
+  await run('b', 'no');
+  await expect(concerns).toHaveText([/^Failedb/, /^Pausedheld/]);
+  await press(page, 'Dismiss the failure of b');
+  await expect(concerns).toHaveText([/^Pausedheld/]);
+  await expect(card(page, 'Activity')).toContainText('Earlier counts come from the runs that are stored');
+  await follow(page, 'Failed runs 2');
+  await expect(rows(page)).toHaveCount(2);
+});
+
+test('a failure shows that comes just as another is erased', async ({ page, server, open }) => {
+  await server.runOnce('a', { command: 'false' }, 'failed');
+  await open('#/');
+  const names = card(page, 'Needs attention').locator('.name');
+  await expect(names).toHaveText(['a']);
+  // The page never sees the number of failed runs change.
+  const status = await server.get('status');
+  await page.route(/v1\/status/, (route) => route.fulfill({ json: status }));
+  await server.send('DELETE', 'jobs/a?purge=true');
+  await server.runOnce('b', { command: 'false' }, 'failed');
+  await expect(names).toHaveText(['b']);
+});

@@ -3,13 +3,13 @@ import {
 } from './harness/test.js';
 
 test('a pool is created, resized, paused, shut down and deleted', async ({ page, server, open, allowFailure }) => {
-  allowFailure('422', '404');
+  allowFailure('422', '404', '412');
   await open('#/pools');
   await press(page, 'New pool');
-  await fill(page, { Name: 'single', Workers: '0' });
+  await fill(page, { Name: 'single' });
   await press(page, 'Create pool');
   await expect(field(page, 'Name')).toHaveAccessibleDescription('that name is taken');
-  await fill(page, { Name: 'mail' });
+  await fill(page, { Name: 'mail', Workers: '0' });
   await press(page, 'Create pool');
   await expect(field(page, 'Workers')).toHaveAttribute('aria-invalid');
   await expectAccessible(page);
@@ -89,4 +89,10 @@ test('a remote pool gives the line that starts an agent, and then shows it', asy
   await expectAccessible(page);
   agent.kill();
   await expect(rows(card(page, 'Agents'))).toHaveText([/host-1Stopped/]);
+});
+
+test('a pool shows which key fills its queue', async ({ page, server, open }) => {
+  await server.post('batch', ['big', 'big', 'small'].map((key) => ({ task: 1, key })));
+  await open('#/pools/tasks');
+  await expect(rows(card(page, 'Queue by key'))).toHaveText(['big2', 'small1']);
 });

@@ -11,7 +11,7 @@ test('a reader sees every page, and is offered no change', async ({ page, server
   await open('#/', await makeToken(server, { role: 'read' }));
   for (const address of Object.values(pages)) {
     await turnTo(page, address);
-    const offers = await page.getByRole('main').locator('.button').allTextContents();
+    const offers = await page.getByRole('main').locator('.button:not([title^=Dismiss])').allTextContents();
     expect(offers.filter((text) => !['Explain', 'Freeze', 'Next'].includes(text)), address).toEqual([]);
     await expect(page.getByText('This cannot be shown')).toBeHidden();
   }
@@ -27,7 +27,8 @@ test('a writer may change a webhook, but no command and no pool', async ({ page,
   await open('#/jobs/hook', await makeToken(server, { role: 'write' }));
   await press(page, 'Run now');
   await server.awaitRun('hook', 'succeeded');
-  for (const [address, offer] of [['#/jobs/chain', 'Run now'], ['#/new', 'Command'], ['#/pools/http', 'Pause']]) {
+  for (const [address, offer] of [['#/jobs/chain', 'Run now'], ['#/new', 'Command'], ['#/pools/http', 'Pause'],
+    ['#/jobs', 'Pause…']]) {
     await turnTo(page, address);
     await expect(button(page, offer)).toBeHidden();
   }

@@ -76,3 +76,19 @@ test('a frozen list stands still', async ({ page, server, open }) => {
   await follow(page, 'second');
   await expect(heading(page)).toHaveText('Run of second');
 });
+
+test('a retry says when it starts over, and a wait for one can be ended', async ({ page, server, open }) => {
+  const progress = String.raw`printf '10%%\r\033[1;32m\033[2K100%%\033[0m\033[?25h\r\ndone'`;
+  const job = (last) => ({ manual: true, steps: [{ command: 'true' }, last] });
+  await server.put('jobs/a', job({ command: 'false' }));
+  const { id } = await server.post('jobs/a/run?wait=60s');
+  await server.put('jobs/a', job({ command: `${progress}; false`, retry: { attempts: 2, backoff: '1h' } }));
+  await open(`#/runs/${id}`);
+  await press(page, 'Retry');
+  await expect(page.getByRole('dialog')).toContainText('starts again from step 1');
+  await answer(page, 'Retry run');
+  await expect(page.getByText('Attempt 3 started again from step 1')).toBeVisible();
+  await press(page, 'Retry now');
+  await expect(badge(page)).toHaveText('Failed');
+  await expect.poll(() => output(page).textContent()).toBe('100%\ndone');
+});

@@ -1,3 +1,4 @@
+import { eventually } from './harness/server.js';
 import { expect, expectAccessible, field, fill, heading, press, rows, test } from './harness/test.js';
 
 test('a typed token is sent as X-Api-Key, and a wrong one is explained', async ({ page, server, allowFailure }) => {
@@ -36,7 +37,7 @@ test('a token that is to stay signs in other tabs, until it is signed out', asyn
   await other.goto(server.url);
   await press(other, 'Sign out');
   await expect(field(other, 'Token')).toBeFocused();
-  expect(await other.evaluate(() => localStorage.length + sessionStorage.length)).toBe(0);
+  expect(await other.evaluate(() => JSON.stringify([localStorage, sessionStorage]))).not.toContain(server.token);
 });
 
 test('a lost connection shows, and the page catches up by itself', async ({ page, server, open, allowFailure }) => {
@@ -71,4 +72,30 @@ test('an event refreshes the page, with no timer of its own to help', async ({ p
     await server.put(`jobs/${id}`, { manual: true, task: 1 });
     await expect(rows(page).first()).toContainText(id);
   }
+});
+
+test('a session starts and ends in all tabs together', async ({ page, context, server, allowFailure }) => {
+  allowFailure('401', 'net::');
+  const { token } = await server.post('tokens', { name: 'ada', role: 'read' });
+  await page.goto(`${server.url}#token=${server.token}`);
+  await expect(heading(page)).toHaveText('Overview');
+  const other = await context.newPage();
+  await other.goto(`${server.url}#/pools`);
+  await expect(heading(other)).toHaveText('Pools');
+
+  await press(other, 'Sign out');
+  await fill(page, { Token: token });
+  await press(page, 'Sign in');
+  await expect(other.getByText('Signed in as ada')).toBeVisible();
+  await expect(heading(other)).toHaveText('Pools');
+  await server.send('DELETE', 'tokens/ada');
+  for (const tab of [page, other]) await expect(field(tab, 'Token')).toHaveAccessibleDescription(/revoked/);
+});
+
+test('an expired token leads to the sign-in page', async ({ page, server, allowFailure }) => {
+  allowFailure('401');
+  const { token } = await server.post('tokens', { name: 'brief', role: 'read', expires: '1s' });
+  await eventually(async () => !(await fetch(`${server.url}v1/status`, { headers: { 'X-Api-Key': token } })).ok);
+  await page.goto(`${server.url}#token=${token}`);
+  await expect(field(page, 'Token')).toHaveAccessibleDescription(/has expired/);
 });

@@ -1,30 +1,12 @@
+// Requests to the API.
+
 import { withQuery } from '../lib/address.js';
-import { signOut, token } from './session.js';
+import { MINUTE } from '../lib/format.js';
+import { Problem, asProblem, faultAt } from './problem.js';
+import { notes, signOut, token } from './session.js';
 
-/** A request that failed. `status` is 0 if nothing answered. */
-export class Problem extends Error {
-  /** @param {number} status @param {{ detail: string, code?: string, errors?: Fault[] }} body */
-  constructor(status, { detail, code, errors }) {
-    super(detail);
-    this.status = status;
-    this.code = code;
-    this.faults = errors?.length ? errors : [{ pointer: '', detail }];
-  }
-
-  /** Whether the same request might succeed later. */
-  get isPassing() {
-    return this.status === 0 || this.status === 429 || this.status >= 500;
-  }
-}
-
-/** A refusal of one field, made here and not by the server. @param {string} pointer @param {string} detail */
-export const faultAt = (pointer, detail) => new Problem(422, { detail, errors: [{ pointer, detail }] });
-
-/** Anything but a Problem is a bug here, and is thrown on. @param {unknown} error */
-export function asProblem(error) {
-  if (error instanceof Problem) return error;
-  throw error;
-}
+// A press that comes later is meant as a new request.
+const REPEAT_WITHIN_MS = 15 * MINUTE;
 
 /** @param {string} path Below /v1. @param {Query} [query] */
 export const apiUrl = (path, query) =>
@@ -59,24 +41,60 @@ async function request(method, path, { query, body, headers, signal }) {
   const response = await fetch(apiUrl(path, query), init).catch(unreachable);
   if (response.ok) return response;
   const problem = await problemOf(response);
-  if (problem.code === 'unauthorized' && sent === token()) {
-    signOut('The server does not accept that token. It may have expired or been revoked.');
-  }
+  if (problem.status === 401 && problem.code && sent === token()) signOut(problem.message);
   throw problem;
 }
 
-/** The reply as it was written. @param {string} method @param {string} path @param {Options} [options] */
-export async function sendForText(method, path, options = {}) {
-  return (await request(method, path, options)).text().catch(unreachable);
+/** @param {string} method @param {string} path @param {Options} options */
+async function exchange(method, path, options) {
+  const response = await request(method, path, options);
+  return { text: await response.text().catch(unreachable), tag: response.headers.get('ETag') ?? '' };
 }
 
-/** @param {string} method @param {string} path @param {Options} [options] @returns {Promise<any>} */
-export async function send(method, path, options) {
-  return JSON.parse((await sendForText(method, path, options)) || 'null');
+/**
+ * The reply as it was written, and its ETag. It is for a request that changes nothing.
+ * @param {string} path @param {Options & { method?: string }} [options]
+ */
+export const read = (path, { method = 'GET', ...options } = {}) => exchange(method, path, options);
+
+/**
+ * Changes something. Until the outcome is known, a repeat carries the same Idempotency-Key.
+ * @param {string} method @param {string} path @param {Options} [options] @returns {Promise<any>}
+ */
+export async function send(method, path, options = {}) {
+  const note = `unanswered ${method} ${withQuery(path, options.query)}`;
+  const earlier = notes.get(note);
+  const isRepeat = earlier?.atMs > Date.now() - REPEAT_WITHIN_MS;
+  const key = isRepeat ? earlier.key : crypto.getRandomValues(new Uint32Array(4)).join('-');
+  notes.set(note, { key, atMs: Date.now() });
+  try {
+    const headers = { ...options.headers, 'Idempotency-Key': key };
+    const { text } = await exchange(method, path, { ...options, headers });
+    notes.set(note, null);
+    return JSON.parse(text);
+  } catch (error) {
+    const problem = asProblem(error);
+    if (problem.status === 0 || (problem.isPassing && !problem.code)) {
+      throw new Problem(0, { detail: 'No answer came, so this may or may not be done. It is safe to try again.' });
+    }
+    if (!problem.isPassing) notes.set(note, null);
+    if (isRepeat && method === 'DELETE' && problem.status === 404) return null;
+    throw Object.assign(problem, { isRepeat });
+  }
 }
 
-/** @param {string} path @param {Query} [query] */
-export const get = (path, query) => send('GET', path, { query });
+/**
+ * Stores a pool, an alert or the like, unless it has changed since it was read with `tag`.
+ * Without a tag it has to be new.
+ * @param {string} path @param {string} body @param {string} [tag]
+ */
+export const save = (path, body, tag) =>
+  send('PUT', path, { body, headers: tag ? { 'If-Match': tag } : { 'If-None-Match': '*' } }).catch((error) => {
+    throw !tag && asProblem(error).status === 412 ? faultAt('/name', 'that name is taken') : error;
+  });
+
+/** @param {string} path @param {Query} [query] @param {AbortSignal} [signal] @returns {Promise<any>} */
+export const get = async (path, query, signal) => JSON.parse((await read(path, { query, signal })).text);
 
 /** Every item of a list that is known to be short. @param {string} path @returns {Promise<any[]>} */
 export async function getAll(path) {
@@ -88,11 +106,6 @@ export async function getAll(path) {
     cursor = page.next;
   } while (cursor);
   return items;
-}
-
-/** For a form that creates with PUT, which would silently replace. @param {string} list @param {string} name */
-export async function requireUnused(list, name) {
-  if ((await getAll(list)).some((item) => item.name === name)) throw faultAt('/name', 'that name is taken');
 }
 
 /** Yields a reply's text as it arrives. @param {string} path @param {Options} options */

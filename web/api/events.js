@@ -1,7 +1,8 @@
 // Keeps /v1/events open. It serves as a doorbell: pages read again what they show.
 
 import { SECOND } from '../lib/format.js';
-import { asProblem, stream } from './client.js';
+import { stream } from './client.js';
+import { asProblem } from './problem.js';
 
 // The server sends a heartbeat every 10 s.
 const SILENCE_MAX_MS = 25 * SECOND;
@@ -9,6 +10,11 @@ const RETRY_MS = 2 * SECOND;
 
 /** Fires "change" when the server's data has changed, and "stale" when it has to be read at once. */
 export const feed = new EventTarget();
+
+let isLost = false;
+
+/** The shell says so for the whole page. */
+export const isOffline = () => isLost;
 
 export const refreshAll = () => feed.dispatchEvent(new Event('stale'));
 
@@ -50,10 +56,12 @@ export function followEvents(signal, onState) {
     if (document.hidden) return;
     const own = connection;
     await listen(own, () => {
+      isLost = false;
       onState('live');
       feed.dispatchEvent(new Event('change'));
     });
     if (own !== connection) return;
+    isLost = true;
     onState('lost');
     retry = setTimeout(connect, RETRY_MS);
   }

@@ -2,26 +2,29 @@
 
 import { SECOND } from '../lib/format.js';
 import { get } from './client.js';
-import { setRights } from './session.js';
+import { acceptToken, token } from './session.js';
 
 let offsetMs = 0;
-/** @type {Promise<Status> | undefined} */
-let pending;
+/** Requests in flight, by their token. @type {Map<string | null, Promise<Status>>} */
+const pending = new Map();
 
 export const now = () => Date.now() + offsetMs;
 
 async function fetchStatus() {
+  const sent = token();
   /** @type {Status} */
   const status = await get('status');
   const measuredMs = Date.parse(status.time) - Date.now();
   // Following each reply's delay would make countdowns stutter.
   if (Math.abs(measuredMs - offsetMs) > SECOND) offsetMs = measuredMs;
-  setRights(status.token);
+  if (sent === token()) acceptToken(status.token);
   return status;
 }
 
 /** Those who ask at the same time share one request. */
 export function readStatus() {
-  pending ??= fetchStatus().finally(() => (pending = undefined));
-  return pending;
+  const sent = token();
+  const request = pending.get(sent) ?? fetchStatus().finally(() => pending.delete(sent));
+  pending.set(sent, request);
+  return request;
 }

@@ -30,7 +30,16 @@ export function changed(query, changes) {
   return copy;
 }
 
+/** The filters that each list had when it was last open. @type {Map<string, string>} */
+const lastAddresses = new Map();
+
+export const rememberAddress = () => lastAddresses.set(location.hash.split('?')[0], location.hash);
+
 export const link = {
+  /** A list, as the user left it. @param {string} list */
+  back: (list) => lastAddresses.get(list) ?? list,
+  /** @param {string} q */
+  search: (q) => withQuery('#/search', { q }),
   /** @param {string} id */
   job: (id) => path`#/jobs/${id}`,
   /** @param {string} id */

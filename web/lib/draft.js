@@ -7,8 +7,8 @@ export const MAIN_MEMBER = { http: 'url', command: 'run' };
 
 /**
  * One of several kinds, such as of action. `name` is the member that marks it, `start` that member's
- * first value, and `uses` the others that go with it.
- * @typedef {{ name: string, label: string, start?: string, uses?: string[] }} Option
+ * first value, and `uses` the others that go with it. What it `owns` means something else to other kinds.
+ * @typedef {{ name: string, label: string, start?: string, uses?: string[], owns?: string[] }} Option
  */
 
 /** @param {string} pointer */
@@ -66,7 +66,8 @@ export class Draft {
   choose(options, next) {
     const last = this.chosen(options);
     if (last === next) return;
-    const dropped = [last.name, ...(last.uses ?? [])].filter((name) => !next.uses?.includes(name));
+    const dropped = [last.name, ...(last.uses ?? []), ...(last.owns ?? [])]
+      .filter((name) => !next.uses?.includes(name) || last.owns?.includes(name));
     this.#setAside.set(last.name, json.only(this.text, dropped));
     this.text = json.omit(this.text, dropped);
     this.set(`/${next.name}`, next.start);

@@ -65,3 +65,29 @@ export function dateAndTime(ms, nowMs) {
 export function wallClock(local, nowMs) {
   return dateAndTime(Date.parse(`${local.slice(0, 10)}T12:00`), nowMs).slice(0, -8) + local.slice(11, 19);
 }
+
+/** "2030-01-31 09:00", with seconds unless they are 0. @param {number} ms @param {string} timeZone */
+export const inZone = (ms, timeZone) =>
+  new Intl.DateTimeFormat('sv', { dateStyle: 'short', timeStyle: 'medium', timeZone }).format(ms).replace(/:00$/, '');
+
+/** The server's sentences give times in UTC. @param {string} text @param {string | null} [zone] */
+export function withLocalTimes(text, zone) {
+  const known = zone && isKnownZone(zone) ? zone : viewerZone;
+  const local = text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (time) => inZone(Date.parse(time), known));
+  return local === text ? text : `${local} Times are in ${known}.`;
+}
+
+/** @param {string} timeZone */
+export function isKnownZone(timeZone) {
+  try {
+    return Boolean(formatter({ timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+/** @param {number[]} values */
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+/** "a, b and others". @param {string[]} names @param {number} most */
+export const someOf = (names, most) => names.slice(0, most).join(', ') + (names.length > most ? ' and others' : '');

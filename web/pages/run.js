@@ -1,10 +1,10 @@
-import { get, send } from '../api/client.js';
+import { get } from '../api/client.js';
 import { mayChange, readJob } from '../api/jobs.js';
 import { link, path } from '../lib/address.js';
 import { h } from '../lib/dom.js';
-import { capitalised, sentence } from '../lib/format.js';
+import { capitalised, sentence, withLocalTimes } from '../lib/format.js';
 import { card, columns, facts, jobLink, notice, nothing, padded, pageHeader, poolLink } from '../ui/blocks.js';
-import { button, done } from '../ui/buttons.js';
+import { button, posting } from '../ui/buttons.js';
 import { confirm } from '../ui/dialog.js';
 import { live } from '../ui/live.js';
 import { outputPane } from '../ui/output.js';
@@ -21,24 +21,40 @@ async function readRun(id) {
     readJob(run.job),
     needsExplaining && get(path`jobs/${run.job}/explain`, { at: run.due_at }),
   ]);
-  return { run, job, why: explanation?.run?.id === id && capitalised(explanation.detail) };
+  const why = explanation?.run?.id === id && withLocalTimes(capitalised(explanation.detail), job.effective.timezone);
+  return { run, job, why };
+}
+
+/** @param {Run} run @param {Job} job */
+function retryButton(run, job) {
+  const retry = posting(path`runs/${run.id}/retry`, 'Retrying the run');
+  const mayStartOver = job.updated_at > run.due_at && run.attempts.some(({ step }) => step > 1);
+  const warning = 'The job has changed since this run was due. If its steps have, the retry starts again from ' +
+    'step 1, and repeats the steps that had succeeded.';
+  return button('Retry', mayStartOver ? () => confirm('Retry this run?', warning, 'Retry run', retry) : retry,
+    { icon: 'retry', look: 'primary' });
 }
 
 /** @param {Run} run @param {Job} job */
 function actions(run, job) {
-  /** @param {string} verb @param {string} confirmation */
-  const act = (verb, confirmation) => async () => {
-    await send('POST', path`runs/${run.id}/${verb}`);
-    done(confirmation);
-  };
   if (!mayChange(job)) return null;
-  if (isOpen(run)) {
-    const consequence = 'An attempt in flight is interrupted, and no other starts. The job itself goes on.';
-    const ask = () => confirm('Cancel this run?', consequence, 'Cancel run', act('cancel', 'Cancelled the run'));
-    return button('Cancel…', ask, { icon: 'close' });
+  if (!isOpen(run)) {
+    return ['failed', 'cancelled'].includes(run.state) && job.state !== 'cancelled' && !job.heartbeat &&
+      retryButton(run, job);
   }
-  return ['failed', 'cancelled'].includes(run.state) && job.state !== 'cancelled' && !job.heartbeat &&
-    button('Retry', act('retry', 'Retrying the run'), { icon: 'retry', look: 'primary' });
+  const consequence = 'An attempt in flight is interrupted, and no other starts. The job itself goes on.';
+  const cancel = posting(path`runs/${run.id}/cancel`, 'Cancelled the run');
+  return [
+    run.state === 'retrying' && !run.paused &&
+      button('Retry now', posting(path`runs/${run.id}/retry?now=true`, 'Retrying the run'), { icon: 'retry' }),
+    button('Cancel…', () => confirm('Cancel this run?', consequence, 'Cancel run', cancel), { icon: 'close' }),
+  ];
+}
+
+/** @param {Run} run */
+function restarts({ attempts }) {
+  const again = attempts.findLast(({ step }, index) => step === 1 && attempts[index - 1]?.step > 1);
+  return again && notice('quiet', `Attempt ${again.number} started again from step 1, as the job’s steps had changed.`);
 }
 
 /** The names are those that the job has now. @param {Run} run @param {Job} job */
@@ -119,6 +135,7 @@ export function runPage({ name, signal }) {
       actions: actions(run, job),
     }),
     why && notice(run.silent_since ? 'warn' : 'quiet', why),
+    restarts(run),
     columns([steps(run, job), attempts(run, job)], details(run)),
   ], 'Run');
   return element;

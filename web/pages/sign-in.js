@@ -1,4 +1,4 @@
-import { keepToken } from '../api/session.js';
+import { tryToken } from '../api/session.js';
 import { h, region, render } from '../lib/dom.js';
 import { brand } from '../ui/blocks.js';
 import { submitButton } from '../ui/buttons.js';
@@ -13,7 +13,7 @@ export function signInPage(reason, onToken) {
   if (reason) form.faults = [{ pointer: '/token', detail: reason }];
 
   function signIn() {
-    keepToken(form.required('/token'), Boolean(form.draft.get('/remember')));
+    tryToken(form.required('/token'), Boolean(form.draft.get('/remember')));
     onToken();
   }
 

@@ -1,5 +1,6 @@
 // The pieces that pages are laid out with.
 
+import { mayOpenJob } from '../api/session.js';
 import { link } from '../lib/address.js';
 import { h } from '../lib/dom.js';
 import { icon } from './icons.js';
@@ -66,11 +67,20 @@ export const tabs = (label, items) =>
   h('nav.tabs', { 'aria-label': label },
     items.map(([text, href, isOpen]) => h('a', { href, 'aria-current': isOpen && 'page' }, text)));
 
-/** @param {string} id */
-export const jobLink = (id) => h('a.name', { href: link.job(id) }, id);
+const ID_END_LENGTH = 10;
 
-/** A run goes by its job's id. @param {string} run @param {string | null} job */
-export const runLink = (run, job) => h('div.line', h('a.name', { href: link.run(run) }, job));
+/** Long ids often differ only at the end, so one that does not fit is cut in the middle. @param {string} id */
+export const idText = (id) =>
+  id.length <= 2 * ID_END_LENGTH
+    ? id
+    : h('span.ends', { title: id }, h('span.line', id.slice(0, -ID_END_LENGTH)), h('span', id.slice(-ID_END_LENGTH)));
+
+/** @param {string} id @param {string} [href] */
+export const jobLink = (id, href = link.job(id)) =>
+  mayOpenJob(id) ? h('a.name', { href, 'aria-label': id }, idText(id)) : h('span.name', idText(id));
+
+/** A run goes by its job's id. @param {string} run @param {string} job */
+export const runLink = (run, job) => h('div.line', jobLink(job, link.run(run)));
 
 /** @param {string} name */
 export const poolLink = (name) => h('a.name', { href: link.pool(name) }, name);

@@ -1,4 +1,5 @@
-import { send } from '../api/client.js';
+import { read, send } from '../api/client.js';
+import { faultAt } from '../api/problem.js';
 import { changed } from '../lib/address.js';
 import { h } from '../lib/dom.js';
 import { count } from '../lib/format.js';
@@ -6,25 +7,30 @@ import { done } from './buttons.js';
 import { openDialog } from './dialog.js';
 import { untilField, untilOf } from './pause.js';
 
-/** @typedef {{ route: string, verb: string, past: string, effect: string, isDangerous?: boolean }} BulkAction */
+/**
+ * `scope` says which of the items in the list it is for.
+ * @typedef {{ route: string, verb: string, past: string, effect: string, scope: string,
+ *   isDangerous?: boolean }} BulkAction
+ */
 
 /**
  * Counts what an action would touch, and asks before it acts.
  * @param {BulkAction} action @param {string} noun @param {URLSearchParams} selection
  */
-export async function offerBulk({ route, verb, past, effect, isDangerous }, noun, selection) {
+export async function offerBulk({ route, verb, past, effect, scope, isDangerous }, noun, selection) {
   const query = selection.size ? selection : new URLSearchParams({ all: 'true' });
-  const { matched } = await send('POST', `bulk/${route}`, { query: changed(query, { dry_run: true }) });
+  const dryRun = { method: 'POST', query: changed(query, { dry_run: true }) };
+  const countMatches = async () => Number(JSON.parse((await read(`bulk/${route}`, dryRun)).text).matched);
+  const matched = await countMatches();
   const filters = [...selection].map(([name, value]) => h('span.chip', `${name}: ${value}`));
   if (matched === 0) {
-    const body = () => h('p', `It applies to none of the ${noun}s in this list.`);
-    openDialog({ title: `No ${noun}s to ${verb.toLowerCase()}`, body });
+    openDialog({ title: `No ${noun}s to ${verb.toLowerCase()}`, body: () => h('p', scope) });
     return;
   }
   openDialog({
     title: `${verb} ${count(matched, noun)}?`,
     body: (form) => [
-      h('p', effect),
+      h('p', `${effect} ${scope}`),
       h('p.chips', selection.size ? ['On every page of', filters] : 'No filter is set, so this takes in all of them.'),
       route === 'pause' && untilField(form, 'Leave it empty for a pause without an end.'),
     ],
@@ -32,8 +38,12 @@ export async function offerBulk({ route, verb, past, effect, isDangerous }, noun
     isDangerous,
     async act(form) {
       const until = untilOf(form);
+      const matchedNow = isDangerous ? await countMatches() : matched;
+      if (matchedNow > matched) {
+        throw faultAt('', `By now ${count(matchedNow, noun)} match, so nothing was done. Go back and look again.`);
+      }
       const { matched: changedCount, refused, detail } =
-        await send('POST', `bulk/${route}`, { query: until ? changed(query, { until }) : query });
+        await send('POST', `bulk/${route}`, { query: changed(query, { until }) });
       done(`${past} ${count(changedCount, noun)}${refused ? `, but not ${refused} more: ${detail}` : ''}`);
     },
   });

@@ -1,6 +1,8 @@
-import { asProblem } from '../api/client.js';
+import { send } from '../api/client.js';
 import { refreshAll } from '../api/events.js';
+import { asProblem } from '../api/problem.js';
 import { h } from '../lib/dom.js';
+import { capitalised } from '../lib/format.js';
 import { icon } from './icons.js';
 import { toast } from './toast.js';
 
@@ -12,7 +14,7 @@ import { toast } from './toast.js';
 /**
  * Runs what a press asks for. Presses are ignored meanwhile; `disabled` would drop the focus.
  * @param {Element} control @param {() => unknown} act
- * @param {(problem: import('../api/client.js').Problem) => void} onProblem
+ * @param {(problem: import('../api/problem.js').Problem) => void} onProblem
  */
 export async function whileBusy(control, act, onProblem) {
   if (control.hasAttribute('aria-busy')) return;
@@ -26,13 +28,25 @@ export async function whileBusy(control, act, onProblem) {
   }
 }
 
+/** By the second click of two, Pause may have become Resume, or a dialog may have opened or closed. */
+export function ignoreSecondClicks() {
+  addEventListener('click', (event) => {
+    if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest('button')) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
+}
+
 /** @param {Look} look */
 const propsOf = ({ look, label }) => ({ 'data-look': look, 'aria-label': label, title: label });
 
 /** If `act` fails, a toast says why. @param {string} text @param {() => unknown} act @param {Look} [look] */
 export function button(text, act, look = {}) {
   /** @param {{ currentTarget: Element }} event */
-  const onclick = ({ currentTarget }) => whileBusy(currentTarget, act, ({ message }) => toast(message, 'bad'));
+  const onclick = ({ currentTarget }) => whileBusy(currentTarget, act, ({ message }) => {
+    toast(capitalised(message), 'bad');
+    refreshAll();
+  });
   return h('button.button', { type: 'button', onclick, ...propsOf(look) }, look.icon && icon(look.icon), text);
 }
 
@@ -58,3 +72,12 @@ export const segments = (label, options, chosen, choose) =>
   h('div.segments', { role: 'group', 'aria-label': label },
     options.map(([value, text]) =>
       h('button', { type: 'button', 'aria-pressed': String(value === chosen), onclick: () => choose(value) }, text)));
+
+/**
+ * For a button that only posts to an address.
+ * @param {string} address @param {string} confirmation @param {Record<string, string>} [headers]
+ */
+export const posting = (address, confirmation, headers) => async () => {
+  await send('POST', address, { headers });
+  done(confirmation);
+};

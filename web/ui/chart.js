@@ -1,20 +1,25 @@
 // Charts over time. Positions are percentages, so they fit any width and their text keeps its size.
 
+import { now } from '../api/status.js';
 import { h, region, render } from '../lib/dom.js';
-import { clockTime, exactTime } from '../lib/format.js';
+import { clockTime, dateAndTime, exactTime, number } from '../lib/format.js';
 
 const HEIGHT = 132;
 
 /**
+ * Without `tickMs` the times are at no even distance, and the axis names only its ends.
  * `overall` is the figure that the legend gives while no moment is pointed at.
  * @typedef {{ name: string, tone: Tone, mark: View, values: (number | null)[], overall: string,
  *   isDashed?: boolean }} Series
- * @typedef {{ kind: 'bars' | 'lines', label: string, times: number[], tickMs: number, series: Series[],
+ * @typedef {{ kind: 'bars' | 'lines', label: string, times: number[], tickMs?: number, series: Series[],
  *   format: (value: number) => string, axisFormat?: (value: number) => string }} Plot
  */
 
 /** @param {number} fraction */
 const percent = (fraction) => `${(fraction * 100).toFixed(2)}%`;
+
+/** @param {number} ms */
+const inFull = (ms) => dateAndTime(ms, now()).replace(/^\w+ /, '');
 
 /** A round number at or above `value`, whose half is whole. @param {number} value */
 function roundUp(value) {
@@ -50,9 +55,14 @@ function lines({ times, series }, top) {
 
 /** Labels at round times. @param {Plot} plot */
 function timeAxis({ times, tickMs }) {
+  const y = HEIGHT + 18;
+  if (!tickMs) {
+    return [h('text', { y }, inFull(times[0])),
+      h('text', { x: '100%', y, 'text-anchor': 'end' }, inFull(times[times.length - 1]))];
+  }
   return times.map((ms, index) =>
     ms % tickMs === 0 && index > 2 && index < times.length - 2 &&
-    h('text', { x: percent(index / times.length), y: HEIGHT + 18, 'text-anchor': 'middle' }, clockTime(ms)));
+    h('text', { x: percent(index / times.length), y, 'text-anchor': 'middle' }, clockTime(ms)));
 }
 
 /** @param {Plot} plot @param {number | undefined} pointed */
@@ -80,13 +90,13 @@ function picture(plot, pointed) {
 }
 
 /** @param {Plot} plot @param {number | undefined} pointed */
-function legend({ label, times, series, format }, pointed) {
+function legend({ label, times, tickMs, series, format }, pointed) {
   const entries = series.map(({ name, mark, values, overall }) => {
     const value = values[pointed ?? 0];
     const atPoint = value === null ? '–' : format(value);
     return h('span.state', mark, name, h('strong', pointed === undefined ? overall : atPoint));
   });
-  const title = pointed === undefined ? label : `At ${exactTime(times[pointed])}`;
+  const title = pointed === undefined ? label : `At ${(tickMs ? exactTime : inFull)(times[pointed])}`;
   return h('div.legend', h('h3', title), entries);
 }
 
@@ -135,3 +145,9 @@ export const meter = (fraction, tone) =>
     h('rect.track', { width: '100%', height: 6, rx: 3 }),
     fraction > 0 &&
       h('rect.bar', { width: percent(Math.min(Math.max(fraction, 0.04), 1)), height: 6, rx: 3, 'data-tone': tone }));
+
+/** How much of a pool is in use. @param {Pool} pool */
+export const load = ({ stats, max }) =>
+  h('span.gauge',
+    meter(stats.running / max, stats.running >= max ? 'warn' : 'busy'),
+    h('span', number(stats.running), h('span.muted', ` of ${number(max)}`)));

@@ -1,4 +1,5 @@
 import { apiUrl } from '../api/client.js';
+import { h } from '../lib/dom.js';
 import { codeBlock } from './blocks.js';
 import { button } from './buttons.js';
 import { openDialog } from './dialog.js';
@@ -32,3 +33,10 @@ export function copyButton(label, text) {
   }
   return button(label, copy, { icon: 'copy' });
 }
+
+/**
+ * For a token, which the server cannot show again.
+ * @param {{ title: string, about: string, label: string }} words @param {string} text
+ */
+export const showOnce = ({ title, about, label }, text) =>
+  openDialog({ title, body: () => [h('p', about), codeBlock(label, text), h('div', copyButton('Copy', () => text))] });

@@ -41,7 +41,7 @@ export function openDialog({ title, body, draft = '{}', verb, isDangerous, act }
 
 /**
  * Asks before something that cannot be undone.
- * @param {string} title @param {string} consequence @param {string} verb @param {() => unknown} act
+ * @param {string} title @param {View} consequence @param {string} verb @param {() => unknown} act
  */
 export const confirm = (title, consequence, verb, act) =>
   openDialog({ title, body: () => h('p', consequence), verb, isDangerous: true, act });

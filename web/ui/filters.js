@@ -1,6 +1,6 @@
 // A list's filters, which live in the page's address.
 
-import { link } from '../lib/address.js';
+import { link, rememberAddress } from '../lib/address.js';
 import { h, region, render } from '../lib/dom.js';
 import { sentence } from '../lib/format.js';
 import { optionTags } from './form.js';
@@ -30,6 +30,7 @@ export function filterBar({ query, signal }, filters, onChange) {
   function apply(delayMs = 0) {
     query.delete('cursor');
     history.replaceState(null, '', link.here(query));
+    rememberAddress();
     draw();
     clearTimeout(timer);
     timer = setTimeout(() => signal.aborted || onChange(), delayMs);
@@ -55,10 +56,10 @@ export function filterBar({ query, signal }, filters, onChange) {
 
   /** @param {{ target: HTMLInputElement }} event */
   function addLabel({ target }) {
-    const pair = target.value.trim();
+    const pairs = target.value.split(/,\s*(?=[\w.-]+=)/).map((pair) => pair.trim()).filter(Boolean);
     target.value = '';
-    if (!pair) return;
-    query.append('label', pair);
+    if (!pairs.length) return;
+    for (const pair of pairs) query.append('label', pair);
     apply();
   }
 
@@ -79,12 +80,13 @@ export function filterBar({ query, signal }, filters, onChange) {
       [...query].filter(([name]) => !hidden.includes(name)).map(chip)));
   }
 
+  rememberAddress();
   draw();
   return element;
 }
 
 /** The parameters that choose items, as opposed to ordering or paging them. @param {URLSearchParams} query */
 export function selectionOf(query) {
-  const others = ['cursor', 'sort', 'limit', 'recent', 'dry_run', 'all'];
+  const others = ['cursor', 'sort', 'limit', 'recent', 'total', 'dry_run', 'all'];
   return new URLSearchParams([...query].filter(([name, value]) => value && !others.includes(name)));
 }

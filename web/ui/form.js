@@ -1,6 +1,6 @@
 // Fields over a draft, with each fault beside the field that it is about.
 
-import { faultAt } from '../api/client.js';
+import { faultAt } from '../api/problem.js';
 import { h } from '../lib/dom.js';
 import { Draft, MAIN_MEMBER } from '../lib/draft.js';
 import { notice } from './blocks.js';
@@ -60,16 +60,38 @@ export class Form {
     this.redraw = redraw;
   }
 
-  /** After the draft was changed by other means than the fields. */
-  forgetTyping() {
+  /**
+   * Changes the draft or the view by other means than the fields. It is refused while a field holds
+   * something that the draft lacks, which would be lost.
+   * @param {() => void} change
+   */
+  rearrange(change) {
+    return this.submit(() => {
+      this.requireValid();
+      this.restart(change);
+    });
+  }
+
+  /** The same, but it drops what was typed. @param {() => void} change */
+  restart(change) {
+    change();
     this.#typed.clear();
     this.#unreadable.clear();
     this.faults = [];
+    this.redraw();
+  }
+
+  /** @param {string} pointer */
+  wasTypedIn(pointer) {
+    return this.#typed.has(pointer);
   }
 
   requireValid() {
     const [first] = this.#unreadable;
     if (first) throw faultAt(...first);
+    // A date without its time reads as an empty field.
+    const partial = [...this.root.querySelectorAll('input')].find(({ validity }) => validity.badInput);
+    if (partial) throw faultAt(partial.name, 'fill in all of this, or none of it');
   }
 
   /** The text of a field that has to be filled before a request can be made. @param {string} pointer */
@@ -124,6 +146,7 @@ export class Form {
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
       this.#unreadable.set(pointer, error.message);
+      this.redraw();
     }
   }
 
@@ -146,6 +169,7 @@ export class Form {
     const hint = shown === undefined ? 'This field cannot edit such a value, and keeps it as it is.' : options.hint;
     const props = {
       id,
+      name: pointer,
       value: shown ?? value,
       rows,
       type: options.type,
@@ -194,11 +218,8 @@ export class Form {
   /** @param {string} label @param {import('../lib/draft.js').Option[]} options */
   choice(label, options) {
     const chosen = this.draft.chosen(options).name;
-    return segments(label, options.map((option) => [option.name, option.label]), chosen, (name) => {
-      this.draft.choose(options, options.find((option) => option.name === name) ?? options[0]);
-      this.forgetTyping();
-      this.redraw();
-    });
+    return segments(label, options.map((option) => [option.name, option.label]), chosen, (name) =>
+      this.rearrange(() => this.draft.choose(options, options.find((option) => option.name === name) ?? options[0])));
   }
 
   /** The faults that no field has shown, so it is drawn after them. */

@@ -18,6 +18,7 @@ const PATHS = {
   warning: 'M8 2.2l6.3 11.1H1.7ZM8 6.6v3M8 11.4v.1',
   overview: 'M1.5 8.5h3l2-5.5 3 10 2-4.5h3',
   jobs: 'M2.5 3.5h11v10h-11ZM2.5 6.75h11M5.5 2v2.5m5-2.5v2.5',
+  timeline: 'M2 4h6M6 8h8M3.5 12h5',
   runs: 'M6.5 4h7.5M6.5 8H14M6.5 12H14M2.5 4h1m-1 4h1m-1 4h1',
   pools: 'M8 2l6 3-6 3-6-3ZM2 8.2l6 3 6-3M2 11.2l6 3 6-3',
   settings: 'M2 4.5h7m3 0h2M2 11.5h2m3 0h7M10.5 3a1.5 1.5 0 1 0 0 3a1.5 1.5 0 0 0 0-3Z' +

@@ -1,10 +1,11 @@
 // Parts of a page that keep up with the server.
 
-import { asProblem } from '../api/client.js';
-import { feed } from '../api/events.js';
+import { feed, isOffline } from '../api/events.js';
+import { asProblem } from '../api/problem.js';
+import { now } from '../api/status.js';
 import { h, region, render } from '../lib/dom.js';
-import { SECOND, capitalised } from '../lib/format.js';
-import { empty, pageHeader } from './blocks.js';
+import { SECOND, capitalised, exactTime } from '../lib/format.js';
+import { empty, notice, pageHeader } from './blocks.js';
 
 const REST_MIN_MS = SECOND;
 const REST_MAX_MS = 10 * SECOND;
@@ -12,10 +13,12 @@ const REST_MAX_MS = 10 * SECOND;
 const REST_PER_LOAD = 15;
 // Time alone changes some things, such as what is late.
 const QUIET_MS = 15 * SECOND;
+const RETRY_MS = 2 * SECOND;
 
 /**
- * Calls `load` now, and again after changes, never twice at once. `refresh` skips the rest.
- * @param {AbortSignal} signal @param {(isCurrent: () => boolean) => Promise<void>} load
+ * Calls `load` now, and again after changes, never twice at once. `refresh` skips the rest. A load
+ * that gives false is tried again soon.
+ * @param {AbortSignal} signal @param {(isCurrent: () => boolean) => Promise<boolean | void>} load
  */
 export function watch(signal, load) {
   let timer = 0;
@@ -41,11 +44,12 @@ export function watch(signal, load) {
     isLoading = true;
     hasChanged = false;
     const startedAt = performance.now();
-    await load(() => !signal.aborted && !isStale).finally(() => (isLoading = false));
+    const hasWorked = await load(() => !signal.aborted && !isStale).finally(() => (isLoading = false));
     const costMs = performance.now() - startedAt;
     const restMs = Math.min(Math.max(costMs * REST_PER_LOAD, REST_MIN_MS), REST_MAX_MS);
     restsUntil = performance.now() + restMs;
     if (isStale) loadIn(0);
+    else if (hasWorked === false) loadIn(Math.max(restMs, RETRY_MS));
     else loadIn(hasChanged ? restMs : QUIET_MS);
   }
 
@@ -56,7 +60,7 @@ export function watch(signal, load) {
   return refresh;
 }
 
-/** @param {import('../api/client.js').Problem} problem */
+/** @param {import('../api/problem.js').Problem} problem */
 const failure = ({ status, message }) =>
   h('div.card', status === 404
     ? empty('search', 'Not found', capitalised(message))
@@ -65,27 +69,40 @@ const failure = ({ status, message }) =>
 const loading = h('div.card.loading', { role: 'status', 'aria-label': 'Loading' });
 
 /**
- * An element that shows what `load` gives. While the server is away it keeps what it last showed.
+ * An element that shows what `load` gives. While the server is away it keeps what it last showed,
+ * and says so. Call `ask` when `load` will ask something else, which the old data does not answer.
  * @template T @param {AbortSignal} signal @param {() => Promise<T>} load @param {(data: T) => View} draw
  * @param {string} [title] If it is a whole page, the heading to put over a failure.
  */
 export function live(signal, load, draw, title) {
   const element = region();
-  let hasData = false;
+  /** @type {{ view: View, atMs: number } | null} */
+  let last = null;
+
+  /** @param {import('../api/problem.js').Problem} problem */
+  function inPlaceOfAnswer(problem) {
+    if (!last || !problem.isPassing) return [title && pageHeader({ title }), failure(problem)];
+    const age = `This is from ${exactTime(last.atMs)}, and could not be refreshed. ${capitalised(problem.message)}`;
+    return [!isOffline() && notice('warn', age), last.view];
+  }
+
   render(element, loading);
   const refresh = watch(signal, async (isCurrent) => {
-    try {
-      const data = await load();
-      if (!isCurrent()) return;
-      hasData = true;
-      render(element, draw(data));
-    } catch (error) {
-      const problem = asProblem(error);
-      if (!isCurrent() || (hasData && problem.isPassing)) return;
-      render(element, [title && pageHeader({ title }), failure(problem)]);
-    }
+    const answer = await load().then((data) => ({ data }), asProblem);
+    if (!isCurrent()) return true;
+    if ('data' in answer) last = { view: draw(answer.data), atMs: now() };
+    else if (!answer.isPassing) last = null;
+    element.ariaBusy = null;
+    render(element, 'data' in answer ? last?.view : inPlaceOfAnswer(answer));
+    return 'data' in answer || !answer.isPassing;
   });
-  return Object.assign(element, { refresh });
+
+  function ask() {
+    last = null;
+    element.ariaBusy = 'true';
+    refresh();
+  }
+  return Object.assign(element, { refresh, ask });
 }
 
 /**

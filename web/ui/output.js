@@ -1,29 +1,42 @@
 // An attempt's output, which follows along while the attempt runs.
 
-import { asProblem, stream } from '../api/client.js';
+import { stream } from '../api/client.js';
+import { asProblem } from '../api/problem.js';
 import { path } from '../lib/address.js';
+import { asPlainText } from '../lib/terminal.js';
 
 // As much as the server keeps. Past that the oldest goes, so a tab that is left open stays small.
 const LENGTH_MAX = 1024 * 1024;
 const PIECE_LENGTH = 16 * 1024;
-// eslint-disable-next-line no-control-regex -- A terminal's colour codes start with an escape.
-const COLOUR_CODE = /\x1b\[[\d;]*[mK]/g;
 
-/** @param {HTMLElement} pane @param {string} text */
-function append(pane, text) {
-  const wasAtEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < 24;
-  const last = pane.lastChild;
-  const joins = last instanceof Text && last.length < PIECE_LENGTH;
-  const piece = ((joins ? last.data : '') + text).replace(COLOUR_CODE, '');
-  if (joins) last.replaceData(0, last.length, piece);
-  else pane.append(piece);
+/** Gives a function that adds text to the pane. @param {HTMLElement} pane */
+function writer(pane) {
+  // The last piece is drawn again as it grows, since a code or a line may come in two parts.
+  let piece = '';
+  let node = new Text();
+  return (/** @type {string} */ text) => {
+    const wasAtEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < 24;
+    piece += text;
+    if (piece.length > PIECE_LENGTH) {
+      const end = piece.lastIndexOf('\n') + 1 || piece.length;
+      node.data = asPlainText(piece.slice(0, end));
+      pane.append(node);
+      [piece, node] = [piece.slice(end), new Text()];
+    }
+    node.data = asPlainText(piece);
+    if (!node.parentNode) pane.append(node);
+    dropOldest(pane);
+    if (wasAtEnd) pane.scrollTop = pane.scrollHeight;
+  };
+}
 
+/** @param {HTMLElement} pane */
+function dropOldest(pane) {
   let length = [...pane.childNodes].reduce((sum, node) => sum + (node.nodeValue ?? '').length, 0);
   while (length > LENGTH_MAX + PIECE_LENGTH && pane.firstChild instanceof Text && pane.childNodes.length > 1) {
     length -= pane.firstChild.length;
     pane.firstChild.remove();
   }
-  if (wasAtEnd) pane.scrollTop = pane.scrollHeight;
 }
 
 /**
@@ -47,6 +60,7 @@ export function outputPane(signal) {
   /** @param {string} run @param {Attempt} attempt */
   async function read(run, attempt) {
     const own = reading;
+    const write = writer(pane);
     const query = { attempt: attempt.number, follow: !attempt.finished_at };
     // What is there stays until its successor has come, so that a frequent job does not flicker.
     let isFirst = Boolean(attempt.finished_at);
@@ -57,13 +71,14 @@ export function outputPane(signal) {
         if (own !== reading) return;
         if (isFirst) pane.replaceChildren();
         isFirst = false;
-        append(pane, text);
+        write(text);
       }
       if (isFirst) pane.replaceChildren();
       pane.dataset.empty = 'No output.';
     } catch (error) {
       const { message } = asProblem(error);
       if (own !== reading) return;
+      if (isFirst) pane.replaceChildren();
       pane.dataset.empty = message;
       shown = '';
     }

@@ -1,6 +1,7 @@
 // A pause that ends by itself.
 
-import { faultAt, send } from '../api/client.js';
+import { send } from '../api/client.js';
+import { faultAt } from '../api/problem.js';
 import { h } from '../lib/dom.js';
 import { viewerZone } from '../lib/format.js';
 import { button, done } from './buttons.js';

@@ -64,6 +64,9 @@ const reasonInWords = (reason) => REASONS[reason] ?? sentence(reason);
 /** @param {Run} run */
 export const isOpen = (run) => ['queued', 'waiting', 'running', 'retrying'].includes(run.state);
 
+/** A run that its job's pause holds is in no queue. @param {Run} run */
+export const runState = (run) => (run.paused && run.state !== 'running' ? 'paused' : run.state);
+
 /** @param {Run} run */
 export const lateBy = ({ late_ms: ms }) => (ms === null ? null : duration(ms));
 

@@ -1,4 +1,4 @@
-import { asProblem } from '../api/client.js';
+import { asProblem } from '../api/problem.js';
 import { render } from '../lib/dom.js';
 import { notice, nothing, padded } from './blocks.js';
 import { faultList } from './form.js';
@@ -8,17 +8,16 @@ export const TYPING_PAUSE_MS = 200;
 /**
  * Gives a function that takes what is being typed, and returns an element that shows what the server
  * makes of it. The element is `aria-busy` while it shows the answer to something earlier.
- * @template T @param {AbortSignal} signal @param {(input: string) => Promise<T>} ask
- * @param {(answer: T) => View} draw
+ * @param {AbortSignal} signal @param {(input: string) => Promise<View>} ask
  */
-export function whileTyping(signal, ask, draw) {
+export function whileTyping(signal, ask) {
   const element = Object.assign(document.createElement('div'), { ariaLive: 'polite' });
   let latest = '';
   let timer = 0;
 
   /** @param {string} input */
   async function answer(input) {
-    const view = await ask(input).then(draw, (error) => padded(notice('warn', faultList(asProblem(error).faults))));
+    const view = await ask(input).catch((error) => padded(notice('warn', faultList(asProblem(error).faults))));
     if (input !== latest) return;
     element.ariaBusy = null;
     render(element, view);

@@ -67,6 +67,7 @@ export async function openShop(server, hooks) {
     steps: `#/runs/${chain.id}`,
     'queued-run': `#/runs/${queued.id}`,
     pool: '#/pools/reports',
+    search: '#/search?q=ck',
   };
 }
 
@@ -76,6 +77,7 @@ export const PAGES_OF_ANY_SERVER = {
   calendars: '#/settings/calendars',
   new: '#/new',
   import: '#/import',
+  timeline: '#/timeline',
   runs: '#/runs',
   pools: '#/pools',
   'http-pool': '#/pools/http',

@@ -90,3 +90,14 @@ export async function expectNoSidewaysScroll(page) {
       .map((element) => element.textContent.slice(0, 80)));
   expect.soft(wide, page.url()).toEqual([]);
 }
+
+/** The server carries out the next such request, but the page never gets the reply. */
+export async function loseNextReply(page, method, pattern) {
+  let isSpent = false;
+  await page.route(pattern, async (route) => {
+    if (isSpent || route.request().method() !== method) return route.fallback();
+    isSpent = true;
+    await route.fetch();
+    return route.abort();
+  });
+}

@@ -1,14 +1,23 @@
 // The fields of an action, for jobs and for alerts.
 
-import { anyJson, numbers, pairs, text } from '../../ui/codecs.js';
+import { anyJson, headers, lineOrSecret, numbers, text, variables } from '../../ui/codecs.js';
 import { row, wordsOr } from '../../ui/form.js';
 
 /** @typedef {import('../../ui/form.js').Form} Form */
-/** @typedef {import('../../lib/draft.js').Option & { fields: (form: Form) => View }} Action */
+/** @typedef {import('../../lib/draft.js').Option & { fields: (form: Form, secrets: string[]) => View }} Action */
 
-/** @param {Form} form */
-export const urlField = (form) =>
-  form.field('/http/url', 'URL', { blank: '""', placeholder: 'https://app.example/hook' });
+/** @param {string} name */
+const asValue = (name) => JSON.stringify({ secret: name });
+
+/** @param {string[]} secrets */
+const secretHint = (secrets) =>
+  `A value may be a secret: ${(secrets.length ? secrets.slice(0, 5) : ['NAME']).map(asValue).join(', ')}`;
+
+/** @param {Form} form @param {string[]} secrets */
+export const urlField = (form, secrets) =>
+  form.field('/http/url', 'URL', {
+    codec: lineOrSecret, blank: '""', placeholder: 'https://app.example/hook', suggestions: secrets.map(asValue),
+  });
 
 /** @param {Form} form */
 export const commandField = (form) =>
@@ -19,16 +28,18 @@ export const HTTP = {
   name: 'http',
   label: 'Webhook',
   start: '""',
-  fields: (form) => [
-    urlField(form),
+  fields: (form, secrets) => [
+    urlField(form, secrets),
     row(
       form.field('/http/method', 'Method', {
         options: wordsOr('POST with a body, else GET', ['GET', 'POST', 'PUT', 'PATCH', 'DELETE']),
       }),
-      form.field('/http/sign/secret', 'Sign with the secret'),
+      form.field('/http/sign/secret', 'Sign with the secret', { suggestions: secrets }),
       form.field('/http/ok', 'Statuses that succeed', { codec: numbers, placeholder: '2xx' })),
     row(
-      form.field('/http/headers', 'Headers', { codec: pairs(': '), rows: 3, isCode: true, placeholder: 'Name: value' }),
+      form.field('/http/headers', 'Headers', {
+        codec: headers, rows: 3, isCode: true, placeholder: 'Name: value', hint: secretHint(secrets),
+      }),
       form.draft.get('/http/body')
         ? form.field('/http/body', 'Body', { codec: text, blank: '""', rows: 3, isCode: true })
         : form.field('/http/json', 'JSON body', { codec: anyJson, rows: 3, isCode: true })),
@@ -40,11 +51,13 @@ export const COMMAND = {
   name: 'command',
   label: 'Command',
   start: '""',
-  fields: (form) => [
+  fields: (form, secrets) => [
     commandField(form),
     row(
       form.field('/command/cwd', 'Folder'),
-      form.field('/command/env', 'Environment', { codec: pairs('='), rows: 2, placeholder: 'NAME=value' })),
+      form.field('/command/env', 'Environment', {
+        codec: variables, rows: 2, placeholder: 'NAME=value', hint: secretHint(secrets),
+      })),
   ],
 };
 
@@ -81,6 +94,6 @@ export const HEARTBEAT = {
     }),
 };
 
-/** @param {Form} form @param {Action[]} actions */
-export const actionFields = (form, actions) =>
-  [form.choice('Kind of action', actions), form.draft.chosen(actions).fields(form)];
+/** @param {Form} form @param {Action[]} actions @param {string[]} secrets The names to offer. */
+export const actionFields = (form, actions, secrets) =>
+  [form.choice('Kind of action', actions), form.draft.chosen(actions).fields(form, secrets)];

@@ -3,17 +3,18 @@
 import { may } from '../../api/session.js';
 import { h } from '../../lib/dom.js';
 import { card, padded } from '../../ui/blocks.js';
-import { lines, number, numbers, pairs, text } from '../../ui/codecs.js';
+import { labels, lines, number, numbers, text, timeIn } from '../../ui/codecs.js';
 import { row, wordsOr } from '../../ui/form.js';
 import { COMMAND, HEARTBEAT, HTTP, STEPS, TASK, actionFields } from './action.js';
 
 /** @typedef {import('../../ui/form.js').Form} Form */
+/** @typedef {{ pools: Pool[], secrets: string[] }} Choices What the fields may offer. */
 
 const SERIES = ['at', 'timezone', 'until', 'times', 'except', 'jitter', 'missed'];
 
 /** @type {import('../../lib/draft.js').Option[]} */
 const SCHEDULES = [
-  { name: 'once', label: 'Once', uses: ['at', 'in', 'timezone'] },
+  { name: 'once', label: 'Once', uses: ['in', 'timezone'], owns: ['at'] },
   { name: 'every', label: 'Interval', start: '"1h"', uses: ['mode', ...SERIES] },
   { name: 'cron', label: 'Cron', start: '"0 9 * * *"', uses: ['dialect', ...SERIES] },
   { name: 'manual', label: 'By hand', start: 'true' },
@@ -24,7 +25,14 @@ const SCHEDULES = [
 const RUNNING = ['timeout', 'retry', 'on_interrupt', 'overlap', 'missed', 'expires', 'jitter', 'mode'];
 
 export const EXCEPT_HINT = 'On each line a date, a range such as 2030-12-24/2030-12-26, or a cron expression.';
-const TIME = '2030-01-31 09:00';
+
+/** @param {Form} form @param {string} pointer @param {string} label */
+const timeField = (form, pointer, label) =>
+  form.field(pointer, label, { codec: timeIn(form.draft.word('/timezone')), placeholder: '2030-01-31 09:00' });
+
+/** @param {Form} form @param {string} label */
+export const labelsField = (form, label) =>
+  form.field('/labels', label, { codec: labels, rows: 2, placeholder: 'team=web', hint: 'One on each line.' });
 
 /** @param {Form} form */
 export const zoneField = (form) =>
@@ -38,7 +46,7 @@ const SCHEDULE_FIELDS = {
   once: (form) =>
     row(
       form.field('/in', 'After a delay', { placeholder: '15m', hint: 'With neither, it runs now.' }),
-      form.field('/at', 'Or at a time', { placeholder: TIME }),
+      timeField(form, '/at', 'Or at a time'),
       zoneField(form)),
   every: (form) =>
     row(
@@ -61,8 +69,8 @@ const folded = (title, ...fields) => h('details.card', { key: title }, h('summar
 const seriesRules = (form) =>
   folded('Start, end and exceptions',
     row(
-      form.field('/at', 'Not before', { placeholder: TIME }),
-      form.field('/until', 'Until', { placeholder: TIME }),
+      timeField(form, '/at', 'Not before'),
+      timeField(form, '/until', 'Until'),
       form.field('/times', 'At most so many runs', { codec: number })),
     runs(form) && row(
       form.field('/overlap', 'While the last run is unfinished', {
@@ -92,9 +100,9 @@ const runRules = (form, pools) =>
 
 /**
  * In two parts, since a narrow screen has the preview between them.
- * @param {Form} form @param {Pool[]} pools @param {boolean} isStored
+ * @param {Form} form @param {Choices} choices @param {boolean} isStored
  */
-export function jobFields(form, pools, isStored) {
+export function jobFields(form, { pools, secrets }, isStored) {
   const schedule = form.draft.chosen(SCHEDULES).name;
   const isSeries = schedule === 'every' || schedule === 'cron';
   const running = may('admin') ? [HTTP, COMMAND, TASK, STEPS] : [HTTP, TASK, STEPS];
@@ -103,9 +111,11 @@ export function jobFields(form, pools, isStored) {
     form.field('/id', 'Id', { isFixed: isStored, hint: !isStored && 'Left empty, one is made up.' }),
     row(
       form.field('/description', 'Description', { codec: text, rows: 2 }),
-      form.field('/labels', 'Labels', { codec: pairs('='), rows: 2, placeholder: 'team=web' }))));
+      labelsField(form, 'Labels')),
+    !isStored && form.checkbox('/paused', 'Start paused')));
   return [
     [about, card('Schedule', padded(form.choice('Kind of schedule', SCHEDULES), SCHEDULE_FIELDS[schedule](form)))],
-    [card('Action', padded(actionFields(form, actions))), isSeries && seriesRules(form), runRules(form, pools)],
+    [card('Action', padded(actionFields(form, actions, secrets))), isSeries && seriesRules(form),
+      runRules(form, pools)],
   ];
 }

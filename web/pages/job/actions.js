@@ -1,8 +1,8 @@
 import { send } from '../../api/client.js';
-import { isAlert, mayChange } from '../../api/jobs.js';
+import { ifUnchanged, isAlert, mayChange } from '../../api/jobs.js';
 import { go, link, path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
-import { button, done, linkButton } from '../../ui/buttons.js';
+import { button, done, linkButton, posting } from '../../ui/buttons.js';
 import { confirm, openDialog } from '../../ui/dialog.js';
 import { pauseUntilButton } from '../../ui/pause.js';
 
@@ -22,11 +22,11 @@ const offerCancel = (id) =>
     },
   });
 
-/** @param {string} id */
-const offerErase = (id) =>
+/** @param {Job} job */
+const offerErase = ({ id, version }) =>
   confirm(`Erase ${id}?`, 'Its runs and their output go with it. This cannot be undone.', 'Erase job', async () => {
-    await send('DELETE', path`jobs/${id}`, { query: { purge: true } });
-    go(link.jobs());
+    await send('DELETE', path`jobs/${id}`, { query: { purge: true }, headers: ifUnchanged({ version }) });
+    go(link.back('#/jobs'));
     done(`Erased ${id}`);
   });
 
@@ -35,10 +35,7 @@ export function jobActions(job) {
   if (!mayChange(job) || isAlert(job)) return null;
   const { id, state } = job;
   /** @param {string} verb @param {string} past */
-  const act = (verb, past) => async () => {
-    await send('POST', path`jobs/${id}/${verb}`);
-    done(`${past} ${id}`);
-  };
+  const act = (verb, past) => posting(path`jobs/${id}/${verb}`, `${past} ${id}`);
   return [
     state !== 'cancelled' && !job.heartbeat &&
       button('Run now', act('run', 'Made a run of'), { icon: 'play', look: 'primary' }),
@@ -49,6 +46,6 @@ export function jobActions(job) {
     linkButton('Clone', path`#/clone/${id}`, { icon: 'copy' }),
     state === 'active' || state === 'paused'
       ? button('Cancel…', () => offerCancel(id), { icon: 'close' })
-      : button('Erase…', () => offerErase(id), { icon: 'trash' }),
+      : button('Erase…', () => offerErase(job), { icon: 'trash' }),
   ];
 }

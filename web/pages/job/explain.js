@@ -1,16 +1,16 @@
 import { get } from '../../api/client.js';
 import { link, path } from '../../lib/address.js';
 import { h, region, render } from '../../lib/dom.js';
-import { capitalised, sentence, viewerZone } from '../../lib/format.js';
+import { capitalised, sentence, viewerZone, withLocalTimes } from '../../lib/format.js';
 import { card, notice } from '../../ui/blocks.js';
 import { submitButton } from '../../ui/buttons.js';
 import { Form } from '../../ui/form.js';
 
-/** @param {Explanation} explanation */
-const answerTo = ({ verdict, detail, run }) =>
+/** @param {Explanation} explanation @param {string | null} zone */
+const answerTo = ({ verdict, detail, run }, zone) =>
   notice('quiet',
     h('strong', sentence(verdict)),
-    h('p', capitalised(detail)),
+    h('p', withLocalTimes(capitalised(detail), zone)),
     run && h('a', { href: link.run(run.id) }, 'Open the run'));
 
 /** Gives a function that draws the card for the job as it now is. @param {string} id */
@@ -25,8 +25,9 @@ export function explainer(id) {
   async function ask() {
     answer = null;
     const typed = form.required('/at');
-    const at = zone ? typed : new Date(typed).toJSON();
-    answer = answerTo(await get(path`jobs/${id}/explain`, { at }));
+    // Without seconds, a time stands for its whole minute.
+    const at = zone ? typed : new Date(typed).toJSON()?.replace(':00.000', '');
+    answer = answerTo(await get(path`jobs/${id}/explain`, { at }), zone);
     draw();
   }
 

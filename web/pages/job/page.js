@@ -1,7 +1,6 @@
 import { readAlerts, watches } from '../../api/alerts.js';
-import { get } from '../../api/client.js';
 import { isAlert, readJob } from '../../api/jobs.js';
-import { changed, link, path } from '../../lib/address.js';
+import { link, path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
 import * as json from '../../lib/json.js';
 import {
@@ -9,9 +8,11 @@ import {
 } from '../../ui/blocks.js';
 import { live } from '../../ui/live.js';
 import { outputPane } from '../../ui/output.js';
+import { readPage } from '../../ui/paging.js';
 import { badge } from '../../ui/state.js';
 import { ago, countdown, moment } from '../../ui/time.js';
 import { jobActions } from './actions.js';
+import { durations, readEndedRuns } from './durations.js';
 import { explainer } from './explain.js';
 import { history } from './history.js';
 import { pingCard } from './ping.js';
@@ -51,16 +52,18 @@ const details = (job, alerts) =>
 /** @param {Visit} visit */
 export function jobPage({ name, query, signal }) {
   const pane = outputPane(signal);
+  const durationCard = durations();
   const whyNot = explainer(name);
 
   async function read() {
     const { job, definition } = await readJob(name);
-    const [runs, preview, alerts] = await Promise.all([
-      get(path`jobs/${name}/runs`, changed(query, { limit: HISTORY_LENGTH })),
+    const [runs, ended, preview, alerts] = await Promise.all([
+      readPage(path`jobs/${name}/runs`, query, HISTORY_LENGTH),
+      readEndedRuns(name),
       readUpcoming(job, definition),
       readAlerts(),
     ]);
-    return { job, definition, runs, preview, alerts };
+    return { job, definition, runs, ended, preview, alerts };
   }
 
   /** @param {Run[]} runs */
@@ -72,17 +75,17 @@ export function jobPage({ name, query, signal }) {
       h('a', { href: link.run(run.id) }, 'Started ', ago(attempt.started_at)));
   }
 
-  return live(signal, read, ({ job, definition, runs, preview, alerts }) => [
+  return live(signal, read, ({ job, definition, runs, ended, preview, alerts }) => [
     pageHeader({
       title: job.id,
-      parent: ['Jobs', link.jobs()],
+      parent: ['Jobs', link.back('#/jobs')],
       mark: badge(job.state),
       about: job.description,
       actions: jobActions(job),
     }),
     job.effective.fault && notice('bad', job.effective.fault),
     columns(
-      [pingCard(job), lastOutput(runs.items), history(runs, query)],
+      [pingCard(job), lastOutput(runs.items), durationCard(ended), history(runs, query)],
       [details(job, alerts), upcoming(preview)],
       [whyNot(job), card('Definition', padded(codeBlock('The job as JSON', json.indent(definition))))]),
   ], name);

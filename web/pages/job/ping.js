@@ -1,18 +1,15 @@
-import { send } from '../../api/client.js';
-import { mayChange } from '../../api/jobs.js';
+import { ifUnchanged, mayChange } from '../../api/jobs.js';
 import { path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
 import { card, codeBlock, padded } from '../../ui/blocks.js';
-import { button, done } from '../../ui/buttons.js';
+import { button, posting } from '../../ui/buttons.js';
 import { copyButton } from '../../ui/copy.js';
 import { confirm } from '../../ui/dialog.js';
 
-/** @param {string} id */
-const offerRenewal = (id) =>
-  confirm(`Renew the URL of ${id}?`, 'The present one stops working at once.', 'Renew URL', async () => {
-    await send('POST', path`jobs/${id}/ping/renew`);
-    done(`Renewed the URL of ${id}`);
-  });
+/** A second renewal would end a URL that the user has not seen. @param {Job} job */
+const offerRenewal = (job) =>
+  confirm(`Renew the URL of ${job.id}?`, 'The present one stops working at once.', 'Renew URL',
+    posting(path`jobs/${job.id}/ping/renew`, `Renewed the URL of ${job.id}`, ifUnchanged(job)));
 
 /** @param {Job} job */
 export function pingCard(job) {
@@ -23,5 +20,5 @@ export function pingCard(job) {
     h('p.muted', 'Call it when the work has succeeded. Add /start, /fail or the exit code to say more.'),
     h('div.actions',
       copyButton('Copy', () => url),
-      mayChange(job) && button('Renew…', () => offerRenewal(job.id), { icon: 'retry' }))));
+      mayChange(job) && button('Renew…', () => offerRenewal(job), { icon: 'retry' }))));
 }

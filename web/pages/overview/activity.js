@@ -3,8 +3,8 @@
 import { get } from '../../api/client.js';
 import { link } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
-import { HOUR, MINUTE, duration, number, roughNumber, sentence } from '../../lib/format.js';
-import { card } from '../../ui/blocks.js';
+import { HOUR, MINUTE, clockTime, duration, number, roughNumber, sentence } from '../../lib/format.js';
+import { card, nothing } from '../../ui/blocks.js';
 import { segments } from '../../ui/buttons.js';
 import { chart } from '../../ui/chart.js';
 import { icon } from '../../ui/icons.js';
@@ -41,11 +41,11 @@ export function activity({ query, signal }) {
   function choose(name) {
     query.set('span', name);
     history.replaceState(null, '', link.here(query));
-    element.refresh();
+    element.ask();
   }
 
-  /** @param {{ items: Bucket[] }} reply */
-  function draw({ items }) {
+  /** @param {{ items: Bucket[], counted_since: string }} reply */
+  function draw({ items, counted_since: since }) {
     const axis = { times: items.map(({ at }) => Date.parse(at)), tickMs: TICKS_MS[span()] };
     const charts = h('div.charts',
       runs({
@@ -68,7 +68,11 @@ export function activity({ query, signal }) {
           percentile(items.map((bucket) => bucket.late_p99_ms), '99th', true),
         ],
       }));
-    return card('Activity', charts, segments('Span', SPANS.map((name) => [name, name]), span(), choose));
+    const caveat = items[0].at < since &&
+      nothing(`The server started at ${clockTime(Date.parse(since))}. Earlier counts come from the runs that are ` +
+        'stored, and leave out failures that were retried or cleaned up.');
+    return card('Activity', [charts, caveat],
+      segments('Span', SPANS.map((name) => [name, name]), span(), choose));
   }
 
   const element = live(signal, () => get('activity', { span: span() }), draw);

@@ -5,61 +5,64 @@ import { now } from '../../api/status.js';
 import { link } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
 import { DAY, MINUTE, count, number } from '../../lib/format.js';
-import { card } from '../../ui/blocks.js';
+import { card, idText } from '../../ui/blocks.js';
+import { button } from '../../ui/buttons.js';
 import { icon } from '../../ui/icons.js';
 import { holdInWords, runResult, state } from '../../ui/state.js';
 import { ago, countdown, elapsed } from '../../ui/time.js';
+import { dismiss, isDismissed } from './dismissed.js';
 
 // As an alert's `late_after`.
 const LATE_MS = MINUTE;
 const SHOWN_MAX = 3;
 const RUNS_READ = 50;
 
-/** @typedef {{ state: string, name: string, href: string, detail: View, when?: View }} Concern */
+/**
+ * @typedef {{ state: string, name: string, href: string, detail: View, when?: View,
+ *   dismiss?: () => void }} Concern
+ */
 /** @typedef {{ items: Concern[], more: string, href: string }} Group */
-
-/** @param {number} stored How many there may be at all. @param {string} list @param {Query} query */
-const readIfAny = async (stored, list, query) => (stored ? (await get(list, query)).items : []);
 
 /** The first run of each job. @param {Run[]} runs */
 const oneForEachJob = (runs) => runs.filter((run, index) => runs.findIndex(({ job }) => job === run.job) === index);
 
-/** @param {Run[]} runs @param {string} name @param {(run: Run) => Pick<Concern, 'detail' | 'when'>} describe */
+/** @param {Run[]} runs @param {string} name @param {(run: Run) => Omit<Concern, 'state' | 'name' | 'href'>} describe */
 const runConcerns = (runs, name, describe) =>
   oneForEachJob(runs).map((run) => ({ state: name, name: run.job, href: link.run(run.id), ...describe(run) }));
 
-/** @param {Run} run */
-const isRecent = (run) => Date.parse(run.finished_at ?? '') > now() - DAY;
-
-/** It reads on past a job that fails all the time, which would otherwise hide the rest. */
-async function readFailedRuns() {
+/**
+ * Reads on past runs that are no concern, which would otherwise hide the rest.
+ * @param {number} stored How many there may be at all. @param {Query} query @param {(run: Run) => boolean} matters
+ * @param {(run: Run) => boolean} [isPastAll] Whether no later run in the list can matter.
+ */
+async function readRuns(stored, query, matters, isPastAll = () => false) {
   /** @type {Run[]} */
   let found = [];
   let cursor = null;
-  for (const limit of [RUNS_READ, 1000, 1000]) {
+  for (const limit of stored ? [RUNS_READ, 1000, 1000] : []) {
     /** @type {List<Run>} */
-    const { items, next } = await get('runs', { state: 'failed', limit, cursor });
-    found = oneForEachJob([...found, ...items.filter(isRecent)]);
-    if (!next || found.length > SHOWN_MAX || !items.some(isRecent)) break;
+    const { items, next } = await get('runs', { ...query, limit, cursor });
+    found = oneForEachJob([...found, ...items.filter(matters)]);
+    if (!next || found.length > SHOWN_MAX || items.every(isPastAll)) break;
     cursor = next;
   }
   return found;
 }
 
-/** @param {Run[]} failed @returns {Group} */
-function failures(failed) {
-  const items = runConcerns(failed.filter(isRecent), 'failed', (run) => ({
-    detail: runResult(run),
-    when: ago(run.finished_at ?? ''),
-  }));
-  return { items, more: 'All failed runs', href: link.runs({ state: 'failed' }) };
+/** Jobs whose latest outcome is a failure. @param {Status} status @returns {Promise<Group>} */
+async function failures({ runs }) {
+  const query = { state: 'failed', latest: true };
+  const isOld = (/** @type {Run} */ run) => Date.parse(run.finished_at ?? '') < now() - DAY;
+  const failed = await readRuns(runs.failed, query, (run) => !isOld(run) && !isDismissed(run), isOld);
+  const items = runConcerns(failed, 'failed', (run) =>
+    ({ detail: runResult(run), when: ago(run.finished_at ?? ''), dismiss: () => dismiss(run) }));
+  return { items, more: 'All jobs whose last run failed', href: link.runs(query) };
 }
 
 /** @param {Status} status @returns {Promise<Group>} */
 async function lateRuns({ runs }) {
-  const until = new Date(now() - LATE_MS).toISOString();
-  const late = await readIfAny(runs.queued, 'runs', { state: 'queued', sort: 'oldest_due', until, limit: RUNS_READ });
-  const items = runConcerns(late, 'late', (run) => ({
+  const query = { state: 'queued', sort: 'oldest_due', until: new Date(now() - LATE_MS).toISOString() };
+  const items = runConcerns(await readRuns(runs.queued, query, (run) => !run.paused), 'late', (run) => ({
     detail: `Queued in the pool ${run.pool}`,
     when: ['for ', elapsed(run.due_at)],
   }));
@@ -68,7 +71,7 @@ async function lateRuns({ runs }) {
 
 /** @param {Status} status @returns {Promise<Group>} */
 async function retries({ runs }) {
-  const retrying = await readIfAny(runs.retrying, 'runs', { state: 'retrying', limit: RUNS_READ });
+  const retrying = await readRuns(runs.retrying, { state: 'retrying' }, (run) => !run.paused);
   const items = runConcerns(retrying, 'retrying', (run) => ({
     detail: `${runResult(run)}, after ${count(run.attempts.at(-1)?.number ?? 0, 'attempt')}`,
     when: run.next_attempt_at && countdown(run.next_attempt_at),
@@ -79,7 +82,9 @@ async function retries({ runs }) {
 /** @param {Status} status @returns {Promise<Group>} */
 async function pausedJobs({ jobs }) {
   /** @type {Job[]} */
-  const paused = await readIfAny(jobs.paused, 'jobs', { state: 'paused', limit: Math.min(jobs.paused, SHOWN_MAX + 1) });
+  const paused = jobs.paused
+    ? (await get('jobs', { state: 'paused', limit: Math.min(jobs.paused, SHOWN_MAX + 1) })).items
+    : [];
   const items = paused.map(({ id, summary }) => ({ state: 'paused', name: id, href: link.job(id), detail: summary }));
   return { items, more: `All ${number(jobs.paused)} paused jobs`, href: link.jobs({ state: 'paused' }) };
 }
@@ -114,27 +119,19 @@ function failingAlerts(alerts) {
   return { items, more: `All ${number(items.length)} alerts that fail`, href };
 }
 
-/** Gives a function that reads what needs attention. */
-export function concernReader() {
-  let failed = { count: 0, runs: /** @type {Run[]} */ ([]) };
-
-  /** Failed runs cost the most to read, so that waits until their number has changed. @param {Status} status */
-  async function readFailures({ runs }) {
-    if (runs.failed !== failed.count) failed = { count: runs.failed, runs: await readFailedRuns() };
-    return failures(failed.runs);
-  }
-
-  return (/** @type {Status} */ status, /** @type {Pool[]} */ pools, /** @type {Alert[] | null} */ alerts) =>
-    Promise.all([
-      failingAlerts(alerts ?? []), readFailures(status), lateRuns(status), retries(status), heldKeys(pools),
-      stoppedPools(pools), pausedJobs(status),
-    ]);
-}
+/** @param {Status} status @param {Pool[]} pools @param {Alert[] | null} alerts */
+export const readConcerns = (status, pools, alerts) =>
+  Promise.all([
+    failingAlerts(alerts ?? []), failures(status), lateRuns(status), retries(status), heldKeys(pools),
+    stoppedPools(pools), pausedJobs(status),
+  ]);
 
 /** @param {Concern} concern */
-const row = ({ state: word, name, href, detail, when }) =>
+const row = ({ state: word, name, href, detail, when, dismiss: act }) =>
   h('li', { key: `${word} ${name}` },
-    h('a', { href }, state(word), h('span.name.line', name), h('span.line.muted', detail), h('span.muted', when)));
+    h('a', { href },
+      state(word), h('span.name.line', idText(name)), h('span.line.muted', detail), h('span.muted', when)),
+    act && button('', act, { icon: 'close', look: 'plain', label: `Dismiss the failure of ${name}` }));
 
 /** @param {Group[]} groups */
 export function attention(groups) {

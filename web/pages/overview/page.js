@@ -5,14 +5,14 @@ import { link } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
 import { duration, number } from '../../lib/format.js';
 import { card, figures, nothing, pageHeader, pair, poolLink } from '../../ui/blocks.js';
+import { load } from '../../ui/chart.js';
 import { live } from '../../ui/live.js';
-import { load } from '../../ui/load.js';
 import { table } from '../../ui/table.js';
 import { newJobButton } from '../editor/offers.js';
 import { activity } from './activity.js';
-import { attention, concernReader } from './attention.js';
+import { attention, readConcerns } from './attention.js';
+import { dueNext } from './due-next.js';
 import { firstJob } from './first-job.js';
-import { timeline } from './timeline.js';
 import { unwatched, unwatchedReader } from './unwatched.js';
 
 const LIST_LENGTH = 7;
@@ -23,6 +23,7 @@ const counts = ({ jobs, runs, lateness }) =>
     { label: 'Active jobs', value: number(jobs.active), href: link.jobs({ state: 'active' }) },
     { label: 'Running', value: number(runs.running), href: link.runs({ state: 'running' }) },
     { label: 'Queued', value: number(runs.queued), href: link.runs({ state: 'queued' }) },
+    { label: 'Failed runs', value: number(runs.failed), href: link.runs({ state: 'failed' }) },
     { label: '99% start within', value: lateness.p99_ms === null ? '–' : duration(lateness.p99_ms) },
   ]);
 
@@ -42,7 +43,6 @@ function poolLoad(pools) {
 
 /** @param {Visit} visit */
 export function overviewPage(visit) {
-  const readConcerns = concernReader();
   const readUnwatched = unwatchedReader();
   async function readState() {
     const [status, pools, alerts] = await Promise.all([readStatus(), getAll('pools'), readAlerts()]);
@@ -52,12 +52,12 @@ export function overviewPage(visit) {
 
   const charts = activity(visit);
   // On its own, since it scans every job and so has to rest longer than the others.
-  const dueNext = live(visit.signal, () => get('jobs', { sort: 'next_run_at', limit: LIST_LENGTH }), timeline);
+  const due = live(visit.signal, () => get('jobs', { sort: 'next_run_at', limit: LIST_LENGTH }), dueNext);
   return [
     pageHeader({ title: 'Overview', actions: newJobButton() }),
     live(visit.signal, readState, ({ status, pools, concerns, ids }) =>
       Object.values(status.jobs).some(Boolean)
-        ? [attention(concerns), unwatched(ids), counts(status), charts, pair(dueNext, poolLoad(pools))]
+        ? [attention(concerns), unwatched(ids), counts(status), charts, pair(due, poolLoad(pools))]
         : firstJob()),
   ];
 }

@@ -2,7 +2,7 @@ import { send } from '../../api/client.js';
 import { mayChangePools } from '../../api/session.js';
 import { go, path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
-import { button, done } from '../../ui/buttons.js';
+import { button, done, posting } from '../../ui/buttons.js';
 import { confirm, openDialog } from '../../ui/dialog.js';
 import { pauseUntilButton } from '../../ui/pause.js';
 import { offerPoolSettings } from './settings.js';
@@ -43,12 +43,9 @@ const offerDelete = (name) =>
 export function poolActions(pool) {
   const { name, state } = pool;
   /** @param {string} verb @param {string} past */
-  const act = (verb, past) => async () => {
-    await send('POST', path`pools/${name}/${verb}`);
-    done(`${past} ${name}`);
-  };
+  const act = (verb, past) => posting(path`pools/${name}/${verb}`, `${past} ${name}`);
   return mayChangePools() && [
-    button('Resize…', () => offerPoolSettings(pool), { icon: 'settings' }),
+    button('Resize…', () => offerPoolSettings(name), { icon: 'settings' }),
     state === 'open'
       ? button('Pause', act('pause', 'Paused'), { icon: 'pause' })
       : button('Resume', act('resume', 'Resumed'), { icon: 'play', look: 'primary' }),

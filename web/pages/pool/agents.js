@@ -4,10 +4,9 @@ import { apiUrl, send } from '../../api/client.js';
 import { mayAdminister } from '../../api/session.js';
 import { h } from '../../lib/dom.js';
 import { number } from '../../lib/format.js';
-import { card, codeBlock, nothing } from '../../ui/blocks.js';
+import { card, nothing } from '../../ui/blocks.js';
 import { button } from '../../ui/buttons.js';
-import { copyButton } from '../../ui/copy.js';
-import { openDialog } from '../../ui/dialog.js';
+import { showOnce } from '../../ui/copy.js';
 import { state } from '../../ui/state.js';
 import { table } from '../../ui/table.js';
 import { ago } from '../../ui/time.js';
@@ -17,14 +16,8 @@ async function showStartLine(pool) {
   const name = `agent-${pool.slice(0, 40)}-${Date.now().toString(36)}`;
   const { token } = await send('POST', 'tokens', { body: JSON.stringify({ name, role: 'agent', pools: [pool] }) });
   const line = `DUEWHEEL_TOKEN=${token} \\\n  duewheel agent --url ${new URL('..', apiUrl('')).href} --pool ${pool}`;
-  openDialog({
-    title: `An agent for ${pool}`,
-    body: () => [
-      h('p', `Run this on the host. It has the new token ${name}, which cannot be shown again.`),
-      codeBlock('The line that starts an agent', line),
-      h('div', copyButton('Copy', () => line)),
-    ],
-  });
+  const about = `Run this on the host. It has the new token ${name}, which cannot be shown again.`;
+  showOnce({ title: `An agent for ${pool}`, about, label: 'The line that starts an agent' }, line);
 }
 
 /** @type {import('../../ui/table.js').Column<Agent>[]} */

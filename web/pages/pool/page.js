@@ -9,15 +9,17 @@ import { table } from '../../ui/table.js';
 import { countdown, elapsed } from '../../ui/time.js';
 import { poolActions } from './actions.js';
 import { agents } from './agents.js';
-import { keys } from './keys.js';
+import { backlogByKey, keys } from './keys.js';
 
 const QUEUE_LENGTH = 10;
 
-/** @param {string} name @returns {Promise<{ pool: Pool, queue: Run[] }>} */
+/** @param {string} name @returns {Promise<{ pool: Pool, queue: Run[], backlog: Backlog | null }>} */
 async function readPool(name) {
   const pool = await get(path`pools/${name}`);
+  if (!pool.stats.queued) return { pool, queue: [], backlog: null };
   const query = { pool: name, state: 'queued', sort: 'oldest_due', limit: QUEUE_LENGTH };
-  return { pool, queue: pool.stats.queued ? (await get('runs', query)).items : [] };
+  const [{ items }, backlog] = await Promise.all([get('runs', query), get(path`pools/${name}/backlog`)]);
+  return { pool, queue: items, backlog };
 }
 
 /** @param {Pool} pool */
@@ -33,7 +35,7 @@ function workers(pool) {
   const rows = table([
     { title: 'Worker', cell: ({ name }) => h('div.line.short', name) },
     { title: 'State', kind: 'minor', cell: ({ run }) => state(run ? 'running' : 'idle') },
-    { title: 'Run of', kind: 'main', cell: ({ run, job }) => (run ? runLink(run, job) : none) },
+    { title: 'Run of', kind: 'main', cell: ({ run, job }) => (run && job ? runLink(run, job) : none) },
     { title: 'For', kind: 'number', cell: ({ started_at: at }) => at && elapsed(at) },
   ], pool.workers, ({ name }) => name);
   // The list is that of the node that answered, and a long one is cut short.
@@ -47,7 +49,7 @@ function workers(pool) {
 function queue({ name, stats }, runs) {
   const rows = table([
     { title: 'Run of', kind: 'main', cell: ({ id, job }) => runLink(id, job) },
-    { title: 'Due for', kind: 'number', cell: (run) => elapsed(run.due_at) },
+    { title: 'Due for', kind: 'number', cell: (run) => (run.paused ? 'Its job is paused' : elapsed(run.due_at)) },
   ], runs, ({ id }) => id);
   return card('Queue', runs.length ? rows : nothing('Nothing is waiting.'),
     stats.queued > QUEUE_LENGTH &&
@@ -93,12 +95,12 @@ const settings = (pool) =>
 
 /** @param {Visit} visit */
 export const poolPage = ({ name, signal }) =>
-  live(signal, () => readPool(name), ({ pool, queue: runs }) => [
+  live(signal, () => readPool(name), ({ pool, queue: runs, backlog }) => [
     pageHeader({ title: name, parent: ['Pools', '#/pools'], mark: badge(pool.state), actions: poolActions(pool) }),
     counts(pool),
     columns(
       pool.held_keys.length
-        ? [keys(pool), agents(pool), workers(pool), queue(pool, runs)]
-        : [agents(pool), workers(pool), queue(pool, runs), keys(pool)],
+        ? [keys(pool), agents(pool), workers(pool), backlogByKey(pool, backlog), queue(pool, runs)]
+        : [agents(pool), workers(pool), backlogByKey(pool, backlog), queue(pool, runs), keys(pool)],
       [settings(pool), sizing(pool)]),
   ], name);

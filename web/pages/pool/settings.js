@@ -1,6 +1,6 @@
 // The dialog that makes a pool or changes one.
 
-import { requireUnused, send } from '../../api/client.js';
+import { read, save } from '../../api/client.js';
 import { go, link, path } from '../../lib/address.js';
 import * as json from '../../lib/json.js';
 import { done } from '../../ui/buttons.js';
@@ -45,10 +45,10 @@ const fields = (form) => [
   form.checkbox('/public_only', 'Refuse loopback and private addresses'),
 ];
 
-/** @param {string} name @param {Form} form */
-function put(name, form) {
+/** @param {string} name @param {Form} form @param {string} [tag] */
+function put(name, form, tag) {
   const members = ['kind', ...sizesOf(form), 'queue_capacity', 'rate', 'per_key', 'public_only'];
-  return send('PUT', path`pools/${name}`, { body: json.only(form.draft.text, members) });
+  return save(path`pools/${name}`, json.only(form.draft.text, members), tag);
 }
 
 export const offerNewPool = () =>
@@ -59,15 +59,17 @@ export const offerNewPool = () =>
     verb: 'Create pool',
     async act(form) {
       const name = form.required('/name');
-      await requireUnused('pools', name);
       await put(name, form);
       go(link.pool(name));
       done(`Created ${name}`);
     },
   });
 
-/** @param {Pool} pool */
-export function offerPoolSettings(pool) {
+/** @param {string} name */
+export async function offerPoolSettings(name) {
+  const { text, tag } = await read(path`pools/${name}`);
+  /** @type {Pool} */
+  const pool = JSON.parse(text);
   const kind = ALIASES[pool.kind] ?? pool.kind;
   const hasRange = KINDS[kind].sizes.includes('size') && pool.core !== pool.max;
   openDialog({
@@ -76,7 +78,7 @@ export function offerPoolSettings(pool) {
     body: fields,
     verb: 'Save',
     async act(form) {
-      await put(pool.name, form);
+      await put(name, form, tag);
       done(`Saved ${pool.name}`);
     },
   });

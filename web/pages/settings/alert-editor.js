@@ -1,12 +1,14 @@
-import { requireUnused, send } from '../../api/client.js';
+import { read, save } from '../../api/client.js';
+import { readSecretNames } from '../../api/secrets.js';
 import { path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
 import { sentence } from '../../lib/format.js';
 import { done } from '../../ui/buttons.js';
-import { lines, number, pairs } from '../../ui/codecs.js';
+import { lines, number } from '../../ui/codecs.js';
 import { openDialog } from '../../ui/dialog.js';
 import { row, wordsOr } from '../../ui/form.js';
 import { COMMAND, HTTP, actionFields, commandField, urlField } from '../editor/action.js';
+import { labelsField } from '../editor/fields.js';
 
 /** @typedef {import('../../ui/form.js').Form} Form */
 
@@ -14,15 +16,15 @@ const USUAL_EVENTS = ['failed', 'failing', 'skipped', 'late', 'silent', 'paused'
 const EVENTS = [...USUAL_EVENTS, 'slow', 'succeeded', 'output'];
 const FORMATS = ['json', 'slack', 'discord', 'teams', 'google_chat', 'telegram', 'ntfy'];
 
-export const NEW_ALERT = JSON.stringify({ on: USUAL_EVENTS, http: '' });
+const NEW_ALERT = JSON.stringify({ on: USUAL_EVENTS, http: '' });
 
 /** The message is the body, or the command's stdin. @type {import('../editor/action.js').Action[]} */
 const ACTIONS = [
   {
     ...HTTP,
     uses: ['format'],
-    fields: (form) =>
-      row(urlField(form), form.field('/format', 'Format', { options: wordsOr('by the URL’s host', FORMATS) })),
+    fields: (form, secrets) =>
+      row(urlField(form, secrets), form.field('/format', 'Format', { options: wordsOr('by the URL’s host', FORMATS) })),
   },
   {
     name: 'mail',
@@ -47,7 +49,7 @@ const FOLDING = {
 const filters = (form) =>
   h('details', h('summary', 'Which jobs'),
     row(
-      form.field('/labels', 'Only jobs with the labels', { codec: pairs('='), rows: 2, placeholder: 'team=web' }),
+      labelsField(form, 'Only jobs with the labels'),
       form.field('/jobs', 'Only these jobs', { codec: lines, rows: 2, hint: 'An id on each line.' })),
     row(form.field('/prefix', 'Id prefix'), form.field('/set', 'Set'), form.field('/pool', 'Pool')));
 
@@ -63,14 +65,15 @@ const timing = (form) =>
       form.field('/after_failures', 'Failed runs in a row', { codec: number, placeholder: '1' }),
       form.field('/fold', 'In a storm', FOLDING)));
 
-/** @param {string} draft @param {boolean} isNew */
-export const openAlertEditor = (draft, isNew) =>
+/** @param {Alert} [alert] */
+export async function openAlertEditor(alert) {
+  const [stored, secrets] = await Promise.all([alert && read(path`alerts/${alert.name}`), readSecretNames()]);
   openDialog({
-    title: isNew ? 'New alert' : 'Edit the alert',
-    draft,
+    title: alert ? 'Edit the alert' : 'New alert',
+    draft: stored?.text ?? NEW_ALERT,
     body: (form) => [
-      row(form.field('/name', 'Name', { isFixed: !isNew }), form.field('/description', 'Description')),
-      actionFields(form, ACTIONS),
+      row(form.field('/name', 'Name', { isFixed: Boolean(alert) }), form.field('/description', 'Description')),
+      actionFields(form, ACTIONS, secrets),
       form.checkboxes('/on', 'Events', EVENTS.map((event) => [event, sentence(event)])),
       filters(form),
       timing(form),
@@ -78,8 +81,8 @@ export const openAlertEditor = (draft, isNew) =>
     verb: 'Save',
     async act(form) {
       const name = form.required('/name');
-      if (isNew) await requireUnused('alerts', name);
-      await send('PUT', path`alerts/${name}`, { body: form.draft.text });
+      await save(path`alerts/${name}`, form.draft.text, stored?.tag);
       done(`Saved ${name}`);
     },
   });
+}

@@ -1,5 +1,5 @@
 import { filtersOf } from '../../api/alerts.js';
-import { send, sendForText } from '../../api/client.js';
+import { send } from '../../api/client.js';
 import { refreshAll } from '../../api/events.js';
 import { link, path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
@@ -10,7 +10,7 @@ import { openDialog } from '../../ui/dialog.js';
 import { state } from '../../ui/state.js';
 import { twoLines } from '../../ui/table.js';
 import { ago } from '../../ui/time.js';
-import { NEW_ALERT, openAlertEditor } from './alert-editor.js';
+import { openAlertEditor } from './alert-editor.js';
 import { namedList } from './named-list.js';
 
 /** @param {string} name */
@@ -50,8 +50,8 @@ export const alerts = ({ signal }) =>
     picture: 'bell',
     about: 'An alert tells a chat, a mailbox or a program when a job is in trouble, and when it has recovered.',
     columns: COLUMNS,
-    create: () => openAlertEditor(NEW_ALERT, true),
-    edit: async ({ name }) => openAlertEditor(await sendForText('GET', path`alerts/${name}`), false),
+    create: () => openAlertEditor(),
+    edit: openAlertEditor,
     offer: ({ name }) => button('Test', () => sendTest(name), { label: `Test ${name}` }),
     removal: { verb: 'Delete', past: 'Deleted', consequence: 'It sends nothing more.' },
   });

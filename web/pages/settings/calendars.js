@@ -1,37 +1,36 @@
-import { requireUnused, send } from '../../api/client.js';
+import { read, save } from '../../api/client.js';
 import { path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
 import { viewerZone } from '../../lib/format.js';
 import { labelChips } from '../../ui/blocks.js';
 import { done } from '../../ui/buttons.js';
-import { lines, pairs } from '../../ui/codecs.js';
+import { lines } from '../../ui/codecs.js';
 import { openDialog } from '../../ui/dialog.js';
 import { row } from '../../ui/form.js';
 import { twoLines } from '../../ui/table.js';
-import { EXCEPT_HINT, zoneField } from '../editor/fields.js';
+import { EXCEPT_HINT, labelsField, zoneField } from '../editor/fields.js';
 import { namedList } from './named-list.js';
 
 /** @param {Calendar} [calendar] */
-const openEditor = (calendar) =>
+async function openEditor(calendar) {
+  const stored = calendar && await read(path`calendars/${calendar.name}`);
   openDialog({
     title: calendar ? 'Edit the calendar' : 'New calendar',
-    draft: JSON.stringify(calendar ?? { except: [], timezone: viewerZone }),
+    draft: stored?.text ?? JSON.stringify({ except: [], timezone: viewerZone }),
     body: (form) => [
       row(form.field('/name', 'Name', { isFixed: Boolean(calendar) }), form.field('/description', 'Description')),
       form.field('/except', 'Times to skip', { codec: lines, blank: '[]', rows: 4, hint: EXCEPT_HINT }),
-      row(
-        zoneField(form),
-        form.field('/labels', 'For jobs with the labels', { codec: pairs('='), rows: 2, placeholder: 'team=web' })),
+      row(zoneField(form), labelsField(form, 'For jobs with the labels')),
       form.checkbox('/all', 'Or for all repeating jobs'),
     ],
     verb: 'Save',
     async act(form) {
       const name = form.required('/name');
-      if (!calendar) await requireUnused('calendars', name);
-      await send('PUT', path`calendars/${name}`, { body: form.draft.text });
+      await save(path`calendars/${name}`, form.draft.text, stored?.tag);
       done(`Saved ${name}`);
     },
   });
+}
 
 /** @type {import('../../ui/table.js').Column<Calendar>[]} */
 const COLUMNS = [

@@ -16,16 +16,19 @@ import { table } from '../../ui/table.js';
  *   noun: string, picture: import('../../ui/icons.js').IconName, about: string,
  *   columns: import('../../ui/table.js').Column<T>[], create: () => unknown, edit?: (item: T) => unknown,
  *   offer?: (item: T) => View,
- *   removal: { verb: string, past: string, consequence: string },
+ *   removal: { verb: string, past: string, consequence: string | ((name: string) => Promise<View>) },
  * }} kind
  */
 export function namedList(signal, { noun, picture, about, columns, create, edit, offer, removal }) {
   /** @param {string} name */
-  const offerRemoval = (name) =>
-    confirm(`${removal.verb} ${name}?`, removal.consequence, `${removal.verb} ${noun}`, async () => {
+  async function offerRemoval(name) {
+    const { verb, past, consequence } = removal;
+    const words = typeof consequence === 'string' ? consequence : await consequence(name);
+    confirm(`${verb} ${name}?`, words, `${verb} ${noun}`, async () => {
       await send('DELETE', path`${noun}s/${name}`);
-      done(`${removal.past} ${name}`);
+      done(`${past} ${name}`);
     });
+  }
 
   /** @param {T} item */
   const buttons = (item) => [

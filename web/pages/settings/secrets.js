@@ -1,12 +1,37 @@
-import { requireUnused, send } from '../../api/client.js';
+import { getAll, send } from '../../api/client.js';
+import { searchJobs } from '../../api/jobs.js';
+import { faultAt } from '../../api/problem.js';
 import { path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
+import { someOf } from '../../lib/format.js';
 import { done } from '../../ui/buttons.js';
 import { lines, text } from '../../ui/codecs.js';
 import { openDialog } from '../../ui/dialog.js';
 import { twoLines } from '../../ui/table.js';
 import { countdown, moment } from '../../ui/time.js';
 import { namedList } from './named-list.js';
+
+const USERS_NAMED_MAX = 10;
+
+/** A PUT would silently replace. @param {string} name @param {Secret} [seen] */
+async function requireAsSeen(name, seen) {
+  const stored = (await getAll('secrets')).find((secret) => secret.name === name);
+  if (stored && !seen) throw faultAt('/name', 'that name is taken');
+  const state = (/** @type {Secret | undefined} */ it) => JSON.stringify([it?.updated_at, it?.origins, it?.pools]);
+  if (state(stored) !== state(seen)) throw faultAt('', 'This secret was changed after you opened it. Open it again.');
+}
+
+/** @param {string} name */
+async function whoUses(name) {
+  const users = (await getAll('alerts')).filter((alert) => JSON.stringify(alert).includes(`{"secret":"${name}"`))
+    .map((alert) => `the alert ${alert.name}`);
+  for await (const { items } of searchJobs({ secret: name })) {
+    users.push(...items.filter(({ state }) => state === 'active' || state === 'paused').map(({ id }) => id));
+    if (users.length > USERS_NAMED_MAX) break;
+  }
+  if (!users.length) return 'No active or paused job uses it, and no alert.';
+  return `These use it, and cannot run without it: ${someOf(users, USERS_NAMED_MAX)}.`;
+}
 
 /** @param {Secret} [secret] */
 const openEditor = (secret) =>
@@ -36,7 +61,7 @@ const openEditor = (secret) =>
     verb: 'Save',
     async act(form) {
       const name = form.required('/name');
-      if (!secret) await requireUnused('secrets', name);
+      await requireAsSeen(name, secret);
       // A list that is left out would stay as it is, so an emptied field has to send [].
       const { value, origins = [], pools = [] } = JSON.parse(form.draft.text);
       await send('PUT', path`secrets/${name}`, { body: JSON.stringify({ value, origins, pools }) });
@@ -65,5 +90,5 @@ export const secrets = ({ signal }) =>
     columns: COLUMNS,
     create: () => openEditor(),
     edit: openEditor,
-    removal: { verb: 'Delete', past: 'Deleted', consequence: 'Jobs that name it cannot run without it.' },
+    removal: { verb: 'Delete', past: 'Deleted', consequence: whoUses },
   });

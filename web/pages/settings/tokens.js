@@ -2,10 +2,9 @@ import { send } from '../../api/client.js';
 import { now } from '../../api/status.js';
 import { h } from '../../lib/dom.js';
 import { sentence } from '../../lib/format.js';
-import { codeBlock } from '../../ui/blocks.js';
 import { done } from '../../ui/buttons.js';
 import { lines } from '../../ui/codecs.js';
-import { copyButton } from '../../ui/copy.js';
+import { showOnce } from '../../ui/copy.js';
 import { openDialog } from '../../ui/dialog.js';
 import { row } from '../../ui/form.js';
 import { twoLines } from '../../ui/table.js';
@@ -21,17 +20,6 @@ const ROLES = [
   ['metrics', 'Metrics: only reads /metrics'],
   ['admin', 'Admin: does everything'],
 ];
-
-/** @param {string} name @param {string} token */
-const showOnce = (name, token) =>
-  openDialog({
-    title: `The token ${name}`,
-    body: () => [
-      h('p', 'Copy it now. The server keeps only its hash, and cannot show it again.'),
-      codeBlock('The token', token),
-      h('div', copyButton('Copy', () => token)),
-    ],
-  });
 
 const offerNew = () =>
   openDialog({
@@ -49,7 +37,8 @@ const offerNew = () =>
     async act({ draft }) {
       const { name, token } = await send('POST', 'tokens', { body: draft.text });
       done(`Created ${name}`);
-      showOnce(name, token);
+      const about = 'Copy it now. The server keeps only its hash, and cannot show it again.';
+      showOnce({ title: `The token ${name}`, about, label: 'The token' }, token);
     },
   });
 
