@@ -92,7 +92,10 @@ test('a remote pool gives the line that starts an agent, and then shows it', asy
 });
 
 test('a pool shows which key fills its queue', async ({ page, server, open }) => {
-  await server.post('batch', ['big', 'big', 'small'].map((key) => ({ task: 1, key })));
+  await server.post('batch', ['big', 'big', 'small'].map((key, n) => ({ id: `job${n}`, task: 1, key })));
+  await server.awaitRun('job2', 'queued');
+  await server.post('jobs/job2/pause');
   await open('#/pools/tasks');
   await expect(rows(card(page, 'Queue by key'))).toHaveText(['big2', 'small1']);
+  await expect(rows(card(page, 'Queue')).last()).toHaveText('job2Its job is paused');
 });

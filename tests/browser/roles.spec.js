@@ -27,11 +27,18 @@ test('a writer may change a webhook, but no command and no pool', async ({ page,
   await open('#/jobs/hook', await makeToken(server, { role: 'write' }));
   await press(page, 'Run now');
   await server.awaitRun('hook', 'succeeded');
-  for (const [address, offer] of [['#/jobs/chain', 'Run now'], ['#/new', 'Command'], ['#/pools/http', 'Pause'],
-    ['#/jobs', 'Pause…']]) {
+  const offers = { '#/jobs/chain': 'Run now', '#/new': 'Command', '#/pools/http': 'Pause', '#/jobs': 'Pause…' };
+  for (const [address, offer] of Object.entries(offers)) {
     await turnTo(page, address);
     await expect(button(page, offer)).toBeHidden();
   }
+  await server.put('alerts/slow', { command: server.gatedCommand('', '') });
+  await server.runOnce('bad', { command: 'false' }, 'failed');
+  await server.awaitRun('alert~slow', 'running');
+  await turnTo(page, '#/pools/alerts');
+  await expect(card(page, 'Workers')).toContainText('alert~slow');
+  await expect(card(page, 'Workers').getByRole('link')).toHaveCount(0);
+  server.release();
 });
 
 test('a token with pools gets a dashboard of those', async ({ page, server, hooks, open }) => {

@@ -55,6 +55,7 @@ test('the failed runs that match are counted, and retried together', async ({ pa
   await expect(rows(page)).toHaveText([/^b.*FailedExit code 1/, /^a.*Failed/]);
   server.release();
   await press(page, 'Retry all…');
+  await expect(page.getByRole('dialog')).toContainText('gave way to a newer one, which took over their work');
   await answer(page, 'Retry 2 runs');
   await expect(page.getByText('No failed runs')).toBeVisible();
   await server.awaitRun('a', 'succeeded');

@@ -34,6 +34,8 @@ async function fillStore(server, hooks) {
     'jobs by prefix': '#/jobs?prefix=trial:4242',
     'jobs by label': '#/jobs?label=user=4242',
     'paused jobs': '#/jobs?state=paused',
+    'search by start': '#/search?q=trial:4242',
+    'search through all': '#/search?q=database',
     'busy job': '#/jobs/tick:1',
   };
 }

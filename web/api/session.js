@@ -30,6 +30,8 @@ function forgetInTab() {
   for (const key of Object.keys(sessionStorage)) {
     if (key.startsWith('duewheel ') && key.endsWith(` ${location.pathname}`)) sessionStorage.removeItem(key);
   }
+  const lastEnd = localStorage.getItem(LAST_END);
+  if (lastEnd) sessionStorage.setItem(LAST_END, lastEnd);
 }
 
 /** @param {string} value */
@@ -38,8 +40,6 @@ function keepInTab(value) {
   current = value;
   trial = null;
   sessionStorage.setItem(TOKEN, value);
-  const lastEnd = localStorage.getItem(LAST_END);
-  if (lastEnd) sessionStorage.setItem(LAST_END, lastEnd);
 }
 
 /** @param {string} [reason] */

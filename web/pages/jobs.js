@@ -2,7 +2,7 @@ import { mayChange } from '../api/jobs.js';
 import { may } from '../api/session.js';
 import { changed, link } from '../lib/address.js';
 import { h } from '../lib/dom.js';
-import { empty, jobLink, none, pageHeader } from '../ui/blocks.js';
+import { empty, jobLink, pageHeader } from '../ui/blocks.js';
 import { offerBulk } from '../ui/bulk.js';
 import { button, linkButton } from '../ui/buttons.js';
 import { LABELS, filterBar, selectionOf, stateFilter } from '../ui/filters.js';
@@ -66,7 +66,7 @@ const COLUMNS = [
   { title: 'Schedule', kind: 'main minor', cell: ({ summary }) => h('div.line.muted', { title: summary }, summary) },
   { title: 'State', cell: (job) => state(job.state) },
   { title: 'Recent runs', kind: 'minor', cell: (job) => outcomeStrip(job.recent ?? []) },
-  { title: 'Next run', kind: 'number time', cell: ({ next_run_at: at }) => (at ? countdown(at) : none) },
+  { title: 'Next run', kind: 'number time minor', cell: ({ next_run_at: at }) => at && countdown(at) },
 ];
 
 /** @param {CountedList<Job>} jobs @param {URLSearchParams} query */

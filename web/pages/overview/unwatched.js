@@ -3,7 +3,7 @@
 import { filtersOf, tellsOfFailures, watches } from '../../api/alerts.js';
 import { get } from '../../api/client.js';
 import { h } from '../../lib/dom.js';
-import { MINUTE } from '../../lib/format.js';
+import { MINUTE, someOf } from '../../lib/format.js';
 import { notice } from '../../ui/blocks.js';
 
 const JOBS_READ = 500;
@@ -33,6 +33,5 @@ export function unwatchedReader() {
 /** @param {string[]} ids */
 export const unwatched = (ids) =>
   ids.length > 0 && notice('warn',
-    `No alert would tell of a failure of ${ids.slice(0, NAMED_MAX).join(', ')}`,
-    ids.length > NAMED_MAX ? ' and other repeating jobs. ' : '. ',
+    `No alert would tell of a failure of ${someOf(ids, NAMED_MAX)}. `,
     h('a', { href: '#/settings/alerts' }, 'Add an alert'));

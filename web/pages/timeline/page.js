@@ -40,8 +40,8 @@ function ticksOf(nowMs) {
 const track = (label, nowMs, marks) =>
   h('svg', { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: 'none', role: 'img', 'aria-label': label },
     h('path.hours', { d: ticksOf(nowMs).map((ms) => `M${xOf(ms, nowMs)} 0V${HEIGHT}`).join('') }),
-    marks,
-    h('path.now', { d: `M${WIDTH / 2} 0V${HEIGHT}` }));
+    h('path.now', { d: `M${WIDTH / 2} 0V${HEIGHT}` }),
+    marks);
 
 /** @param {import('./spans.js').Lane} lane @param {number} nowMs */
 function jobRow({ job, spans, usualMs }, nowMs) {
@@ -91,7 +91,7 @@ function outlook(slots, nowMs, constantCount) {
       ? `${clockTime(busiest.atMs)}, with ${someOf(ids, NAMED_MAX)}`
       : 'No two jobs meet in the next 24 hours'],
     ['Quietest', quiet.lengthMs > 0 && `From ${clockTime(quiet.fromMs)}, for ${span(quiet.lengthMs)}`],
-    ['Left out', constantCount > 0 && `${count(constantCount, 'job')} with a run every ten minutes, or more often`],
+    ['Not counted', constantCount > 0 && `${count(constantCount, 'job')} with a run every ten minutes, or more often`],
   ]);
 }
 
