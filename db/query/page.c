@@ -135,9 +135,9 @@ dw_status dw_search_page(dw_search *search, const dw_order *order, dw_page *page
 {
     g_assert(page->limit > 0);
     page->next = NULL;
-    /* A first page that is also the last needs no count, which may be a second scan. */
-    bool counts_first = page->wants_total && (page->cursor || order->key_floor);
-    if (counts_first)
+    /* A first page counts as it goes, unless it passes over rows. That spares it a second scan. */
+    bool counts_places = page->wants_total && !page->cursor && !order->key_floor;
+    if (page->wants_total && !counts_places)
         DW_TRY(count_items(search, &page->total, err));
     g_auto(place) last = { 0 };
     if (page->cursor) {
@@ -151,11 +151,9 @@ dw_status dw_search_page(dw_search *search, const dw_order *order, dw_page *page
     g_array_set_clear_func(places, place_clear);
     if (order->key_floor)
         DW_TRY(search_up_to_sample(search, order, page->limit + 1, err));
-    DW_TRY(find_places(search, order, page->limit + 1, places, err));
-    if (!counts_first)
+    DW_TRY(find_places(search, order, counts_places ? DW_TOTAL_MAX : page->limit + 1, places, err));
+    if (counts_places)
         page->total = places->len;
-    if (page->wants_total && !counts_first && page->total > page->limit)
-        DW_TRY(count_items(search, &page->total, err));
 
     guint shown = 0;
     DW_TRY(show_items(places, MIN(places->len, (guint)page->limit), items, &shown, err));

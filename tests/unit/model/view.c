@@ -51,7 +51,8 @@ TEST(a_job_shows_what_was_sent_and_what_holds)
                 "'version':1,'created_at':" T0 ",'updated_at':" T0 ",'effective':{'pool':'first',"
                 "'key':null,'timeout':'1d','retry':{'attempts':1,'backoff':'1s','factor':3,"
                 "'max_backoff':'6h','statuses':[]},'on_interrupt':'fail','priority':0,"
-                "'mode':'fixed_rate','timezone':null,'missed':'latest','overlap':'skip',"
+                "'mode':'fixed_rate','timezone':null,'grid_at':" T1 ",'runs_counted':0,"
+                "'missed':'latest','overlap':'skip',"
                 "'keep':'7d','steps':null,'fault':null}}");
 }
 END_TEST
@@ -147,7 +148,8 @@ TEST(an_explanation_shows_its_skip_record)
         out, NULL, &(dw_explanation){ DW_VERDICT_SKIPPED, "why", &skip, DW_UNSET_MS, DW_NEVER_MS });
     g_autofree char *expected = g_strdup_printf(
         "{'verdict':'skipped','detail':'why','previous_due_at':null,'next_due_at':null,'run':{"
-        "'id':'%s','job':'j','state':'skipped','reason':'missed','error':null,'trigger':'schedule',"
+        "'id':'%s','job':'j','state':'skipped','reason':'missed','error':null,'paused':false,"
+        "'trigger':'schedule',"
         "'pool':'p',"
         "'due_at':" T0 ",'started_at':null,'finished_at':" T1 ",'late_ms':null,"
         "'next_attempt_at':null,'silent_since':null,'count':2,'through':" T1 "}}",
