@@ -55,6 +55,7 @@ test('the failed runs that match are counted, and retried together', async ({ pa
   await expect(rows(page)).toHaveText([/^b.*FailedExit code 1/, /^a.*Failed/]);
   server.release();
   await press(page, 'Retry all…');
+  await expect(page.getByRole('dialog')).toContainText('gave way to a newer one, which took over their work');
   await answer(page, 'Retry 2 runs');
   await expect(page.getByText('No failed runs')).toBeVisible();
   await server.awaitRun('a', 'succeeded');
@@ -75,4 +76,20 @@ test('a frozen list stands still', async ({ page, server, open }) => {
   await press(page, 'Unfreeze');
   await follow(page, 'second');
   await expect(heading(page)).toHaveText('Run of second');
+});
+
+test('a retry says when it starts over, and a wait for one can be ended', async ({ page, server, open }) => {
+  const progress = String.raw`printf '10%%\r\033[1;32m\033[2K100%%\033[0m\033[?25h\r\ndone'`;
+  const job = (last) => ({ manual: true, steps: [{ command: 'true' }, last] });
+  await server.put('jobs/a', job({ command: 'false' }));
+  const { id } = await server.post('jobs/a/run?wait=60s');
+  await server.put('jobs/a', job({ command: `${progress}; false`, retry: { attempts: 2, backoff: '1h' } }));
+  await open(`#/runs/${id}`);
+  await press(page, 'Retry');
+  await expect(page.getByRole('dialog')).toContainText('starts again from step 1');
+  await answer(page, 'Retry run');
+  await expect(page.getByText('Attempt 3 started again from step 1')).toBeVisible();
+  await press(page, 'Retry now');
+  await expect(badge(page)).toHaveText('Failed');
+  await expect.poll(() => output(page).textContent()).toBe('100%\ndone');
 });
