@@ -54,7 +54,31 @@ interface Run {
   silent_since?: string | null;
   count: number | null;
   through: string | null;
+  step?: number;
+  waiting_until?: string;
+  items?: ItemCounts[];
+  parent?: string;
+  item?: number;
   attempts: Attempt[];
+}
+
+interface ItemCounts {
+  step: number;
+  count: number;
+  succeeded: number;
+  failed: number;
+}
+
+interface Neighbour {
+  id: string;
+  state: string | null;
+  last_run_state: string | null;
+  met?: boolean;
+}
+
+interface Neighbours {
+  follows: Neighbour[];
+  followers: Neighbour[];
 }
 
 interface Job {
@@ -200,6 +224,7 @@ interface Rights {
 }
 
 interface Token extends Rights {
+  roles: string[];
   name: string;
   made_by: string | null;
   created_at: string;

@@ -76,3 +76,31 @@ test('a frozen list stands still', async ({ page, server, open }) => {
   await follow(page, 'second');
   await expect(heading(page)).toHaveText('Run of second');
 });
+
+test('a run shows its items, and until when it sleeps', async ({ page, server, open }) => {
+  const steps = [
+    { command: 'seq 12' },
+    { command: 'test "$(cat)" != 11', each: { lines: true, tolerate: 1 } },
+    { in: '3d', command: 'true' },
+  ];
+  await open(`#/runs/${(await server.runOnce('a', { steps }, 'waiting')).id}`);
+  await expect(card(page, 'Steps').getByRole('listitem'))
+    .toHaveText([/Succeeded/, /Succeeded11 of 12 done, 1 failed/, /Starts in [23]d/]);
+  await expect(rows(card(page, 'Items'))).toHaveCount(10);
+  await follow(page, 'Show failed');
+  await expect(rows(card(page, 'Items'))).toHaveText([/11.*Exit code 1/]);
+  await follow(page, '11');
+  await expect(heading(page)).toHaveText('Item 11 of a');
+});
+
+test('a follower is made in the editor, and shows its neighbours', async ({ page, server, hooks, open }) => {
+  await server.put('jobs/first', { manual: true, http: hooks });
+  await open('#/new');
+  await page.getByText('After jobs').click();
+  await fill(page, { Id: 'second', 'Jobs to follow': 'first', URL: hooks });
+  await press(page, 'Create job');
+  await expect(page.getByRole('list', { name: 'It follows' })).toHaveText(/firstNo run yet · awaited/);
+  await server.post('jobs/first/run');
+  await follow(page, 'first');
+  await expect(page.getByRole('list', { name: 'It is followed by' })).toHaveText(/secondLast run: succeeded/);
+});

@@ -64,7 +64,7 @@ test('a calendar is made, shows in its jobs’ due times, and is deleted', async
 test('a token is shown once and revoked, and the audit log says so', async ({ page, server, open }) => {
   await open('#/settings/tokens');
   await press(page, 'New token');
-  const values = { Name: 'ci', Role: { value: 'write' }, 'Only these pools': 'http', Expires: '90d' };
+  const values = { Name: 'ci', 'Only these pools': 'http', Expires: '90d' };
   await answer(page, 'Create token', { ...values, 'Only this prefix': 'ci:' });
   const token = await page.getByRole('group', { name: 'The token' }).textContent();
   const status = () => fetch(`${server.url}v1/status`, { headers: { 'X-Api-Key': token } });

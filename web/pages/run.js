@@ -8,17 +8,19 @@ import { button, done } from '../ui/buttons.js';
 import { confirm } from '../ui/dialog.js';
 import { live } from '../ui/live.js';
 import { outputPane } from '../ui/output.js';
-import { attemptInFull, attemptState, badge, isOpen, lateBy, runResult, state, stateIcon } from '../ui/state.js';
+import { attemptInFull, attemptState, badge, isOpen, lateBy, runResult, state } from '../ui/state.js';
 import { table } from '../ui/table.js';
 import { countdown, moment, took } from '../ui/time.js';
+import { itemsCard, readItems, stepsCard } from './run-steps.js';
 
-/** @param {string} id */
-async function readRun(id) {
+/** @param {string} id @param {URLSearchParams} query */
+async function readRun(id, query) {
   /** @type {Run} */
   const run = await get(path`runs/${id}`);
   const needsExplaining = ['queued', 'waiting', 'skipped'].includes(run.state) || run.silent_since;
-  const [{ job }, explanation] = await Promise.all([
+  const [{ job }, items, explanation] = await Promise.all([
     readJob(run.job),
+    readItems(run, query),
     needsExplaining && get(path`jobs/${run.job}/explain`, { at: run.due_at }),
   ]);
   return { run, job, why: explanation?.run?.id === id && capitalised(explanation.detail) };
@@ -31,7 +33,7 @@ function actions(run, job) {
     await send('POST', path`runs/${run.id}/${verb}`);
     done(confirmation);
   };
-  if (!mayChange(job)) return null;
+  if (!mayChange(job) || run.parent) return null;
   if (isOpen(run)) {
     const consequence = 'An attempt in flight is interrupted, and no other starts. The job itself goes on.';
     const ask = () => confirm('Cancel this run?', consequence, 'Cancel run', act('cancel', 'Cancelled the run'));
@@ -39,17 +41,6 @@ function actions(run, job) {
   }
   return ['failed', 'cancelled'].includes(run.state) && job.state !== 'cancelled' && !job.heartbeat &&
     button('Retry', act('retry', 'Retrying the run'), { icon: 'retry', look: 'primary' });
-}
-
-/** The names are those that the job has now. @param {Run} run @param {Job} job */
-function steps({ attempts }, { effective }) {
-  return effective.steps && card('Steps', h('ol.steps', effective.steps.map(({ name }, index) => {
-    const last = attempts.findLast(({ step }) => step === index + 1);
-    const word = last ? attemptState(last) : 'idle';
-    return h('li', stateIcon(word), h('div',
-      h('div.name', name ?? `Step ${index + 1}`),
-      h('div.muted', last ? sentence(word) : 'Not started')));
-  })));
 }
 
 /** @param {Run} run @param {Job} job @param {Attempt} shown @param {(attempt: Attempt) => void} show */
@@ -85,11 +76,12 @@ const details = (run) =>
     ['Late by', lateBy(run)],
     ['Took', took(run)],
     ['Next attempt', run.next_attempt_at && countdown(run.next_attempt_at)],
+    ['Waits until', run.waiting_until && moment(run.waiting_until)],
     ['Id', h('code', run.id)],
   ]));
 
 /** @param {Visit} visit */
-export function runPage({ name, signal }) {
+export function runPage({ name, query, signal }) {
   const pane = outputPane(signal);
   /** None stands for the latest, whichever that is. @type {number | undefined} */
   let chosen;
@@ -97,6 +89,7 @@ export function runPage({ name, signal }) {
   /** @param {Run} run @param {Job} job */
   function attempts(run, job) {
     const latest = run.attempts.at(-1);
+    if (!latest && run.items) return null;
     if (!latest) return card('Attempts', nothing(isOpen(run) ? 'None has started yet.' : 'None was made.'));
     const shown = run.attempts.find(({ number }) => number === chosen) ?? latest;
     /** @param {Attempt} attempt */
@@ -110,16 +103,16 @@ export function runPage({ name, signal }) {
     ];
   }
 
-  const element = live(signal, () => readRun(name), ({ run, job, why }) => [
+  const element = live(signal, () => readRun(name, query), ({ run, job, items, why }) => [
     pageHeader({
-      title: ['Run of ', run.job],
-      parent: [run.job, link.job(run.job)],
+      title: [run.parent ? `Item ${run.item} of ` : 'Run of ', run.job],
+      parent: run.parent ? ['Its run', link.run(run.parent)] : [run.job, link.job(run.job)],
       mark: badge(run.state),
       about: !why && runResult(run),
       actions: actions(run, job),
     }),
     why && notice(run.silent_since ? 'warn' : 'quiet', why),
-    columns([steps(run, job), attempts(run, job)], details(run)),
+    columns([stepsCard(run, job), itemsCard(run, items, query), attempts(run, job)], details(run)),
   ], 'Run');
   return element;
 }

@@ -55,6 +55,7 @@ const REASONS = {
   network: 'Network error',
   launch: 'Could not start',
   reported: 'Its worker reported a failure',
+  items: 'Too many of its items failed',
   too_large: 'Its output was too large to hand on',
 };
 

@@ -36,6 +36,16 @@ const jobs = (hooks) => [
       { name: 'upload', http: `${hooks}/403` },
     ],
   },
+  {
+    id: 'tenant-reports',
+    steps: [
+      { name: 'list', command: 'seq 12' },
+      { name: 'report', command: 'test "$(cat)" != 3', each: { lines: true, tolerate: 1 } },
+      { name: 'summary', in: '3d', http: hooks },
+    ],
+  },
+  { id: 'month-end', follows: ['tenant-reports', 'nightly-backup'], http: hooks },
+  { id: 'tell-finance', follows: ['month-end'], http: hooks },
 ];
 
 /** Gives the address of each page, by name. `hooks` is a receiver's URL. */
@@ -54,6 +64,8 @@ export async function openShop(server, hooks) {
   const failed = await server.post('jobs/nightly-backup/run?wait=60s');
   const chain = await server.awaitRun('publish-catalogue', 'failed');
   const queued = await server.awaitRun('resize-photos', 'queued');
+  await eventually(async () => (await server.get('jobs/tenant-reports')).last_run?.waiting_until);
+  const fanOut = await server.awaitRun('tenant-reports', 'waiting');
   await server.awaitRun('crm-sync', 'retrying');
   await eventually(async () => (await server.get('pools/http')).held_keys.length);
   return {
@@ -65,6 +77,8 @@ export async function openShop(server, hooks) {
     'failed-runs': '#/runs?state=failed',
     run: `#/runs/${failed.id}`,
     steps: `#/runs/${chain.id}`,
+    items: `#/runs/${fanOut.id}`,
+    follower: '#/jobs/month-end',
     'queued-run': `#/runs/${queued.id}`,
     pool: '#/pools/reports',
   };

@@ -66,7 +66,8 @@ export const STEPS = {
   start: '[{"name":"first","http":""}]',
   fields: (form) =>
     form.field('/steps', 'Steps as JSON', {
-      codec: anyJson, blank: '[]', rows: 10, isCode: true, hint: 'Each is handed the output of the one before.',
+      codec: anyJson, blank: '[]', rows: 10, isCode: true,
+      hint: 'Each is handed the output of the one before. A step may have "in", "stop_on", "always" and "each".',
     }),
 };
 

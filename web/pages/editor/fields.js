@@ -16,6 +16,7 @@ const SCHEDULES = [
   { name: 'once', label: 'Once', uses: ['at', 'in', 'timezone'] },
   { name: 'every', label: 'Interval', start: '"1h"', uses: ['mode', ...SERIES] },
   { name: 'cron', label: 'Cron', start: '"0 9 * * *"', uses: ['dialect', ...SERIES] },
+  { name: 'follows', label: 'After jobs', start: '{"jobs":[]}' },
   { name: 'manual', label: 'By hand', start: 'true' },
   { name: 'on_start', label: 'At start', start: 'true' },
 ];
@@ -50,6 +51,14 @@ const SCHEDULE_FIELDS = {
     row(
       form.field('/cron', 'Expression', { blank: '""', isCode: true, hint: 'Minute, hour, day, month, weekday.' }),
       zoneField(form)),
+  follows: (form) => {
+    const options = { codec: lines, blank: '[]', rows: 3, hint: 'One id on each line.' };
+    return form.draft.get('/follows')?.startsWith('{')
+      ? row(
+        form.field('/follows/jobs', 'Jobs to follow', options),
+        form.field('/follows/on', 'When each has', { options: wordsOr('succeeded', ['failed', 'finished']) }))
+      : form.field('/follows', 'Jobs that have to succeed first', options);
+  },
   manual: () => h('p.muted', 'It runs only when it is asked to.'),
   on_start: () => h('p.muted', 'It runs each time the server starts.'),
 };
@@ -99,6 +108,8 @@ export function jobFields(form, pools, isStored) {
   const isSeries = schedule === 'every' || schedule === 'cron';
   const running = may('admin') ? [HTTP, COMMAND, TASK, STEPS] : [HTTP, TASK, STEPS];
   const actions = [...running.map((action) => ({ ...action, uses: RUNNING })), HEARTBEAT];
+  const finishesLater =
+    form.draft.get('/http') && form.checkbox('/http/async', 'It answers 202, and reports the result later');
   const about = card('About', padded(
     form.field('/id', 'Id', { isFixed: isStored, hint: !isStored && 'Left empty, one is made up.' }),
     row(

@@ -13,7 +13,8 @@ export function livePreview(signal, stored) {
   const follow = whileTyping(signal, preview, (times) => [h('p.summary', times.summary), dueTimes(times)]);
   return (/** @type {string} */ draft) => {
     const schedule = scheduleOf(draft);
-    const hasDueTimes = !['manual', 'on_start'].some((name) => json.get(draft, [name]) === 'true');
+    const hasDueTimes = !['manual', 'on_start'].some((name) => json.get(draft, [name]) === 'true') &&
+      (json.get(draft, ['follows']) ?? 'null') === 'null';
     const keepsGrid = stored && json.get(draft, ['every']) === JSON.stringify(stored.every) &&
       json.get(draft, ['at']) === JSON.stringify(stored.at);
     return card('Preview',

@@ -1,5 +1,6 @@
 import { readAlerts, watches } from '../../api/alerts.js';
 import { get } from '../../api/client.js';
+import { get } from '../../api/client.js';
 import { isAlert, readJob } from '../../api/jobs.js';
 import { changed, link, path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
@@ -14,6 +15,7 @@ import { ago, countdown, moment } from '../../ui/time.js';
 import { jobActions } from './actions.js';
 import { explainer } from './explain.js';
 import { history } from './history.js';
+import { neighboursCard } from './neighbours.js';
 import { pingCard } from './ping.js';
 import { readUpcoming, upcoming } from './upcoming.js';
 
@@ -55,10 +57,11 @@ export function jobPage({ name, query, signal }) {
 
   async function read() {
     const { job, definition } = await readJob(name);
-    const [runs, preview, alerts] = await Promise.all([
+    const [runs, preview, alerts, neighbours] = await Promise.all([
       get(path`jobs/${name}/runs`, changed(query, { limit: HISTORY_LENGTH })),
       readUpcoming(job, definition),
       readAlerts(),
+      get(path`jobs/${name}/neighbours`),
     ]);
     return { job, definition, runs, preview, alerts };
   }
@@ -78,7 +81,7 @@ export function jobPage({ name, query, signal }) {
       parent: ['Jobs', link.jobs()],
       mark: badge(job.state),
       about: job.description,
-      actions: jobActions(job),
+      actions: (may('admin') || !neighbours.has_command_downstream) && jobActions(job),
     }),
     job.effective.fault && notice('bad', job.effective.fault),
     columns(

@@ -36,10 +36,10 @@ const showOnce = (name, token) =>
 const offerNew = () =>
   openDialog({
     title: 'New token',
-    draft: '{"role":"read"}',
+    draft: '{"role":["read"]}',
     body: (form) => [
       form.field('/name', 'Name'),
-      form.field('/role', 'Role', { options: ROLES }),
+      form.checkboxes('/role', 'Roles', ROLES),
       row(
         form.field('/pools', 'Only these pools', { codec: lines, rows: 2, hint: 'One on each line.' }),
         form.field('/prefix', 'Only this prefix', { placeholder: 'shop:', hint: 'Of its job ids and sets.' })),
@@ -65,7 +65,7 @@ const title = ({ name, made_by: maker }) => twoLines(h('span.name', name), maker
 /** @type {import('../../ui/table.js').Column<Token>[]} */
 const COLUMNS = [
   { title: 'Token', kind: 'main', cell: title },
-  { title: 'Role', cell: ({ role }) => sentence(role) },
+  { title: 'Role', cell: ({ roles }) => sentence(roles.join(', ')) },
   { title: 'Pools', kind: 'main minor', cell: ({ pools }) => h('div.line', pools?.join(', ') ?? 'All') },
   { title: 'Prefix', kind: 'minor', cell: ({ prefix }) => prefix },
   { title: 'Created', kind: 'minor', cell: (token) => moment(token.created_at) },
