@@ -8,21 +8,23 @@ import { button, posting } from '../ui/buttons.js';
 import { confirm } from '../ui/dialog.js';
 import { live } from '../ui/live.js';
 import { outputPane } from '../ui/output.js';
-import { attemptInFull, attemptState, badge, isOpen, lateBy, runResult, state, stateIcon } from '../ui/state.js';
+import { attemptInFull, attemptState, badge, isOpen, lateBy, runResult, state } from '../ui/state.js';
 import { table } from '../ui/table.js';
 import { countdown, moment, took } from '../ui/time.js';
+import { itemsCard, readItems, stepsCard } from './run-steps.js';
 
-/** @param {string} id */
-async function readRun(id) {
+/** @param {string} id @param {URLSearchParams} query */
+async function readRun(id, query) {
   /** @type {Run} */
   const run = await get(path`runs/${id}`);
   const needsExplaining = ['queued', 'waiting', 'skipped'].includes(run.state) || run.silent_since;
-  const [{ job }, explanation] = await Promise.all([
+  const [{ job }, items, explanation] = await Promise.all([
     readJob(run.job),
+    readItems(run, query),
     needsExplaining && get(path`jobs/${run.job}/explain`, { at: run.due_at }),
   ]);
   const why = explanation?.run?.id === id && withLocalTimes(capitalised(explanation.detail), job.effective.timezone);
-  return { run, job, why };
+  return { run, job, items, why };
 }
 
 /** @param {Run} run @param {Job} job */
@@ -37,7 +39,7 @@ function retryButton(run, job) {
 
 /** @param {Run} run @param {Job} job */
 function actions(run, job) {
-  if (!mayChange(job)) return null;
+  if (!mayChange(job) || run.parent) return null;
   if (!isOpen(run)) {
     return ['failed', 'cancelled'].includes(run.state) && job.state !== 'cancelled' && !job.heartbeat &&
       retryButton(run, job);
@@ -55,17 +57,6 @@ function actions(run, job) {
 function restarts({ attempts }) {
   const again = attempts.findLast(({ step }, index) => step === 1 && attempts[index - 1]?.step > 1);
   return again && notice('quiet', `Attempt ${again.number} started again from step 1, as the job’s steps had changed.`);
-}
-
-/** The names are those that the job has now. @param {Run} run @param {Job} job */
-function steps({ attempts }, { effective }) {
-  return effective.steps && card('Steps', h('ol.steps', effective.steps.map(({ name }, index) => {
-    const last = attempts.findLast(({ step }) => step === index + 1);
-    const word = last ? attemptState(last) : 'idle';
-    return h('li', stateIcon(word), h('div',
-      h('div.name', name ?? `Step ${index + 1}`),
-      h('div.muted', last ? sentence(word) : 'Not started')));
-  })));
 }
 
 /** @param {Run} run @param {Job} job @param {Attempt} shown @param {(attempt: Attempt) => void} show */
@@ -101,11 +92,12 @@ const details = (run) =>
     ['Late by', lateBy(run)],
     ['Took', took(run)],
     ['Next attempt', run.next_attempt_at && countdown(run.next_attempt_at)],
+    ['Waits until', run.waiting_until && moment(run.waiting_until)],
     ['Id', h('code', run.id)],
   ]));
 
 /** @param {Visit} visit */
-export function runPage({ name, signal }) {
+export function runPage({ name, query, signal }) {
   const pane = outputPane(signal);
   /** None stands for the latest, whichever that is. @type {number | undefined} */
   let chosen;
@@ -113,6 +105,7 @@ export function runPage({ name, signal }) {
   /** @param {Run} run @param {Job} job */
   function attempts(run, job) {
     const latest = run.attempts.at(-1);
+    if (!latest && run.items) return null;
     if (!latest) return card('Attempts', nothing(isOpen(run) ? 'None has started yet.' : 'None was made.'));
     const shown = run.attempts.find(({ number }) => number === chosen) ?? latest;
     /** @param {Attempt} attempt */
@@ -126,17 +119,17 @@ export function runPage({ name, signal }) {
     ];
   }
 
-  const element = live(signal, () => readRun(name), ({ run, job, why }) => [
+  const element = live(signal, () => readRun(name, query), ({ run, job, items, why }) => [
     pageHeader({
-      title: ['Run of ', run.job],
-      parent: [run.job, link.job(run.job)],
+      title: [run.parent ? `Item ${run.item} of ` : 'Run of ', run.job],
+      parent: run.parent ? ['Its run', link.run(run.parent)] : [run.job, link.job(run.job)],
       mark: badge(run.state),
       about: !why && runResult(run),
       actions: actions(run, job),
     }),
     why && notice(run.silent_since ? 'warn' : 'quiet', why),
     restarts(run),
-    columns([steps(run, job), attempts(run, job)], details(run)),
+    columns([stepsCard(run, job), itemsCard(run, items, query), attempts(run, job)], details(run)),
   ], 'Run');
   return element;
 }

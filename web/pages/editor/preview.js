@@ -39,7 +39,8 @@ async function describe(schedule, stored) {
 export function livePreview(signal, stored) {
   const follow = whileTyping(signal, (schedule) => describe(schedule, stored));
   return (/** @type {string} */ draft) => {
-    const hasDueTimes = !['manual', 'on_start'].some((name) => json.get(draft, [name]) === 'true');
+    const hasDueTimes = !['manual', 'on_start'].some((name) => json.get(draft, [name]) === 'true') &&
+      (json.get(draft, ['follows']) ?? 'null') === 'null';
     const isPaused = (json.get(draft, ['paused']) ?? String(stored?.state === 'paused')) === 'true';
     return card('Preview', [
       isPaused && padded(notice('warn', 'The job is paused, so nothing runs until it is resumed.')),

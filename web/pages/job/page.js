@@ -1,5 +1,7 @@
 import { readAlerts, watches } from '../../api/alerts.js';
+import { get } from '../../api/client.js';
 import { isAlert, readJob } from '../../api/jobs.js';
+import { may } from '../../api/session.js';
 import { link, path } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
 import * as json from '../../lib/json.js';
@@ -15,6 +17,7 @@ import { jobActions } from './actions.js';
 import { durations, readEndedRuns } from './durations.js';
 import { explainer } from './explain.js';
 import { history } from './history.js';
+import { neighboursCard } from './neighbours.js';
 import { pingCard } from './ping.js';
 import { readUpcoming, upcoming } from './upcoming.js';
 
@@ -57,13 +60,14 @@ export function jobPage({ name, query, signal }) {
 
   async function read() {
     const { job, definition } = await readJob(name);
-    const [runs, ended, preview, alerts] = await Promise.all([
+    const [runs, ended, preview, alerts, neighbours] = await Promise.all([
       readPage(path`jobs/${name}/runs`, query, HISTORY_LENGTH),
       readEndedRuns(name),
       readUpcoming(job, definition),
       readAlerts(),
+      get(path`jobs/${name}/neighbours`),
     ]);
-    return { job, definition, runs, ended, preview, alerts };
+    return { job, definition, runs, ended, preview, alerts, neighbours };
   }
 
   /** @param {Run[]} runs */
@@ -75,17 +79,18 @@ export function jobPage({ name, query, signal }) {
       h('a', { href: link.run(run.id) }, 'Started ', ago(attempt.started_at)));
   }
 
-  return live(signal, read, ({ job, definition, runs, ended, preview, alerts }) => [
+  return live(signal, read, ({ job, definition, runs, ended, preview, alerts, neighbours }) => [
     pageHeader({
       title: job.id,
       parent: ['Jobs', link.back('#/jobs')],
       mark: badge(job.state),
       about: job.description,
-      actions: jobActions(job),
+      actions: (may('admin') || !neighbours.has_command_downstream) && jobActions(job),
     }),
     job.effective.fault && notice('bad', job.effective.fault),
     columns(
-      [pingCard(job), lastOutput(runs.items), durationCard(ended), history(runs, query)],
+      [pingCard(job), neighboursCard(job, neighbours), lastOutput(runs.items), durationCard(ended),
+        history(runs, query)],
       [details(job, alerts), upcoming(preview)],
       [whyNot(job), card('Definition', padded(codeBlock('The job as JSON', json.indent(definition))))]),
   ], name);
