@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import DAY, PATIENCE, eventually
 from harness.clock import START, advance_to, at
+from harness.server import binary
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -41,6 +42,7 @@ def paste(server, tmp_path):
 
     def run(commands, receiver_port):
         commands = commands.replace("localhost:8421", server.address)
+        commands = f'duewheel() {{ {binary()} "$@"; }}\n{commands}'
         variables = {"PATH": os.environ["PATH"], "XDG_STATE_HOME": tmp_path / "state",
                      "PYTHONPATH": ROOT / "sdk/python",
                      "AUTH": f"Authorization: Bearer {server.token}"}
@@ -84,6 +86,21 @@ def test_the_first_jobs(paste, api):
     assert 'trial-ends:42: {"user":42}\n' in printed and "thanks\n" in printed
     assert api.runs("clock")[0]["started_at"]
     assert api.job_ids(state="cancelled") == ["trial-ends:42", "clock"]
+
+
+def test_the_guide_for_developers(paste, api, receiver):
+    commands = "".join(blocks((ROOT / "docs/for-developers.md").read_text()))
+    printed = paste(commands.replace("python3 docs/receiver.py 9000 &", ""), receiver.port)
+    assert [request.json for request in receiver.requests] == [{"user": 7}]
+    assert '"verdict":"upcoming"' in printed and '"token":"dw_' in printed
+    assert api.job_ids(state="cancelled") == ["trial-ends:7"]
+
+
+def test_the_guide_for_operators(paste, api, receiver, tmp_path):
+    printed = paste("".join(blocks((ROOT / "docs/for-operators.md").read_text())), receiver.port)
+    assert "Mounted on" in printed and '"delivered":true' in printed
+    assert api.job("disk-report")["set"] == "ops"
+    assert (tmp_path / "backup.db").read_bytes().startswith(b"SQLite format 3")
 
 
 def test_each_recipe_has_a_test():
