@@ -64,9 +64,17 @@ def test_the_readme_runs_a_command_and_delivers_a_webhook(new_server, tmp_path):
 
 
 def test_the_page_on_pools(server):
-    script = "".join(shell_blocks("docs/pools.md")).replace("wait=10s", "wait=1m")
+    answers = replies(paste(server, "".join(shell_blocks("docs/pools.md"))))
 
-    *_, pipeline, _, task = replies(paste(server, script))
-
-    assert (pipeline["state"], task["state"]) == ("succeeded", "succeeded")
+    (task,) = [answer for answer in answers if "task" in answer]
+    assert server.api.job(task["id"])["state"] == "succeeded"
     assert server.api.get("/v1/pools/reports")["max"] == 8
+
+
+def test_the_page_on_steps(server):
+    script = "".join(shell_blocks("docs/steps.md")).replace("wait=10s", "wait=1m")
+
+    pipeline, *_, neighbours = replies(paste(server, script))
+
+    assert pipeline["state"] == "succeeded"
+    assert "orders" in json.dumps(neighbours)
