@@ -77,7 +77,7 @@ export function attemptState({ outcome }) {
 }
 
 /** @param {Attempt} attempt */
-export function attemptResult({ status, exit_code: code, signal, error, outcome }) {
+function attemptResult({ status, exit_code: code, signal, error, outcome }) {
   if (status !== null) return `HTTP ${status}`;
   if (code !== null) return `Exit code ${code}`;
   if (signal !== null) return `Signal ${signal}`;
