@@ -174,8 +174,9 @@ def test_pause_resume_and_cancel_one_job_or_many(api, client):
     assert client("pause", "--prefix", "a:").stdout == "Paused 2 jobs\n"
     assert client("resume", "--all").stdout == "Resumed 3 jobs\n"
     assert client("cancel", "--all", "--dry-run").stdout == "That would cancel 3 jobs\n"
-    for arguments in [], ["b", "--all"], ["--interrupt"], ["b", "--dry-run"]:
+    for arguments in [], ["b", "--all"], ["--interrupt"]:
         assert "either an id" in client("cancel", *arguments, status=1, DUEWHEEL_ALL="true").stderr
+    assert "takes no id" in client("cancel", "b", "--dry-run", status=1).stderr
     client("cancel", "b")
     assert api.job_ids(state="cancelled") == ["b"]
 

@@ -23,7 +23,7 @@ def test_nodes_that_start_together_list_each_other_until_they_stop(cluster, back
 
 
 def test_a_live_nodes_name_is_refused_but_not_that_of_one_that_died_in_this_folder(cluster, gate):
-    first = cluster.add("a")
+    first = cluster.add("a", stop_commands=True)
     first.api.submit(id="busy", command=gate.hold)
     gate.await_pids(1)
     complaint = cluster.prepare("a").failed_start()

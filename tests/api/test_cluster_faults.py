@@ -34,7 +34,8 @@ def test_the_runs_of_killed_frozen_and_cut_off_nodes_are_taken_over(cluster, tmp
         nodes, first_pids = {}, {}
         for name, gate in gates.items():
             cleanup.callback(gate.open)
-            nodes[name] = cluster.add(name, store=relay.url if name == "cut" else cluster.store)
+            nodes[name] = cluster.add(name, store=relay.url if name == "cut" else cluster.store,
+                                      stop_commands=True)
             nodes[name].api.put("/v1/pools/two", {"kind": "fixed", "size": 2})
             first_pids |= occupy(nodes[name], gate)
         api = cluster.add("heir").api
@@ -66,7 +67,7 @@ def test_the_runs_of_killed_frozen_and_cut_off_nodes_are_taken_over(cluster, tmp
 
 
 def test_a_shorter_timeout_brings_the_takeover_forward(cluster, gate):
-    lost = cluster.add("lost", node_timeout="4s")
+    lost = cluster.add("lost", node_timeout="4s", stop_commands=True)
     lost.api.submit(id="held", command=gate.hold)
     gate.await_pids(1)
     api = cluster.add("heir", node_timeout=size("12s", "4s")).api
@@ -79,7 +80,7 @@ def test_a_shorter_timeout_brings_the_takeover_forward(cluster, gate):
 
 def test_an_attempt_that_nobody_would_repeat_outlasts_a_restart_of_postgresql(new_server, tmp_path):
     with Postgres() as database, ExitStack() as cleanup:
-        server = new_server(store=database.start().url).start()
+        server = new_server(store=database.start().url, stop_commands=True).start()
         once, again = Gate(tmp_path / "once"), Gate(tmp_path / "again")
         cleanup.callback(once.open)
         cleanup.callback(again.open)

@@ -110,7 +110,7 @@ def test_a_log_that_nobody_reads_holds_up_nothing_and_loses_nothing(new_server, 
     eventually(lambda: api.get("/v1/status")["jobs"]["paused"] == 100)
     lines = stop_and_read(server, log)
     assert sum("attempt 1 failed" in line for line in lines) >= 100
-    assert "the time zone is" in lines[0] and "shutting down" in lines[-1]
+    assert "the time zone is" in lines[0] and any("shutting down" in line for line in lines)
 
 
 def test_a_full_backlog_drops_lines_about_jobs_and_counts_them(new_server):

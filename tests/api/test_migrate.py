@@ -27,7 +27,7 @@ def refusal(home, source, target):
 
 
 def files(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    return {file.name: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def test_every_kind_of_thing_goes_there_and_back_and_reads_the_same(new_server, listen, tmp_path):

@@ -113,7 +113,7 @@ def test_a_silent_network_ends_in_503_and_not_in_a_hang(new_server, relay):
 
 
 def test_a_silent_network_does_not_outlast_a_second_signal(new_server, relay, gate):
-    server = new_server(store=relay.url)
+    server = new_server(store=relay.url, stop_commands=True)
     api = server.start(shutdown_grace="1h").api
     api.submit(id="command", command=gate.hold)
     gate.await_pids(1)

@@ -65,7 +65,8 @@ def test_no_route_makes_a_round_trip_for_each_row(new_server):
             unserved |= {str(route)} if reply.status >= 400 else set()
         print("round trips:", spent)
         assert {route: trips for route, trips in spent.items() if trips > BUDGET} == {}
-        assert unserved == {"POST /v1/clock", "GET /v1/backup"}
+        for_agents = {str(route) for route in ROUTES if route.sample.role == "agent"}
+        assert unserved == {"POST /v1/clock", "GET /v1/backup", *for_agents}
         server.stop()
 
 

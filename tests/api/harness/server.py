@@ -146,7 +146,7 @@ class Server(Program):
 
     def start(self, **flags):
         self.flags.update(flags)
-        self.data = Path(self.flags["data"])
+        self.data = Path(self.flags["data"] or self.data)
         self.launch()
         self.url, self.address = eventually(self._ready_line).groups()
         token_file = self.data / "token"
