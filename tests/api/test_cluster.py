@@ -30,7 +30,7 @@ def test_a_live_nodes_name_is_refused_but_not_that_of_one_that_died_in_this_fold
     assert 'a live node is named "a"' in complaint and "--node" in complaint
     assert first.api.job("busy")["last_run"]["state"] == "running"
     first.crash_and_restart()
-    assert ending(first.api.job("busy")["last_run"]) == ("failed", "interrupted")
+    assert ending(first.api.await_run("busy", "failed")) == ("failed", "interrupted")
 
 
 def test_nodes_need_one_secret_key_as_soon_as_there_is_a_secret(cluster):
