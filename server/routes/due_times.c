@@ -42,7 +42,8 @@ static dw_status explain(dw_api *api, dw_request *request, dw_error *err)
     DW_TRY(dw_find_job(api, request->args[0], &job, err));
     const char *at = dw_param(request, "at");
     if (at)
-        DW_TRY(dw_value_named("at", dw_instant_parse(at, job->spec->schedule.zone, &at_ms, err), err));
+        DW_TRY(
+            dw_value_named("at", dw_instant_parse(at, job->spec->schedule.zone, &at_ms, err), err));
     g_auto(dw_explanation) explanation = at && lacks_seconds(at)
                                              ? dw_explain_span(api, job, at_ms, DW_MINUTE_MS)
                                              : dw_explain(api, job, at_ms);

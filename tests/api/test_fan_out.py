@@ -37,7 +37,8 @@ def test_each_element_is_an_item_and_the_next_step_gets_them_all_in_order(api, l
     listed = [{"n": 1.10}, "text", [1], None, *range(size(600, 99_996))]
     api.submit(id="a", manual=True, steps=[{"http": work.url, "each": True}, {"http": last.url}])
     run = api.run_now("a", input=listed)
-    assert run["items"] == [{"step": 1, "count": len(listed), "succeeded": len(listed), "failed": 0}]
+    assert run["items"] == [
+        {"step": 1, "count": len(listed), "succeeded": len(listed), "failed": 0}]
     (joined,) = last.requests
     assert [json.loads(item["output"]) for item in joined.json] == listed
     assert len({request.headers["webhook-id"] for request in work.requests}) == len(listed)
@@ -212,7 +213,8 @@ def leases(receiver, count):
 @pytest.mark.parametrize("second", ["retried", "run in a pause"])
 def test_two_runs_take_turns(api, listen, second):
     work = listen(202)
-    api.submit(id="a", manual=True, steps=[{"http": {"url": work.url, "async": True}, "each": True}])
+    api.submit(id="a", manual=True,
+               steps=[{"http": {"url": work.url, "async": True}, "each": True}])
     first = api.post("/v1/jobs/a/run", {"input": [1]})
     (lease,) = leases(work, 1)
     if second == "retried":

@@ -62,7 +62,8 @@ def test_a_pause_and_overlap_leave_records(api, leaders):
 
 
 def test_explain_goes_up_the_chain(api):
-    api.batch([{"id": "a", "cron": "0 9 * * *", "task": 1}, {"id": "b", "follows": ["a"], "task": 1},
+    api.batch([{"id": "a", "cron": "0 9 * * *", "task": 1},
+               {"id": "b", "follows": ["a"], "task": 1},
                {"id": "c", "follows": ["b"], "task": 1}])
     assert f'"b". That one is waiting for a run to succeed in the job "a", which is next due at ' \
            f'{at(9 * HOUR)}' in why(api, "c")

@@ -68,7 +68,8 @@ dw_status dw_find_leaders(dw_api *api, const dw_job *job, const dw_follows *foll
         bool is_known = is_visible(api, named);
         /* Another `on` would tell more of a job that the token may not see. */
         bool is_kept = place >= 0 && (is_known || job->spec->follows.on == follows->on);
-        if (is_kept && !(is_known && named->id != earlier.ids[place] && may_take_its_place(named, options))) {
+        if (is_kept &&
+            !(is_known && named->id != earlier.ids[place] && may_take_its_place(named, options))) {
             leaders->ids[i] = earlier.ids[place];
             leaders->is_met[i] = earlier.is_met[place] && job->spec->follows.on == follows->on;
             continue;

@@ -49,7 +49,8 @@ static bool is_whole(const bench_connection *connection)
         return false;
     const char *declared = bench_connection_header(connection, "Content-Length");
     size_t body_length = declared ? g_ascii_strtoull(declared, NULL, 10) : 0;
-    return connection->length + connection->dropped >= (size_t)(gap + 4 - connection->message) + body_length;
+    return connection->length + connection->dropped >=
+           (size_t)(gap + 4 - connection->message) + body_length;
 }
 
 static void drop_body(bench_connection *connection)

@@ -10,7 +10,7 @@ typedef struct {
     int fd;
     gnutls_session_t tls; /* NULL for plain HTTP. */
     size_t length;
-    size_t dropped; /* Of a body that does not fit. */
+    size_t dropped;      /* Of a body that does not fit. */
     char message[16384]; /* Ends with a NUL. */
 } bench_connection;
 
