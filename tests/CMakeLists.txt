@@ -14,5 +14,7 @@ foreach(room base time model db queues executor loop ops server cli)
     add_suites(${room} unit/${room} ${room})
 endforeach()
 add_suites(sim sim engine)
+# The longest suite starts first.
+set_tests_properties(sim PROPERTIES COST 100)
 add_subdirectory(bench)
 add_subdirectory(fuzz)

@@ -65,6 +65,7 @@ static dw_yaml_node *add(reader *it, const yaml_event_t *event, dw_yaml_kind kin
     if (it->depth == 0) {
         it->tree->root = it->tree->root ?: node;
     } else {
+        g_assert(it->open[it->depth - 1].end);
         *it->open[it->depth - 1].end = node;
         it->open[it->depth - 1].end = &node->next;
     }

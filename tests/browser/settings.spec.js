@@ -64,14 +64,14 @@ test('a calendar is made, shows in its jobs’ due times, and is deleted', async
 test('a token is shown once and revoked, and the audit log says so', async ({ page, server, open }) => {
   await open('#/settings/tokens');
   await press(page, 'New token');
-  for (const role of [/^Read:/, /^Write:/, /^Worker:/]) await page.getByLabel(role).click();
+  await page.getByLabel(/^Write:/).check();
   const values = { Name: 'ci', 'Only these pools': 'http', Expires: '90d' };
   await answer(page, 'Create token', { ...values, 'Only this prefix': 'ci:' });
   const token = await page.getByRole('group', { name: 'The token' }).textContent();
   const status = () => fetch(`${server.url}v1/status`, { headers: { 'X-Api-Key': token } });
   expect((await (await status()).json()).token).toMatchObject({ name: 'ci', role: 'write', pools: ['http'] });
   await answer(page, 'Close');
-  await expect(rows(page)).toHaveText([/ciMade by adminWorker, writehttpci:/]);
+  await expect(rows(page)).toHaveText([/ciMade by admin(Read, write|Write, read)httpci:/]);
   await expect(page.locator('body')).not.toContainText(token);
 
   await press(page, 'Revoke ci');

@@ -290,11 +290,11 @@ void dw_check_flows_at_rest(dw_sim *sim)
 {
     if (dw_round_is_stopping(&sim->engine->round))
         return;
-    int64_t id = dw_sim_ask(
-        sim,
-        "SELECT id FROM run WHERE state = 7 AND (wake_at_ms <= ?1 OR wake_at_ms "
-        "IS NULL AND NOT held AND NOT EXISTS (SELECT 1 " ITEMS_OF("run.id") " AND item." IS_OPEN
-                                                                            "))",
-        sim->now_ms);
+    const char *stuck =
+        "SELECT id FROM run WHERE state = 7 AND (wake_at_ms <= ?1 OR wake_at_ms IS NULL AND NOT "
+        "held AND NOT EXISTS (SELECT 1 FROM run AS other WHERE other." IS_OPEN
+        " AND (other.parent_id "
+        "= run.id OR run.in_order AND other.job_id = run.job_id AND other.id <> run.id)))";
+    int64_t id = dw_sim_ask(sim, stuck, sim->now_ms);
     dw_sim_expect(sim, id == 0, "run %" PRId64 " waits for nothing", id);
 }

@@ -387,6 +387,7 @@ void dw_rest_idle_pools(dw_round *round)
         dw_pool_entry *pool = link->data;
         bool is_cancelling = pool->settings && pool->settings->state == DW_POOL_CANCELLING;
         if (!is_cancelling && !dw_can_admit(round, pool) && !is_held_from_outside(round, pool))
-            dw_pool_entry_rest(pool, may_start(round, pool) && lacks_thread(round, pool));
+            dw_pool_entry_rest(pool, pool->settings && may_start(round, pool) &&
+                                         lacks_thread(round, pool));
     }
 }

@@ -232,7 +232,9 @@ void dw_act_on_outcomes(dw_round *round)
 {
     for (int64_t id; (id = dw_take_due_follower(round));) {
         dw_job *job = dw_txn_job(round->txn, id);
-        dw_leaders leaders = job && dw_job_is_live(job) ? dw_leaders_of(job) : (dw_leaders){ 0 };
+        if (!job || !dw_job_is_live(job))
+            continue;
+        dw_leaders leaders = dw_leaders_of(job);
         if (dw_are_all_met(&leaders))
             fire_follower(round, job);
     }

@@ -66,7 +66,8 @@ TEST(the_engines_reads_use_indexes)
     OK(dw_store_job_named(f->store, "job", &job, &f->err));
     ASSERT_PLAN(plans, "job_by_name (name=?)", "SCAN");
     OK(dw_store_records(f->store, 1, 0, 9, true, ids, &f->err));
-    ASSERT_PLAN(plans, "run_by_job (job_id=? AND due_at_ms>? AND due_at_ms<?)", "TEMP B-TREE");
+    ASSERT_PLAN(plans, "run_by_job (job_id=? AND parent_id=? AND due_at_ms>? AND due_at_ms<?)",
+                "TEMP B-TREE");
     dw_store_abort(f->store);
 }
 END_TEST
@@ -81,13 +82,13 @@ TEST(lists_of_runs_start_from_the_narrowest_index)
     g_autoptr(GString) plans = watch_plans(f);
     g_autoptr(GArray) ids = new_ids();
     list_runs(f, RUN_FILTER(.job_name = "job"), 1, ids);
-    ASSERT_PLAN(plans, "run_by_job (job_id=? AND due_at_ms<?)", "TEMP B-TREE");
+    ASSERT_PLAN(plans, "run_by_job (job_id=? AND parent_id=? AND due_at_ms<?)", "TEMP B-TREE");
     list_runs(f, RUN_FILTER(.dead_letters_only = true), 1, ids);
     ASSERT_PLAN(plans, "run_failed", "TEMP B-TREE");
     list_runs(f, RUN_FILTER(.states = 1 << DW_RUN_RUNNING), 1, ids);
     ASSERT_PLAN(plans, "run_open", "TEMP B-TREE");
     list_runs(f, RUN_FILTER(.labels = LABELS("k=v")), 1, ids);
-    ASSERT_PLAN(plans, "run_by_job (job_id=?)", "SCAN run");
+    ASSERT_PLAN(plans, "run_by_job (job_id=? AND parent_id=?)", "SCAN run");
 }
 END_TEST
 
@@ -104,7 +105,7 @@ TEST(late_runs_and_recent_records_are_found_without_a_scan)
     ASSERT_PLAN(plans, "SCAN run USING INDEX run_open", "SCAN job");
     OK(dw_query_jobs(f->query, dw_server_grant(), &(dw_job_filter){ .recent = 3 }, DW_NEWEST_FIRST,
                      &page, note_job, ids, &f->err));
-    ASSERT_PLAN(plans, "run_by_job (job_id=?)", "TEMP B-TREE");
+    ASSERT_PLAN(plans, "run_by_job (job_id=? AND parent_id=?)", "TEMP B-TREE");
 }
 END_TEST
 
