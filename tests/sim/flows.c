@@ -247,7 +247,7 @@ static void check_followers(dw_sim *sim)
     dw_sim_flows *flows = sim->flows;
     /* A run that is retried counts again, as its attempts differ. */
     int64_t endings = dw_sim_ask(sim,
-                                 "SELECT total(1 + passes) FROM run WHERE job_id = ?1 AND "
+                                 "SELECT sum(1 + passes) FROM run WHERE job_id = ?1 AND "
                                  "parent_id = 0 AND state IN (3, 4)",
                                  flows->fan_id);
     int64_t after_run_id = last_run_of(sim, flows->after_id);

@@ -28,7 +28,8 @@ export class Server {
   async start(...flags) {
     assert(process.env.DUEWHEEL_BINARY, 'set DUEWHEEL_BINARY to the program to test');
     const data = join(this.home, 'data');
-    const options = ['--listen', this.address, '--data', data, '--allow-commands', '--shutdown-grace', '1s', ...flags];
+    const options = ['--listen', this.address, '--data', data, '--allow-commands', '--stop-commands',
+      '--shutdown-grace', '1s', ...flags];
     const kept = Object.entries(process.env).filter(([name]) => /^PATH$|^G_SLICE$|SAN_OPTIONS$/.test(name));
     const env = { ...Object.fromEntries(kept), HOME: this.home, TZ: 'UTC' };
     this.process = spawn(resolve(process.env.DUEWHEEL_BINARY), ['serve', ...options], { env, cwd: this.home });
