@@ -13,6 +13,9 @@
 
 /* More would only make the pool's other work wait longer. */
 #define QUEUED_ITEMS_MAX DW_PHASE_SHARE
+/* While other work is due this soon, so few keep the rounds short, and that work on time. */
+#define SOON_MS 20
+#define YIELDING_ITEMS_MAX 8
 
 static bool is_to_be_stopped(const dw_run_entry *item, const void *parent)
 {
@@ -90,7 +93,9 @@ static int64_t room_for_items(dw_round *round, const dw_run *parent)
 {
     const dw_job_runs *items = dw_index_job_runs(round->index, dw_items_of(parent->id));
     const dw_pool *pool = dw_index_pool(round->index, parent->pool)->settings;
-    int64_t queued_max = pool ? CLAMP(pool->queue_capacity / 2, 1, QUEUED_ITEMS_MAX) : 1;
+    bool yields = dw_index_next_wake_ms(round->index) <= round->now_ms + SOON_MS;
+    int64_t most = yields ? YIELDING_ITEMS_MAX : QUEUED_ITEMS_MAX;
+    int64_t queued_max = pool ? CLAMP(pool->queue_capacity / 2, 1, most) : 1;
     return MIN(queued_max - (items ? items->queued : 0),
                dw_run_step(parent)->each.concurrency -
                    dw_index_count_open_runs(round->index, dw_items_of(parent->id)));

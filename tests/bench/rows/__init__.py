@@ -12,6 +12,7 @@ from systems.postgres import (GraphileWorker, OneNode, OnPostgres, PgBoss, Three
                               afar)
 from systems.redis import BullMQ, RawRedis
 from systems.system import System
+from work import PAYLOAD
 
 OURS = "duewheel"
 SCHEDULERS: dict[str, type[System]] = {OURS: Duewheel, "BullMQ": BullMQ, "beanstalkd": Beanstalkd}
@@ -98,8 +99,9 @@ ROWS = {
         "BullMQ": on(BullMQ, flows.bullmq_flow),
     }),
     "wide": Row("items of one step, and the lateness of another pool", 100_000, {
-        OURS: on(Duewheel, partial(flows.steady_beside_fan_out, True)),
-        "when quiet": on(Duewheel, partial(flows.steady_beside_fan_out, False)),
+        OURS: on(Duewheel, partial(flows.steady_beside_fan_out, "123456")),
+        "a 20 MB list": on(Duewheel, partial(flows.steady_beside_fan_out, PAYLOAD)),
+        "when quiet": on(Duewheel, partial(flows.steady_beside_fan_out, None)),
     }),
     "sleeping": Row("runs that sleep before a step", 1_000_000, {
         OURS: on(Duewheel, partial(flows.memory, True)),

@@ -24,9 +24,9 @@ def submit_fan_out(system: Duewheel, items: Path, receiver: Receiver, due_ms: in
         {"http": receiver.url}]}).encode())
 
 
-def write_items(trial: Trial) -> Path:
+def write_items(trial: Trial, item: str) -> Path:
     file = trial.folder / "items.json"
-    file.write_text(f"[{','.join([PAYLOAD] * trial.count)}]")
+    file.write_text(f"[{','.join([item] * trial.count)}]")
     return file
 
 
@@ -38,7 +38,7 @@ def rate_to_join(system: Duewheel | BullMQ, receiver: Receiver) -> Figures:
 
 
 def fan_out(system: Duewheel, trial: Trial) -> Figures:
-    items = write_items(trial)
+    items = write_items(trial, PAYLOAD)
     with trial.tools.receiver(trial.count + 1) as receiver:
         submit_fan_out(system, items, receiver, now_ms())
         return rate_to_join(system, receiver)
@@ -52,17 +52,18 @@ def bullmq_flow(system: BullMQ, trial: Trial) -> Figures:
         return rate_to_join(system, receiver)
 
 
-def steady_beside_fan_out(fans_out: bool, system: Duewheel, trial: Trial) -> Figures:
-    """Of the other pool's webhooks, only those that are due before the join count."""
-    items, bystanders = write_items(trial), max(trial.count // 20, 100)
+def steady_beside_fan_out(item: str | None, system: Duewheel, trial: Trial) -> Figures:
+    """Of the other pool's webhooks, only those that are due before the join count. Without an
+    item, there is no fan-out."""
+    bystanders = max(trial.count // 14, 100)
     system.request("PUT", "/v1/pools/other", b'{"kind":"immediate"}')
-    with trial.tools.receiver(trial.count + 1 if fans_out else 1) as receiver, \
+    with trial.tools.receiver(trial.count + 1 if item else 1) as receiver, \
             trial.tools.receiver(bystanders) as other:
         due_ms = due_after_loading(system, bystanders)
         system.load(Job(f"other-{i}", due_ms + GAP_MS * i, other.url, '"pool":"other",')
                     for i in range(bystanders))
-        if fans_out:
-            submit_fan_out(system, items, receiver, due_ms)
+        if item:
+            submit_fan_out(system, write_items(trial, item), receiver, due_ms)
         else:
             system.load([Job("last", due_ms + GAP_MS * bystanders, receiver.url)])
         receiver.wait_for_all()
