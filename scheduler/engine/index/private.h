@@ -93,6 +93,8 @@ int64_t dw_sleepers_remove(dw_index *index, int64_t id);
 void dw_sleepers_advance(dw_index *index);
 /* Whether one has taken its turn among the job's runs. */
 bool dw_sleepers_hold_up(const dw_index *index, int64_t job_id);
+/* 0 unless that run sleeps. */
+int64_t dw_job_of_sleeper(const dw_index *index, int64_t id);
 
 /* From large_runs.c. */
 

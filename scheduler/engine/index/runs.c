@@ -8,6 +8,12 @@ dw_run_entry *dw_index_run(const dw_index *index, int64_t id)
     return found ? DW_OWNER(found, dw_run_entry, id) : NULL;
 }
 
+int64_t dw_index_job_of_open_run(const dw_index *index, int64_t id)
+{
+    const dw_run_entry *entry = dw_index_run(index, id);
+    return entry ? entry->job_runs->job_id : dw_job_of_sleeper(index, id);
+}
+
 /* The key as the pool's queue knows it. */
 static const char *queue_key(const dw_run_entry *entry)
 {

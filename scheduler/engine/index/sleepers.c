@@ -90,11 +90,10 @@ int64_t dw_index_count_sleepers(const dw_index *index, int64_t job_id)
     return ring ? ring->count : 0;
 }
 
-int64_t dw_index_job_of_open_run(const dw_index *index, int64_t id)
+int64_t dw_job_of_sleeper(const dw_index *index, int64_t id)
 {
-    const dw_run_entry *entry = dw_index_run(index, id);
-    const sleeper *it = entry ? NULL : dw_id_table_find(index->sleepers, id);
-    return entry ? entry->job_runs->job_id : it ? it->job_id : 0;
+    const sleeper *it = dw_id_table_find(index->sleepers, id);
+    return it ? it->job_id : 0;
 }
 
 static void add_if(const sleeper *it, dw_run_test matches, const void *context, GArray *ids)
