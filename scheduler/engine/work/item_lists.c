@@ -9,6 +9,9 @@
 
 #define KEPT_BYTES_MAX (4 * DW_LIST_BYTES_MAX)
 
+/* What a round adds to a join, and then one item more. A long round would hold up all else. */
+#define JOIN_BYTES_IN_A_ROUND DW_MIB
+
 struct dw_item_lists {
     GHashTable *by_parent;
     size_t bytes; /* Of the lists. */
@@ -24,6 +27,7 @@ struct dw_item_list {
 
     GString *join;
     int64_t joined_id; /* Of the last item in it. */
+    int page_length;   /* Of the next read. It grows while the results are small. */
     bool join_has_secret;
 };
 
@@ -149,14 +153,19 @@ bool dw_join_more_items(dw_round *round, const dw_run *parent, dw_result *result
         drop_input(list);
         list->join = g_string_new(NULL);
         list->joined_id = dw_item_counts_at(parent, parent->step).after_id;
+        list->page_length = 1;
         dw_json_open_array(list->join, NULL);
     }
-    dw_item_range range = { parent->id, parent->step, list->joined_id, DW_PHASE_SHARE };
+    dw_item_range range = { parent->id, parent->step, list->joined_id, list->page_length };
     g_autoptr(GArray) items = dw_txn_item_results(round->txn, range);
-    for (unsigned i = 0; i < items->len && list->join->len < DW_LIST_BYTES_MAX; i++)
+    size_t share_end = list->join->len + JOIN_BYTES_IN_A_ROUND;
+    for (unsigned i = 0; i < items->len && list->join->len < share_end; i++)
         add_to_join(round, list, &g_array_index(items, dw_item_result, i));
+    bool has_had_share = list->join->len >= share_end;
+    bool may_have_more = has_had_share || (int)items->len == list->page_length;
+    list->page_length = has_had_share ? 1 : MIN(2 * list->page_length, DW_PHASE_SHARE);
     result->handover_was_cut = list->join->len >= DW_LIST_BYTES_MAX;
-    if (!result->handover_was_cut && (items->len == DW_PHASE_SHARE || dw_txn_is_doomed(round->txn)))
+    if (!result->handover_was_cut && (may_have_more || dw_txn_is_doomed(round->txn)))
         return false;
     if (!result->handover_was_cut) {
         dw_json_close_array(list->join);
