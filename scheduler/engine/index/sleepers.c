@@ -9,9 +9,9 @@ typedef struct sleeper {
     dw_timer timer;
     struct sleeper *previous, *next; /* A ring of its job's, with the held ones first. */
     int64_t job_id, spec_id;
-    const char *step_pools; /* Interned. */
+    GQuark step_pools;
     int8_t step;
-    bool held, is_owed, is_backfill, holds_up_others;
+    bool held : 1, is_owed : 1, is_backfill : 1, holds_up_others : 1;
 } sleeper;
 
 typedef struct {
@@ -56,7 +56,7 @@ void dw_sleepers_add(dw_index *index, const dw_run *run)
         .next = ring->first ?: it,
         .job_id = run->job_id,
         .spec_id = run->spec_id,
-        .step_pools = g_intern_string(run->step_pools),
+        .step_pools = g_quark_from_string(run->step_pools),
         .step = (int8_t)run->step,
         .held = run->held,
         .is_owed = run->is_owed,
@@ -100,7 +100,7 @@ static void add_if(const sleeper *it, dw_run_test matches, const void *context, 
 {
     dw_run_entry outline = { it->item.id,
                              it->spec_id,
-                             .step_pools = it->step_pools,
+                             .step_pools = g_quark_to_string(it->step_pools),
                              .step = it->step,
                              .state = DW_RUN_WAITING,
                              .held = it->held,
