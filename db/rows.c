@@ -62,6 +62,8 @@ static const dw_column job_columns[] = {
     { JOB(indexed_spec_id) },
     { JOB(reported_by) },
     { JOB(resume_at_ms), .null_is = DW_NEVER_MS },
+    { JOB(paused_at_ms), .null_is = DW_UNSET_MS },
+    { JOB(unpaused_at_ms), .null_is = DW_UNSET_MS },
     { JOB(ping_key) },
     { JOB(pinged_at_ms), .null_is = DW_UNSET_MS },
     { JOB(leaders) },
@@ -151,6 +153,7 @@ static const dw_column run_columns[] = {
     { RUN(lease_key) },
     { RUN(has_answer) },
     { RUN(is_heartbeat) },
+    { RUN(held_until_ms), .null_is = DW_UNSET_MS },
 };
 
 static const dw_column outline_columns[] = {

@@ -62,6 +62,7 @@ interface Run {
   count: number | null;
   through: string | null;
   step?: number;
+  step_names?: (string | null)[];
   waiting_until?: string;
   items?: ItemCounts[];
   parent?: string;

@@ -96,7 +96,7 @@ bool dw_attempts_start(dw_attempts *attempts, const char *order)
         !dw_lease_name_parse(lease, &(dw_run_ref){ 0 }, &(int){ 0 }) || find(attempts, lease))
         return false;
     g_autoptr(GString) text = g_string_new(order);
-    dw_kept kept = { -1, -1, DW_UNSET_MS };
+    dw_kept kept = { -1, -1, .deserted_at_mono_ms = DW_UNSET_MS };
     dw_error err;
     dw_status status = dw_keeper_start(attempts->keeper, lease, text, &kept, &err);
     dw_log_about(subject, status == DW_OK ? DW_LOG_INFO : DW_LOG_WARNING, "%s",
@@ -201,8 +201,7 @@ static void shorten(dw_result *result)
 
 static dw_result read_result(const attempt *it)
 {
-    dw_result result =
-        it->launch_error ? DW_RESULT(DW_REASON_LAUNCH) : dw_spool_read_result(it->kept.spool);
+    dw_result result = it->launch_error ? DW_RESULT(DW_REASON_LAUNCH) : dw_kept_result(&it->kept);
     result.error = result.error ?: g_strdup(it->launch_error);
     if (it->is_too_large)
         shorten(&result);

@@ -1,6 +1,7 @@
 #include "cli/client/client.h"
 
 #include "cli/client/screen.h"
+#include "cli/urls.h"
 #include "server/credentials/token.h"
 
 #include <stdio.h>
@@ -34,24 +35,14 @@ static dw_status find_local_server(dw_client *client, const char *named, dw_erro
     return DW_OK;
 }
 
-static dw_status take_url(char *url, dw_local_server *server, dw_error *err)
-{
-    server->url = url;
-    if (g_ascii_strncasecmp(url, "http://", 7) != 0 && g_ascii_strncasecmp(url, "https://", 8) != 0)
-        return dw_fail(err, DW_INVALID, "DUEWHEEL_URL must start with http:// or https://");
-    if (g_str_has_suffix(url, "/"))
-        url[strlen(url) - 1] = '\0';
-    return DW_OK;
-}
-
 /* A token from the disk goes only to its folder's own server, and never to DUEWHEEL_URL. */
 static dw_status find_server(dw_client *client, dw_error *err)
 {
     const char *named = client->options->data;
     g_autofree char *folder = read_variable("DUEWHEEL_DATA");
     g_autofree char *token = read_variable("DUEWHEEL_TOKEN");
-    char *url = named ? NULL : read_variable("DUEWHEEL_URL");
-    DW_TRY(url ? take_url(url, &client->server, err)
+    char *url = client->server.url = named ? NULL : read_variable("DUEWHEEL_URL");
+    DW_TRY(url ? dw_tidy_server_url("DUEWHEEL_URL", url, err)
                : find_local_server(client, named ?: folder, err));
     if (token) {
         g_clear_pointer(&client->server.token, g_free);

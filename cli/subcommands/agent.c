@@ -2,6 +2,7 @@
 #include "cli/agent/agent.h"
 #include "cli/shared_flags.h"
 #include "cli/subcommand.h"
+#include "cli/urls.h"
 #include "scheduler/model/agent.h"
 #include "server/credentials/token.h"
 
@@ -36,24 +37,15 @@ static const dw_flag flags[] = {
     { DW_LOG_LEVEL_FLAG, INTO(log_level) },
 };
 
-static dw_status check_url(char *url, dw_error *err)
-{
-    if (!url)
-        return dw_fail(err, DW_INVALID, "name the server with --url or DUEWHEEL_URL");
-    if (g_ascii_strncasecmp(url, "http://", 7) != 0 && g_ascii_strncasecmp(url, "https://", 8) != 0)
-        return dw_fail(err, DW_INVALID, "--url must start with http:// or https://");
-    if (g_str_has_suffix(url, "/"))
-        url[strlen(url) - 1] = '\0';
-    return DW_OK;
-}
-
 /* The token has no flag, since every user of the machine can read a command line. */
 static dw_status read_more(const dw_flag_input *input, void *values, dw_error *err)
 {
     agent_options *options = values;
     if (!options->agent.pool)
         return dw_fail(err, DW_INVALID, "name its pool with --pool or DUEWHEEL_POOL");
-    DW_TRY(check_url(options->agent.url, err));
+    if (!options->agent.url)
+        return dw_fail(err, DW_INVALID, "name the server with --url or DUEWHEEL_URL");
+    DW_TRY(dw_tidy_server_url("--url", options->agent.url, err));
     g_autofree char *variable = dw_read_variable(input, "DUEWHEEL_TOKEN");
     g_autofree char *token = NULL;
     if (!variable && !options->token_file)

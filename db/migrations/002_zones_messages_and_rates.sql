@@ -121,6 +121,10 @@ ALTER TABLE run ADD noticed_slow_at_ms INTEGER;
 UPDATE run SET failing_since_ms = attempt_started_at_ms WHERE state NOT BETWEEN 3 AND 6 AND tries > 0;
 
 ALTER TABLE job ADD resume_at_ms INTEGER;
+ALTER TABLE job ADD paused_at_ms INTEGER;
+ALTER TABLE job ADD unpaused_at_ms INTEGER;
+ALTER TABLE run ADD held_until_ms INTEGER;
+UPDATE job SET paused_at_ms = updated_at_ms WHERE state = 1;
 
 ALTER TABLE job ADD ping_key TEXT;
 ALTER TABLE job ADD pinged_at_ms INTEGER;

@@ -31,7 +31,7 @@ static void look(void *owner)
 {
     watcher *it = owner;
     if (dw_kept_is_over(&it->kept))
-        finish(it, dw_spool_read_result(it->kept.spool));
+        finish(it, dw_kept_result(&it->kept));
     else
         dw_poller_set_alarm(it->poller, &it->alarm, dw_mono_ms() + DW_KEPT_LOOK_MS);
 }

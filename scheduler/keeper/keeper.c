@@ -166,6 +166,7 @@ static dw_status send_order(dw_keeper *keeper, const GString *order, int locked,
     if (text < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return dw_fail_errno(err, errno, "cannot pass the command to its keeper");
     kept->line = ends[0];
+    kept->is_own = true;
     g_auto(dw_fd) theirs = ends[1];
     dw_parcel parcel = {
         .fds = { [DW_ORDER_FD] = text, [DW_SPOOL_FD] = locked, [DW_LINE_FD] = theirs },
@@ -192,7 +193,7 @@ dw_status dw_keeper_start(dw_keeper *keeper, const char *lease, const GString *o
 dw_status dw_keeper_find(const dw_keeper *keeper, const char *lease, dw_kept *kept, dw_error *err)
 {
     g_autofree char *path = g_build_filename(keeper->folder, lease, NULL);
-    *kept = (dw_kept){ open(path, O_RDWR | O_CLOEXEC), -1, DW_UNSET_MS };
+    *kept = (dw_kept){ open(path, O_RDWR | O_CLOEXEC), -1, .deserted_at_mono_ms = DW_UNSET_MS };
     return kept->spool < 0 ? dw_fail_errno(err, errno, "cannot open %s", path) : DW_OK;
 }
 
@@ -212,14 +213,32 @@ void dw_kept_interrupt(const dw_kept *kept, int64_t kill_at_mono_ms)
         send(kept->line, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+/* Of a deserted one. An earlier process's proves nothing, since a power cut may undo the mark. */
+static bool never_began(const dw_kept *kept)
+{
+    return kept->is_own && !dw_spool_is_taken(kept->spool);
+}
+
 bool dw_kept_is_over(dw_kept *kept)
 {
     dw_spool_state state = dw_spool_state_of(kept->spool);
     if (state != DW_SPOOL_DESERTED)
         return state == DW_SPOOL_FINISHED;
+    if (never_began(kept))
+        return true;
     if (kept->deserted_at_mono_ms == DW_UNSET_MS)
         kept->deserted_at_mono_ms = dw_mono_ms();
     return dw_mono_ms() >= kept->deserted_at_mono_ms + GUARDIAN_TIME_MS;
+}
+
+dw_result dw_kept_result(const dw_kept *kept)
+{
+    if (!never_began(kept) || dw_spool_state_of(kept->spool) == DW_SPOOL_FINISHED)
+        return dw_spool_read_result(kept->spool);
+    dw_result result = DW_RESULT(DW_REASON_LAUNCH);
+    result.error = g_strdup("the keeper of commands could not take it");
+    result.postponed = true;
+    return result;
 }
 
 void dw_kept_close(dw_kept *kept)

@@ -41,6 +41,7 @@ typedef struct {
     dw_fd spool;
     dw_fd line; /* Readable once the command may be over; -1 if there is no such sign. */
     int64_t deserted_at_mono_ms;
+    bool is_own; /* This process has started it. */
 } dw_kept;
 
 /* Without a `line`, ask dw_kept_is_over() this often. */
@@ -57,7 +58,9 @@ void dw_keeper_forget(const dw_keeper *keeper, const char *lease);
 
 /* It gets TERM now, and KILL at that time. */
 void dw_kept_interrupt(const dw_kept *kept, int64_t kill_at_mono_ms);
-/* Whether none of its processes is left to wait for. The spool then has its result. */
+/* Whether none of its processes is left to wait for. */
 bool dw_kept_is_over(dw_kept *kept);
+/* Of one that is over. The caller clears it. */
+dw_result dw_kept_result(const dw_kept *kept);
 /* The command goes on. */
 void dw_kept_close(dw_kept *kept);

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     int64_t kill_at_mono_ms, output_length, has_result;
     stored_result result;
+    int64_t is_taken;
 } head;
 
 G_STATIC_ASSERT(sizeof(head) <= OUTPUT_AT);
@@ -79,14 +80,27 @@ static off_t place_of(uint64_t position, size_t *count)
 dw_status dw_spool_create(const char *path, dw_fd *locked, dw_error *err)
 {
     g_auto(dw_fd) fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    int error = fd < 0 || flock(fd, LOCK_EX) < 0 ? errno : posix_fallocate(fd, 0, RESERVED_SIZE);
-    if (error == 0) {
+    /* Unlike posix_fallocate(), a write only promises the room, so a brief command's file never
+     * reaches the disk. */
+    static const char zeros[RESERVED_SIZE];
+    if (fd >= 0 && flock(fd, LOCK_EX) == 0 && write_at(fd, zeros, sizeof zeros, 0)) {
         *locked = g_steal_fd(&fd);
         return DW_OK;
     }
+    int error = errno;
     if (fd >= 0)
         unlink(path);
     return dw_fail_errno(err, error, "cannot make the file %s for the command's output", path);
+}
+
+bool dw_spool_take(int fd)
+{
+    return SET(fd, is_taken, true);
+}
+
+bool dw_spool_is_taken(int fd)
+{
+    return GET(fd, is_taken);
 }
 
 void dw_spool_append(dw_spool_writer *spool, const uint8_t *bytes, size_t length)

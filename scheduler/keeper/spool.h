@@ -19,6 +19,8 @@ typedef struct {
     int error;             /* Why some was lost. */
 } dw_spool_writer;
 
+/* Notes that the command may start from now on. It must not if this fails. */
+bool dw_spool_take(int fd);
 void dw_spool_append(dw_spool_writer *spool, const uint8_t *bytes, size_t length);
 /* The result's `output` is not read. */
 void dw_spool_finish(dw_spool_writer *spool, const dw_result *result);
@@ -39,5 +41,6 @@ typedef enum {
 } dw_spool_state;
 
 dw_spool_state dw_spool_state_of(int fd);
+bool dw_spool_is_taken(int fd);
 /* Of one that is not running. The caller clears it. */
 dw_result dw_spool_read_result(int fd);

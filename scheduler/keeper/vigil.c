@@ -86,6 +86,8 @@ static dw_result carry_out(const command *it, dw_spool_writer *spool)
     g_auto(dw_order) order = { 0 };
     if (!dw_read_order(g_bytes_get_data(text, NULL), g_bytes_get_size(text), &order))
         return refusal("its order cannot be read", false);
+    if (!dw_spool_take(spool->fd))
+        return refusal("its file cannot be written", true);
     int64_t started_mono_us = g_get_monotonic_time();
     dw_result result = dw_process_run(host, &order.launch, spool, it->parcel.fds[DW_LINE_FD]);
     result.elapsed_us = g_get_monotonic_time() - started_mono_us;
@@ -130,6 +132,7 @@ static bool take_parcel(keeper *it)
         return false;
     if (parcel.number)
         dw_guardian_set_deadline(it->host.guardian, parcel.number);
+    /* Short of descriptors, it gets only a part. The starter sees that none took the spool. */
     if (parcel.fd_count != DW_COMMAND_FDS) {
         close_all(&parcel);
         return true;

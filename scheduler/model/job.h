@@ -54,6 +54,8 @@ typedef struct {
     bool is_failing;   /* A run has failed since the last one that succeeded. */
     char *reported_by; /* The alerts that have told of its trouble since then, joined by commas. */
     int64_t resume_at_ms; /* When its pause ends; DW_NEVER_MS if only a request ends it. */
+    /* When it was last paused, and last resumed. Each may be DW_UNSET_MS. */
+    int64_t paused_at_ms, unpaused_at_ms;
 
     char *ping_key;       /* The secret of its ping URL; NULL unless it is a heartbeat. */
     int64_t pinged_at_ms; /* Or DW_UNSET_MS. */

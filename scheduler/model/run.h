@@ -60,6 +60,7 @@ typedef struct {
     int64_t jitter_ms;   /* With its first step's delay. Lateness counts from due_at_ms + this. */
     /* The end of its latest delay, or when an item was made; else DW_UNSET_MS. */
     int64_t resumed_at_ms;
+    int64_t held_until_ms; /* The end of a pause that kept it from starting; else DW_UNSET_MS. */
     /* While it is queued or retrying: the earliest start. Under a lease, or while it is silent:
      * when that expires. In an open heartbeat: when its window closes. In a step's delay: when that
      * ends. Else DW_NEVER_MS. */

@@ -233,3 +233,8 @@ def test_a_test_is_tried_once_and_says_what_is_in_its_way(api, closed_address):
     assert "connect" in result["error"]
     api.post("/v1/pools/alerts/pause")
     assert api.refused(409, "POST", "/v1/alerts/ops/test").json["code"] == "pool_paused"
+
+
+def test_a_test_that_lacks_its_secret_is_refused_at_once(api):
+    api.put("/v1/alerts/ops", {"http": {"secret": "url"}})
+    assert 'no secret "url"' in api.refused(409, "POST", "/v1/alerts/ops/test").json["detail"]

@@ -1,7 +1,8 @@
 """Each released format version opens whole.
 
-tests/anchors/N holds a dump of a store of version N, and what the API said of it at that release.
-Neither is ever edited. To add the current version's, run this file with DUEWHEEL_MAKE_ANCHOR=1.
+tests/anchors/N holds a dump of a SQLite store of version N, and what the API said of it at that
+release. From version 2 on, its folder postgres/ holds the same for PostgreSQL. None of it is ever
+edited. To add the current version's, run this file with DUEWHEEL_MAKE_ANCHOR=1.
 """
 
 import json
@@ -17,6 +18,7 @@ from harness.every_kind import LATER, ONCE, SECRET, START, everything, fill
 
 ANCHORS = Path(__file__).parents[1] / "anchors"
 VERSIONS = sorted(folder.name for folder in ANCHORS.iterdir())
+POSTGRES_VERSIONS = [version for version in VERSIONS if (ANCHORS / version / "postgres").is_dir()]
 CURRENT = str(len(list((ANCHORS.parents[1] / "db/migrations").glob("*.sql"))))
 # These follow the machine, or start afresh with the server.
 UNSTORED = {"workers", "steals", "rejected"}
@@ -48,24 +50,30 @@ def narrowed(value, like):
     return value
 
 
+def dump_sqlite(path):
+    with closing(sqlite3.connect(path)) as store:
+        pragmas = [f"PRAGMA {name} = {store.execute(f'PRAGMA {name}').fetchone()[0]};"
+                   for name in ("application_id", "user_version")]
+        return "\n".join([*pragmas, *store.iterdump(), ""])
+
+
 @pytest.mark.skipif(not os.environ.get("DUEWHEEL_MAKE_ANCHOR"), reason="only to add an anchor")
-def test_make_the_current_anchor(server, listen):
-    api = server.start(test_clock=START).api
+@pytest.mark.parametrize("place", ["", pytest.param("postgres", marks=pytest.mark.postgres)])
+def test_make_the_current_anchor(server, listen, place):
+    url = postgres.new_database() if place else None
+    api = server.start(store=url, test_clock=START).api
     handed_out = fill(api, listen(Answer(body=b"hello")).url)
     server.restart(test_clock=LATER)
     said = {"handed_out": handed_out, "state": stored_state(api)}
     server.stop()
-    with closing(sqlite3.connect(server.store)) as store:
-        pragmas = [f"PRAGMA {name} = {store.execute(f'PRAGMA {name}').fetchone()[0]};"
-                   for name in ("application_id", "user_version")]
-        dump = "\n".join([*pragmas, *store.iterdump(), ""])
-    (ANCHORS / CURRENT).mkdir()
-    (ANCHORS / CURRENT / "store.sql").write_text(dump)
-    (ANCHORS / CURRENT / "api.json").write_text(json.dumps(said, indent=1) + "\n")
+    folder = ANCHORS / CURRENT / place
+    folder.mkdir()
+    (folder / "store.sql").write_text(postgres.dump(url) if url else dump_sqlite(server.store))
+    (folder / "api.json").write_text(json.dumps(said, indent=1) + "\n")
 
 
 def test_the_current_format_has_an_anchor():
-    assert CURRENT in VERSIONS
+    assert CURRENT in VERSIONS and CURRENT in POSTGRES_VERSIONS
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -75,15 +83,26 @@ def test_opens_whole(server, tmp_path, version, moved):
     server.data.mkdir()
     with closing(sqlite3.connect(server.store)) as store:
         store.executescript((ANCHORS / version / "store.sql").read_text())
-    api = server.start(test_clock=LATER).api
-    server.stop()
+    server.start(test_clock=LATER).stop()
     assert run_program(tmp_path, "check", "--data", server.data).returncode == 0
     if moved:
         url = postgres.new_store()
         assert run_program(tmp_path, "migrate", "--from", server.data, "--to", url).returncode == 0
         server.data = tmp_path / "node"
         server.flags.update(store=url, data=server.data)
-    server.start()
+    assert_whole(server.start().api, said)
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("version", POSTGRES_VERSIONS)
+def test_opens_whole_in_postgres(server, version):
+    folder, url = ANCHORS / version / "postgres", postgres.new_database()
+    postgres.sql(url, (folder / "store.sql").read_text())
+    api = server.start(store=url, test_clock=LATER).api
+    assert_whole(api, json.loads((folder / "api.json").read_text()))
+
+
+def assert_whole(api, said):
     assert narrowed(stored_state(api), said["state"]) == said["state"]
 
     handed_out = said["handed_out"]

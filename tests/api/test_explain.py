@@ -148,4 +148,27 @@ def test_a_pause_is_named_after_it_has_ended(api, receiver):
     advance(api, "3h")
     api.post("/v1/jobs/a/resume")
     api.await_run("a", "succeeded")
-    explain(api, minute(HOUR), "ran", "2h late", f"pause, or edited, at {at(3 * HOUR)}")
+    advance(api, "1h")
+    api.post("/v1/jobs/a/run")
+    explain(api, minute(HOUR), "ran", "2h late", f"was paused until {at(3 * HOUR)}")
+
+
+def test_a_run_names_the_pause_that_held_it_after_later_pauses(api):
+    api.submit(id="a", every="1h", task=1)
+    advance(api, "1h")
+    api.await_run("a", "queued")
+    for _ in range(2):
+        api.post("/v1/jobs/a/pause")
+        advance(api, "10m")
+        api.post("/v1/jobs/a/resume")
+        api.lease()
+    explain(api, minute(HOUR), "ran", "10m late", f"was paused until {at(HOUR + 10 * MINUTE)}")
+    explain(api, minute(HOUR + 15 * MINUTE), "not_due", "paused then")
+
+
+def test_an_edit_is_not_taken_for_a_pause(api):
+    api.submit(id="a", every="1h", task=1)
+    advance(api, "70m")
+    api.patch("/v1/jobs/a", {"description": "edited"})
+    api.lease()
+    assert "pause" not in explain(api, minute(HOUR), "ran", "10m late")["detail"]

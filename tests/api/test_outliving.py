@@ -1,6 +1,7 @@
 """A command goes on while its server or its agent is away, and its result is not lost."""
 
 import os
+import resource
 import signal
 
 import pytest
@@ -111,6 +112,18 @@ def test_what_was_shown_is_kept_if_the_keeper_is_killed_too(server, api, gate):
     run = server.start().api.await_run("a", "failed")
     assert (run["reason"], api.output(run)) == ("interrupted", "shown\n")
     assert api.run_once(command="true")["state"] == "succeeded"
+
+
+def test_a_command_that_its_keeper_cannot_take_waits_and_spends_no_attempt(server, api):
+    api.run_once(command="true")
+    (keeper,) = children(server.process.pid)
+    usual = resource.prlimit(keeper, resource.RLIMIT_NOFILE)
+    resource.prlimit(keeper, resource.RLIMIT_NOFILE, (3, usual[1]))
+    due = api.submit(id="a", command="true")["created_at"]
+    eventually(lambda: "could not take it" in api.get("/v1/jobs/a/explain", at=due)["detail"])
+    eventually(lambda: "could not take it" in server.stderr)
+    resource.prlimit(keeper, resource.RLIMIT_NOFILE, usual)
+    assert outcomes(api.await_run("a", "succeeded")) == ["succeeded"]
 
 
 @pytest.mark.postgres

@@ -78,6 +78,15 @@ test('a frozen list stands still', async ({ page, server, open }) => {
   await expect(heading(page)).toHaveText('Run of second');
 });
 
+test('an old run shows the steps that it had, not its job’s present ones', async ({ page, server, open }) => {
+  const job = (...steps) => ({ manual: true, steps: steps.map(([name, command]) => ({ name, command })) });
+  await server.put('jobs/a', job(['dump', 'true'], ['verify', 'false']));
+  const { id } = await server.post('jobs/a/run?wait=60s');
+  await server.put('jobs/a', job(['lock', 'true'], ['dump', 'true'], ['verify', 'true']));
+  await open(`#/runs/${id}`);
+  await expect(page.locator('ol.steps > li')).toHaveText([/dump.*Succeeded/, /verify.*Failed/]);
+});
+
 test('a retry says when it starts over, and a wait for one can be ended', async ({ page, server, open }) => {
   const progress = String.raw`printf '10%%\r\033[1;32m\033[2K100%%\033[0m\033[?25h\r\ndone'`;
   const job = (last) => ({ manual: true, steps: [{ command: 'true' }, last] });

@@ -31,9 +31,9 @@ function standing(run, step) {
   return ['idle', run.state === 'succeeded' ? 'Not needed' : 'Not started'];
 }
 
-/** The names are those that the job has now. @param {Run} run @param {Job} job */
-export function stepsCard(run, { effective }) {
-  return effective.steps && !run.parent && card('Steps', h('ol.steps', effective.steps.map(({ name }, index) => {
+/** @param {Run} run */
+export function stepsCard(run) {
+  return run.step_names && card('Steps', h('ol.steps', run.step_names.map((name, index) => {
     const [word, text] = standing(run, index + 1);
     const counts = run.items?.find(({ step }) => step === index + 1);
     return h('li', stateIcon(word), h('div',

@@ -59,8 +59,8 @@ function restarts({ attempts }) {
   return again && notice('quiet', `Attempt ${again.number} started again from step 1, as the job’s steps had changed.`);
 }
 
-/** @param {Run} run @param {Job} job @param {Attempt} shown @param {(attempt: Attempt) => void} show */
-function attemptTable(run, job, shown, show) {
+/** @param {Run} run @param {Attempt} shown @param {(attempt: Attempt) => void} show */
+function attemptTable(run, shown, show) {
   /** @param {Attempt} attempt */
   const chooser = (attempt) =>
     h('button.pick', {
@@ -71,7 +71,7 @@ function attemptTable(run, job, shown, show) {
     }, attempt.number);
   return table([
     { title: 'No.', cell: chooser },
-    job.effective.steps && { title: 'Step', kind: 'minor', cell: ({ step }) => step },
+    run.step && { title: 'Step', kind: 'minor', cell: ({ step }) => step },
     { title: 'Outcome', cell: (attempt) => state(attemptState(attempt)) },
     { title: 'Result', kind: 'main', cell: (attempt) => h('div.wrap', attemptInFull(attempt)) },
     { title: 'Worker', kind: 'minor', cell: ({ worker }) => h('div.line.short', worker) },
@@ -102,8 +102,8 @@ export function runPage({ name, query, signal }) {
   /** None stands for the latest, whichever that is. @type {number | undefined} */
   let chosen;
 
-  /** @param {Run} run @param {Job} job */
-  function attempts(run, job) {
+  /** @param {Run} run */
+  function attempts(run) {
     const latest = run.attempts.at(-1);
     if (!latest && run.items) return null;
     if (!latest) return card('Attempts', nothing(isOpen(run) ? 'None has started yet.' : 'None was made.'));
@@ -115,7 +115,7 @@ export function runPage({ name, query, signal }) {
     }
     return [
       card('Output', padded(pane(run.id, shown)), h('span.muted', `Attempt ${shown.number}`)),
-      card('Attempts', attemptTable(run, job, shown, show)),
+      card('Attempts', attemptTable(run, shown, show)),
     ];
   }
 
@@ -129,7 +129,7 @@ export function runPage({ name, query, signal }) {
     }),
     why && notice(run.silent_since ? 'warn' : 'quiet', why),
     restarts(run),
-    columns([stepsCard(run, job), itemsCard(run, items, query), attempts(run, job)], details(run)),
+    columns([stepsCard(run), itemsCard(run, items, query), attempts(run)], details(run)),
   ], 'Run');
   return element;
 }

@@ -7,6 +7,7 @@
 #include "scheduler/engine/work/sweeps.h"
 #include "scheduler/engine/work/why_waiting.h"
 #include "scheduler/model/parse/job.h"
+#include "scheduler/model/reveal.h"
 
 /* Every finished run is compared with each. */
 #define ALERTS_MAX 200
@@ -92,6 +93,11 @@ dw_status dw_test_alert(dw_api *api, const char *name, const dw_run **run, dw_er
     if (dw_index_find_pool(api->round->index, "alerts")->settings->state == DW_POOL_PAUSED)
         return dw_refuse(err, DW_CONFLICT, "pool_paused",
                          "the pool \"alerts\" is paused, so no message is sent; resume it");
+    dw_error lack;
+    if (dw_check_secrets_exist(&alert->spec->steps[0].action,
+                               dw_settings_secrets(api->round->settings), &lack) != DW_OK)
+        return dw_refuse(err, DW_CONFLICT, "secret_missing", "no message can be sent, as %s",
+                         lack.message);
     *run = dw_send_test(api->round, alert);
     return *run ? DW_OK : dw_fail(err, DW_UNAVAILABLE, "the alert's job cannot be read");
 }

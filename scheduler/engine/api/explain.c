@@ -302,7 +302,8 @@ static dw_explanation explain(dw_round *round, const dw_job *job, int64_t at_ms,
 
 static bool was_paused_at(dw_round *round, const dw_job *job, int64_t at_ms)
 {
-    if (job->state == DW_JOB_PAUSED && at_ms >= job->updated_at_ms && at_ms <= round->now_ms)
+    int64_t end_ms = job->state == DW_JOB_PAUSED ? round->now_ms : job->unpaused_at_ms;
+    if (job->paused_at_ms != DW_UNSET_MS && at_ms >= job->paused_at_ms && at_ms <= end_ms)
         return true;
     g_autoptr(GArray) ids = dw_txn_records(round->txn, job->id, at_ms, at_ms, false);
     for (unsigned i = 0; i < ids->len; i++) {
@@ -313,22 +314,14 @@ static bool was_paused_at(dw_round *round, const dw_job *job, int64_t at_ms)
     return false;
 }
 
-/* No row says when a pause ended. But a resume is a change of the job, and its time is known. */
-static bool started_upon_change(const dw_job *job, const dw_run *run)
-{
-    return run && run->attempt > 0 && run->trigger == DW_TRIGGER_SCHEDULE && job->version > 1 &&
-           job->updated_at_ms > run->due_at_ms + run->jitter_ms &&
-           job->updated_at_ms <= run->started_at_ms;
-}
-
 static void add_pause(dw_round *round, const dw_job *job, int64_t at_ms, dw_explanation *said)
 {
     g_autofree char *detail = said->detail;
     if (said->verdict == DW_VERDICT_NOT_DUE && was_paused_at(round, job, at_ms))
         said->detail = g_strconcat(detail, " The job was paused then.", NULL);
-    else if (started_upon_change(job, said->run))
-        said->detail = g_strdup_printf("%s The job was resumed from a pause, or edited, at %s.",
-                                       detail, AT(job->updated_at_ms));
+    else if (said->run && said->run->held_until_ms > said->run->due_at_ms + said->run->jitter_ms)
+        said->detail = g_strdup_printf("%s The job was paused until %s.", detail,
+                                       AT(said->run->held_until_ms));
     else
         said->detail = g_steal_pointer(&detail);
 }

@@ -59,6 +59,9 @@ struct dw_index {
     int64_t last_starts_until_ms; /* When all of those have ceased to matter. */
 };
 
+/* From runs.c: an attempt or items of it are in flight, so its job's other runs overlap it. */
+bool dw_run_entry_is_under_way(const dw_run_entry *entry);
+
 /* From gates.c. A NULL route stands for a run that is no webhook. */
 
 dw_gates *dw_gates_new(int64_t now_ms);

@@ -190,6 +190,25 @@ static void take_turn(dw_round *round, dw_run *parent)
     dw_txn_put_run(round->txn, parent);
 }
 
+/* Does the next thing that starts work, if there is one. Says whether there was. */
+static bool start_more(dw_round *round, dw_run *parent, dw_item_counts counts, int64_t open)
+{
+    int64_t to_retry = counts.made - counts.succeeded - counts.failed - open;
+    bool has_more = !counts.step || parent->is_owed || to_retry > 0 || counts.made < counts.count;
+    if (!has_more || parent->held)
+        return has_more;
+    int64_t room = room_for_items(round, parent);
+    if (!counts.step)
+        begin(round, parent);
+    else if (parent->is_owed)
+        take_turn(round, parent);
+    else if (room > 0 && to_retry <= 0)
+        make_items(round, parent, counts, room);
+    else if (room > 0 && can_read_items(round, parent))
+        retry_items(round, parent, counts, MIN(room, to_retry));
+    return true;
+}
+
 static void tend(dw_round *round, dw_run *parent)
 {
     dw_sweep_run(round, parent);
@@ -198,26 +217,11 @@ static void tend(dw_round *round, dw_run *parent)
     note_failing(round, parent);
     dw_item_counts counts = dw_item_counts_at(parent, parent->step);
     int64_t open = dw_index_count_open_runs(round->index, dw_items_of(parent->id));
-    int64_t to_retry = counts.made - counts.succeeded - counts.failed - open;
-    int64_t room = parent->held ? 0 : room_for_items(round, parent);
     if (parent->stop != DW_STOP_NONE) {
         if (open == 0)
             dw_end_run(round, parent, DW_RUN_CANCELLED, DW_REASON_NONE);
-    } else if (waits_for_turn(round, parent)) {
-        return;
-    } else if (!counts.step) {
-        if (!parent->held)
-            begin(round, parent);
-    } else if (parent->is_owed) {
-        if (!parent->held)
-            take_turn(round, parent);
-    } else if (to_retry > 0) {
-        if (room > 0 && can_read_items(round, parent))
-            retry_items(round, parent, counts, MIN(room, to_retry));
-    } else if (counts.made < counts.count) {
-        if (room > 0)
-            make_items(round, parent, counts, room);
-    } else if (open == 0) {
+    } else if (!waits_for_turn(round, parent) && !start_more(round, parent, counts, open) &&
+               open == 0) {
         finish(round, parent, counts);
     }
 }

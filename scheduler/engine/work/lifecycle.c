@@ -59,6 +59,10 @@ static bool has_failed_too_often(const dw_job *job)
 
 void dw_set_job_paused(dw_round *round, dw_job *job, bool paused)
 {
+    if (!paused)
+        job->unpaused_at_ms = MIN(round->now_ms, job->resume_at_ms);
+    else if (job->state != DW_JOB_PAUSED)
+        job->paused_at_ms = round->now_ms;
     job->state = paused ? DW_JOB_PAUSED : DW_JOB_ACTIVE;
     job->resume_at_ms = DW_NEVER_MS;
     if (!paused && has_failed_too_often(job))

@@ -13,6 +13,8 @@ void dw_hold_more_runs(dw_round *round, dw_sweep *sweep)
         dw_run *run = dw_txn_run(round->txn, dw_ids_at(ids, i));
         if (run) {
             run->held = sweep->held;
+            if (!run->held && run->started_at_ms == DW_UNSET_MS)
+                run->held_until_ms = round->now_ms;
             dw_txn_put_run(round->txn, run);
         }
     }

@@ -13,11 +13,21 @@
 /* How long a pool starts nothing after the system had no thread or descriptor for it. */
 #define STALL_MS 100
 
-static void postpone(dw_round *round, dw_run *run)
+static void stall(const dw_round *round, const char *pool, const char *cause)
+{
+    dw_pool_workers *workers = dw_workers_of(round->workers, pool);
+    if (cause && !dw_shortage_of(workers, round->mono_ms))
+        dw_log(DW_LOG_WARNING, "runs of pool %s wait, as a launch has failed: %s", pool, cause);
+    g_free(workers->shortage);
+    workers->shortage = g_strdup(cause);
+    workers->stalled_until_mono_ms = round->mono_ms + STALL_MS;
+}
+
+static void postpone(dw_round *round, dw_run *run, const char *cause)
 {
     bool is_cancelled = run->stop != DW_STOP_NONE;
     dw_run_postpone(run);
-    dw_workers_of(round->workers, run->pool)->stalled_until_mono_ms = round->mono_ms + STALL_MS;
+    stall(round, run->pool, cause);
     if (is_cancelled)
         dw_end_run(round, run, DW_RUN_CANCELLED, DW_REASON_NONE);
     else
@@ -53,7 +63,7 @@ static void settle_result(dw_round *round, const dw_pending_result *pending)
     if (run && is_taken_on(run, &pending->result))
         leave_to_receiver(round, run, &pending->result);
     else if (run && pending->result.postponed)
-        postpone(round, run);
+        postpone(round, run, pending->result.error);
     else if (run)
         dw_settle_run(round, run, &pending->result);
 }

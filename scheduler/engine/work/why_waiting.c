@@ -80,7 +80,7 @@ static char *wait_for_agent(const dw_round *round, const dw_pool_entry *pool, co
                            pool->name, pool->running);
 }
 
-static char *wait_for_capacity(const dw_pool_entry *pool)
+static char *wait_for_capacity(const dw_round *round, const dw_pool_entry *pool)
 {
     if (dw_fair_queue_is_at_rate(pool->queue))
         return g_strdup_printf("pool \"%s\" is at its rate", pool->name);
@@ -89,6 +89,11 @@ static char *wait_for_capacity(const dw_pool_entry *pool)
     if (dw_pool_entry_is_ordered(pool) && pool->running == 0 && pool->retrying > 0)
         return g_strdup_printf("an earlier run in the single pool \"%s\" waits for its retry",
                                pool->name);
+    const char *shortage =
+        dw_shortage_of(dw_workers_of(round->workers, pool->name), round->mono_ms);
+    if (shortage && pool->running < pool->settings->max)
+        return g_strdup_printf("pool \"%s\" tries again to launch its runs: %s", pool->name,
+                               shortage);
     return g_strdup_printf("pool \"%s\" has no worker free for it, with %" PRId64
                            " running of %d and %" PRId64 " queued",
                            pool->name, pool->running, pool->settings->max, pool->queued);
@@ -167,7 +172,7 @@ char *dw_why_run_waits(dw_round *round, const dw_run *run)
         reason = wait_for_key(pool, run->key);
     if (!reason && entry->lacks_memory)
         reason = g_strdup("its payload is large, and others fill the memory for large payloads");
-    return reason ?: wait_for_gate(round, entry) ?: wait_for_agent(round, pool, run) ?: wait_for_capacity(pool);
+    return reason ?: wait_for_gate(round, entry) ?: wait_for_agent(round, pool, run) ?: wait_for_capacity(round, pool);
 }
 
 // NOLINTEND(misc-no-recursion)

@@ -49,6 +49,7 @@ static void free_assignment(assignment *ended)
 static void free_pool_workers(void *pool_workers)
 {
     g_ptr_array_unref(((dw_pool_workers *)pool_workers)->attempts_by_worker);
+    g_free(((dw_pool_workers *)pool_workers)->shortage);
     g_free(pool_workers);
 }
 

@@ -15,10 +15,18 @@ typedef struct {
     int busy;
     int extra_threads, core;       /* Its busy threads above its core, and that. */
     int64_t stalled_until_mono_ms; /* The system had no thread or descriptor to spare. */
+    char *shortage;                /* What it lacked then; may be NULL. */
     int64_t brisk_until_mono_us;   /* Ahead of the clock while it starts thousands a second. */
     int64_t rejected, steals;
     dw_usage_meter usage;
 } dw_pool_workers;
+
+/* Why its launches have been failing in the last seconds, or NULL. */
+static inline const char *dw_shortage_of(const dw_pool_workers *workers, int64_t mono_ms)
+{
+    bool is_recent = mono_ms < workers->stalled_until_mono_ms + 10 * DW_SECOND_MS;
+    return is_recent ? workers->shortage : NULL;
+}
 
 /* A result that is not stored yet. It counts only if the run is still at that attempt. */
 typedef struct {

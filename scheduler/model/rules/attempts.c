@@ -51,28 +51,17 @@ static void wait_if_heartbeat(dw_run *run)
     run->wake_at_ms = run->due_at_ms + run->spec->schedule.ping_within_ms;
 }
 
-dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
+static dw_run blank_run(const char *job_name, dw_trigger trigger, int64_t due_at_ms)
 {
-    const dw_spec *spec = job->spec;
-    int64_t delay_ms = spec->steps[0].delay_ms;
-    int64_t jitter_ms = delay_ms + (trigger == DW_TRIGGER_SCHEDULE ? job->jitter_ms : 0);
-    dw_run run = {
-        .job_id = job->id,
-        .job_name = g_strdup(job->name),
-        .spec_id = job->spec_id,
-        .is_indexed_by_spec = job->indexed_spec_id != 0,
-        .spec = dw_spec_ref(job->spec),
-        .step_pools = join_step_pools(job),
-        .state = DW_RUN_WAITING,
+    return (dw_run){
+        .job_name = g_strdup(job_name),
         .trigger = trigger,
         .about_job_id = DW_NO_JOB,
         .due_at_ms = due_at_ms,
-        .due_wall_ms = dw_job_local_time(job, due_at_ms),
-        .jitter_ms = jitter_ms,
-        .resumed_at_ms = delay_ms ? due_at_ms + jitter_ms : DW_UNSET_MS,
-        .wake_at_ms = due_at_ms + jitter_ms,
-        .expires_at_ms =
-            trigger == DW_TRIGGER_BACKFILL ? DW_NEVER_MS : expiry_ms(spec, due_at_ms + jitter_ms),
+        .due_wall_ms = DW_NEVER_MS,
+        .resumed_at_ms = DW_UNSET_MS,
+        .held_until_ms = DW_UNSET_MS,
+        .expires_at_ms = DW_NEVER_MS,
         .started_at_ms = DW_UNSET_MS,
         .finished_at_ms = DW_UNSET_MS,
         .attempt_started_at_ms = DW_UNSET_MS,
@@ -80,18 +69,42 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
         .noticed_at_ms = DW_UNSET_MS,
         .noticed_slow_at_ms = DW_UNSET_MS,
         .silent_since_ms = DW_UNSET_MS,
-        .step = 1,
-        .pool = g_strdup(job->pool),
-        .key = g_strdup(job->key),
-        .target = dw_step_target(&spec->steps[0]),
-        .priority = spec->priority,
-        .held = job->state == DW_JOB_PAUSED && trigger != DW_TRIGGER_MANUAL,
-        .in_order = spec->overlap != DW_OVERLAP_ALLOW || trigger == DW_TRIGGER_BACKFILL,
-        .is_owed = trigger != DW_TRIGGER_SCHEDULE,
         .count = 1,
         .through_ms = due_at_ms,
     };
-    if (!delay_ms)
+}
+
+dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
+{
+    const dw_spec *spec = job->spec;
+    int64_t delay_ms = spec->steps[0].delay_ms;
+    int64_t jitter_ms = delay_ms + (trigger == DW_TRIGGER_SCHEDULE ? job->jitter_ms : 0);
+    dw_run run = blank_run(job->name, trigger, due_at_ms);
+    run.job_id = job->id;
+    run.spec_id = job->spec_id;
+    run.is_indexed_by_spec = job->indexed_spec_id != 0;
+    run.spec = dw_spec_ref(job->spec);
+    run.step_pools = join_step_pools(job);
+    run.state = DW_RUN_WAITING;
+    run.step = 1;
+    run.pool = g_strdup(job->pool);
+    run.key = g_strdup(job->key);
+    run.target = dw_step_target(&spec->steps[0]);
+    run.priority = spec->priority;
+    run.held = job->state == DW_JOB_PAUSED && trigger != DW_TRIGGER_MANUAL;
+    run.in_order = spec->overlap != DW_OVERLAP_ALLOW || trigger == DW_TRIGGER_BACKFILL;
+    run.is_owed = trigger != DW_TRIGGER_SCHEDULE;
+
+    run.due_wall_ms = dw_job_local_time(job, due_at_ms);
+    run.jitter_ms = jitter_ms;
+    run.wake_at_ms = due_at_ms + jitter_ms;
+    if (trigger != DW_TRIGGER_BACKFILL)
+        run.expires_at_ms = expiry_ms(spec, run.wake_at_ms);
+    if (trigger == DW_TRIGGER_SCHEDULE && job->unpaused_at_ms > run.wake_at_ms)
+        run.held_until_ms = job->unpaused_at_ms;
+    if (delay_ms)
+        run.resumed_at_ms = run.wake_at_ms;
+    else
         dw_run_wake(&run);
     wait_if_heartbeat(&run);
     return run;
@@ -117,25 +130,11 @@ void dw_item_reopen(dw_run *item, const dw_run *parent, int64_t now_ms)
 
 dw_run dw_item_new(const dw_run *parent, int number, int64_t now_ms)
 {
-    dw_run item = {
-        .parent_id = parent->id,
-        .item = number,
-        .nonce = parent->nonce,
-        .job_id = parent->job_id,
-        .job_name = g_strdup(parent->job_name),
-        .trigger = parent->trigger,
-        .about_job_id = DW_NO_JOB,
-        .due_at_ms = parent->due_at_ms,
-        .due_wall_ms = DW_NEVER_MS,
-        .expires_at_ms = DW_NEVER_MS,
-        .started_at_ms = DW_UNSET_MS,
-        .attempt_started_at_ms = DW_UNSET_MS,
-        .noticed_at_ms = DW_UNSET_MS,
-        .noticed_slow_at_ms = DW_UNSET_MS,
-        .silent_since_ms = DW_UNSET_MS,
-        .count = 1,
-        .through_ms = parent->due_at_ms,
-    };
+    dw_run item = blank_run(parent->job_name, parent->trigger, parent->due_at_ms);
+    item.job_id = parent->job_id;
+    item.parent_id = parent->id;
+    item.item = number;
+    item.nonce = parent->nonce;
     dw_item_reopen(&item, parent, now_ms);
     return item;
 }

@@ -91,6 +91,8 @@ dw_job dw_job_new(int64_t id, char *name, int64_t now_ms)
         .forgotten_ms = DW_UNSET_MS,
         .last_failure_ms = DW_UNSET_MS,
         .resume_at_ms = DW_NEVER_MS,
+        .paused_at_ms = DW_UNSET_MS,
+        .unpaused_at_ms = DW_UNSET_MS,
         .pinged_at_ms = DW_UNSET_MS,
         .last_success_ms = DW_UNSET_MS,
         .last_duration_ms = DW_UNSET_MS,

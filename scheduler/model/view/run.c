@@ -80,6 +80,14 @@ static void write_items(GString *out, const dw_run *run)
     dw_json_close_array(out);
 }
 
+static void write_step_names(GString *out, const dw_spec *spec)
+{
+    dw_json_open_array(out, "step_names");
+    for (int i = 0; i < spec->step_count; i++)
+        dw_json_string(out, NULL, spec->steps[i].name);
+    dw_json_close_array(out);
+}
+
 /* Each is left out where it does not apply, as in most runs. */
 static void write_course(GString *out, const dw_run *run)
 {
@@ -127,6 +135,8 @@ void dw_view_run(GString *out, const char *name, const dw_run *run, const GPtrAr
     dw_json_int_if(out, "count", is_skip, run->count);
     dw_json_instant(out, "through", is_skip ? run->through_ms : DW_UNSET_MS);
     write_course(out, run);
+    if (attempts && run->spec && run->spec->has_steps && !run->parent_id)
+        write_step_names(out, run->spec);
     if (attempts)
         write_attempts(out, run, attempts);
     dw_json_close_object(out);

@@ -3,6 +3,7 @@
 import atexit
 import functools
 import os
+import re
 import subprocess
 import uuid
 
@@ -10,7 +11,8 @@ from postgres_server import PASSWORD, Postgres, program
 
 from .timing import PATIENCE
 
-__all__ = ["PASSWORD", "Postgres", "default_store", "is_default", "new_store", "shared_url", "sql"]
+__all__ = ["PASSWORD", "Postgres", "default_store", "dump", "is_default", "new_database",
+           "new_store", "shared_url", "sql"]
 
 
 def sql(url, statements):
@@ -27,6 +29,18 @@ def new_store(url=None):
     schema = f"s{uuid.uuid4().hex}"
     sql(url, f"CREATE SCHEMA {schema}")
     return f"{url}?options=-csearch_path%3D{schema}"
+
+
+def new_database():
+    name = f"d{uuid.uuid4().hex}"
+    sql(shared_url(), f"CREATE DATABASE {name}")
+    return f"{shared_url().rpartition('/')[0]}/{name}"
+
+
+def dump(url):
+    """As plain SQL, without comments and psql's own commands."""
+    text = subprocess.check_output([program("pg_dump"), "--no-owner", "--inserts", url], text=True)
+    return re.sub(r"^(--.*|\\(un)?restrict .*)\n+", "", text, flags=re.MULTILINE)
 
 
 def shared_url():

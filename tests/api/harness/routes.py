@@ -86,7 +86,7 @@ SAMPLES = {
     "GET /v1/alerts": Sample("owner"),
     "GET /v1/alerts/{name}": Sample("owner"),
     "PUT /v1/alerts/{name}": Sample(
-        "owner", {"on": ["failed"], "labels": {"no": "job"}, "http": {"secret": "url"}}),
+        "owner", {"on": ["failed"], "labels": {"no": "job"}, "http": {"secret": "x"}}),
     "DELETE /v1/alerts/{name}": Sample("owner"),
     "POST /v1/alerts/{name}/test": Sample("owner"),
     "GET /v1/calendars": Sample("read"),
