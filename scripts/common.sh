@@ -69,3 +69,9 @@ build_release() {
     configure release -DCMAKE_BUILD_TYPE=Release
     build release duewheel
 }
+
+# The same program, which has to compile without a warning, and the benchmark's own beside it.
+build_benchmark() {
+    configure release -DCMAKE_BUILD_TYPE=Release -DDUEWHEEL_TESTS=ON -DDUEWHEEL_WERROR=ON
+    build release duewheel bench_tools
+}

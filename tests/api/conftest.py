@@ -24,6 +24,18 @@ def pytest_configure():
         postgres.shared_url()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--first-cases", action="store_true",
+                     help="run only the first case of each test that another stage runs in full")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("first_cases"):
+        firsts = {item.function: item for item in reversed(items)}
+        items[:] = [item for item in items
+                    if firsts[item.function] is item or item.get_closest_marker("postgres")]
+
+
 def pytest_runtest_setup(item):
     if postgres.is_default() and item.get_closest_marker("sqlite_only"):
         pytest.skip("it is about SQLite's file")

@@ -1,6 +1,7 @@
-// Usage: DUEWHEEL_BINARY=build/release/duewheel node tests/browser/scale.js [MINUTES] [JOBS]
+// Usage: DUEWHEEL_BINARY=build/release/duewheel node tests/browser/scale.js [MINUTES] [JOBS] [ROUNDS]
 // With a million jobs stored and 1,000 runs/s going on: how long each page takes to load, and what
-// becomes of a tab's memory. It prints figures, and judges none.
+// becomes of a tab's memory over the minutes. It prints lines of JSON, and judges none. The benchmark's
+// row `dashboard` runs it for no minutes.
 
 import { chromium } from '@playwright/test';
 import { readFileSync } from 'node:fs';
@@ -11,10 +12,9 @@ import { startReceiver } from './harness/receiver.js';
 import { Server, eventually } from './harness/server.js';
 import { openShop } from './harness/shop.js';
 
-const [minutes = 10, jobCount = 1_000_000] = process.argv.slice(2).map(Number);
+const [minutes = 10, jobCount = 1_000_000, rounds = 3] = process.argv.slice(2).map(Number);
 const BATCH_SIZE = 50_000;
 const RUNS_PER_SECOND = 1000;
-const ROUNDS = 3;
 
 const range = (length, make) => Array.from({ length }, (_, index) => make(index));
 const megabytes = (bytes) => Number((bytes / 1e6).toFixed(1));
@@ -23,7 +23,7 @@ async function fillStore(server, hooks) {
   const stored = (n) =>
     ({ id: `trial:${n}`, in: `${86_400 + ((n * 7919) % 1e6)}s`, labels: { user: `${n}` }, http: hooks });
   for (let first = 0; first < jobCount; first += BATCH_SIZE) {
-    await server.post('batch', range(BATCH_SIZE, (index) => stored(first + index)));
+    await server.post('batch', range(Math.min(BATCH_SIZE, jobCount - first), (index) => stored(first + index)));
   }
   const pages = await openShop(server, hooks);
   const ticking = (n) => ({ id: `tick:${n}`, every: '1s', in: `${n + 1}ms`, overlap: 'allow', http: hooks });
@@ -51,19 +51,15 @@ async function runRate(server) {
   };
 }
 
-const median = (values) => Math.round(values.sort((a, b) => a - b)[Math.floor(values.length / 2)]);
-
-/** Until every part of the page shows its data: after following a link to it, and after a reload. */
+/** The ms until every part of each page shows its data: after following a link to it, and after a reload. */
 async function measureLoads(page, pages) {
-  const times = Object.keys(pages).map((name) => ({ name, links: [], reloads: [] }));
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const { name, links, reloads } of times) {
-      links.push(await turnTo(page, pages[name]));
-      await page.reload();
-      reloads.push(await settled(page));
-    }
+  const [link, reload] = [{}, {}];
+  for (const [name, address] of Object.entries(pages)) {
+    link[name] = await turnTo(page, address);
+    await page.reload();
+    reload[name] = await settled(page);
   }
-  return times.map(({ name, links, reloads }) => ({ name, 'link ms': median(links), 'reload ms': median(reloads) }));
+  return { link, reload };
 }
 
 async function heapOf(page) {
@@ -118,8 +114,9 @@ try {
   await page.goto(`${server.url}#token=${server.token}`);
   const rate = await runRate(server);
   await measureMemory(browser, server, page, rate);
-  console.table(await measureLoads(page, pages));
-  console.log(`${(await server.get('status')).jobs.active} active jobs, ${await rate()} runs/s, load ${loadavg()[0]}`);
+  for (let round = 0; round < rounds; round++) {
+    console.log(JSON.stringify({ ...(await measureLoads(page, pages)), 'runs/s': await rate() }));
+  }
 } finally {
   await browser.close();
   await server.dispose();

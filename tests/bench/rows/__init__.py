@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from rows import agents, delivery, flows, intake, isolation, neighbours, storage, timing
+from rows import agents, dashboard, delivery, flows, intake, isolation, neighbours, storage, timing
 from rows.row import Contender, Figures, Row, Trial, afresh, on
 from rows.timers import timers
 from systems.beanstalkd import Beanstalkd
@@ -18,7 +18,7 @@ OURS = "duewheel"
 SCHEDULERS: dict[str, type[System]] = {OURS: Duewheel, "BullMQ": BullMQ, "beanstalkd": Beanstalkd}
 POSTGRES_PEERS: dict[str, type[OnPostgres]] = {"pg-boss": PgBoss, "Graphile Worker": GraphileWorker}
 # The contenders that need other programs to be installed.
-PEERS = {"BullMQ", "beanstalkd", "raw Redis", *POSTGRES_PEERS}
+PEERS = {"BullMQ", "beanstalkd", "raw Redis", *POSTGRES_PEERS, dashboard.BROWSER}
 
 
 def on_postgres(name: str, title: str, count: int, measure: Callable[[System, Trial], Figures],
@@ -63,6 +63,8 @@ ROWS = {
         "beanstalkd": storage.holding(Beanstalkd),
         "raw Redis": storage.holding(RawRedis),
     }),
+    "dashboard": Row("waiting jobs and 1,000 runs a second, and the time until a page has its data",
+                     1_000_000, {dashboard.BROWSER: dashboard.pages}),
     "commands": Row("commands due at one instant", 4_000, {
         OURS: on(Duewheel, delivery.commands),
         "bare posix_spawn": afresh(delivery.bare_spawn),

@@ -68,7 +68,7 @@ const SCHEDULE_FIELDS = {
       : form.field('/follows', 'Jobs that have to succeed first', options);
   },
   manual: () => h('p.muted', 'It runs only when it is asked to.'),
-  on_start: () => h('p.muted', 'It runs each time the server starts.'),
+  on_start: () => h('p.muted', 'It runs each time the server starts or, in a remote pool, an agent’s host does.'),
 };
 
 /** @param {string} title @param {View[]} fields */
