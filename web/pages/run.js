@@ -71,7 +71,7 @@ function attemptTable(run, shown, show) {
     }, attempt.number);
   return table([
     { title: 'No.', cell: chooser },
-    run.step && { title: 'Step', kind: 'minor', cell: ({ step }) => step },
+    run.step !== undefined && { title: 'Step', kind: 'minor', cell: ({ step }) => step },
     { title: 'Outcome', cell: (attempt) => state(attemptState(attempt)) },
     { title: 'Result', kind: 'main', cell: (attempt) => h('div.wrap', attemptInFull(attempt)) },
     { title: 'Worker', kind: 'minor', cell: ({ worker }) => h('div.line.short', worker) },

@@ -1,6 +1,29 @@
 /* Questions about the open runs. None of them changes the index. */
 #include "scheduler/engine/index/private.h"
 
+dw_run_entry *dw_index_run(const dw_index *index, int64_t id)
+{
+    void *found = g_hash_table_lookup(index->runs, &id);
+    return found ? DW_OWNER(found, dw_run_entry, id) : NULL;
+}
+
+int64_t dw_index_job_of_open_run(const dw_index *index, int64_t id)
+{
+    const dw_run_entry *entry = dw_index_run(index, id);
+    return entry ? entry->job_runs->job_id : dw_job_of_sleeper(index, id);
+}
+
+const dw_job_runs *dw_index_job_runs(const dw_index *index, int64_t job_id)
+{
+    return g_hash_table_lookup(index->job_runs, &job_id);
+}
+
+const GPtrArray *dw_runs_of_agent(const dw_pool_entry *pool, const char *agent)
+{
+    static const GPtrArray none = { 0 };
+    return g_hash_table_lookup(pool->agents_runs, agent) ?: &none;
+}
+
 static const dw_run_entry *leading_entry(const dw_job_runs *runs)
 {
     const GQueue *parts[] = { &runs->moving, &runs->held };

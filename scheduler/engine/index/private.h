@@ -59,8 +59,17 @@ struct dw_index {
     int64_t last_starts_until_ms; /* When all of those have ceased to matter. */
 };
 
-/* From runs.c: an attempt or items of it are in flight, so its job's other runs overlap it. */
-bool dw_run_entry_is_under_way(const dw_run_entry *entry);
+static inline bool dw_run_entry_takes_room(const dw_run_entry *entry)
+{
+    return entry->state == DW_RUN_RUNNING && !entry->is_heartbeat && !entry->is_away;
+}
+
+/* An attempt or items of it are in flight, so its job's other runs would overlap it. */
+static inline bool dw_run_entry_is_under_way(const dw_run_entry *entry)
+{
+    return dw_run_entry_takes_room(entry) || entry->is_away ||
+           (entry->has_items && !entry->is_owed);
+}
 
 /* From gates.c. A NULL route stands for a run that is no webhook. */
 

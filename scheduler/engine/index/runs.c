@@ -2,18 +2,6 @@
 #include "scheduler/engine/index/private.h"
 #include "scheduler/model/item_counts.h"
 
-dw_run_entry *dw_index_run(const dw_index *index, int64_t id)
-{
-    void *found = g_hash_table_lookup(index->runs, &id);
-    return found ? DW_OWNER(found, dw_run_entry, id) : NULL;
-}
-
-int64_t dw_index_job_of_open_run(const dw_index *index, int64_t id)
-{
-    const dw_run_entry *entry = dw_index_run(index, id);
-    return entry ? entry->job_runs->job_id : dw_job_of_sleeper(index, id);
-}
-
 /* The key as the pool's queue knows it. */
 static const char *queue_key(const dw_run_entry *entry)
 {
@@ -90,11 +78,6 @@ void dw_index_place_run(dw_index *index, dw_run_entry *entry)
         dw_wheel_arm(index->run_timers, &entry->timer, due_at_ms);
 }
 
-const dw_job_runs *dw_index_job_runs(const dw_index *index, int64_t job_id)
-{
-    return g_hash_table_lookup(index->job_runs, &job_id);
-}
-
 static dw_job_runs *job_runs_for(dw_index *index, int64_t job_id)
 {
     dw_job_runs *runs = g_hash_table_lookup(index->job_runs, &job_id);
@@ -157,22 +140,6 @@ static void choose_next(dw_index *index, dw_job_runs *runs)
         dw_index_place_run(index, runs->next_in_order);
 }
 
-static bool takes_room(const dw_run_entry *entry)
-{
-    return entry->state == DW_RUN_RUNNING && !entry->is_heartbeat && !entry->is_away;
-}
-
-bool dw_run_entry_is_under_way(const dw_run_entry *entry)
-{
-    return takes_room(entry) || entry->is_away || (entry->has_items && !entry->is_owed);
-}
-
-const GPtrArray *dw_runs_of_agent(const dw_pool_entry *pool, const char *agent)
-{
-    static const GPtrArray none = { 0 };
-    return g_hash_table_lookup(pool->agents_runs, agent) ?: &none;
-}
-
 static void count_for_agent(const dw_run_entry *entry, int change)
 {
     GHashTable *lists = entry->pool->agents_runs;
@@ -197,7 +164,7 @@ static void count(const dw_run_entry *entry, int change)
     entry->job_runs->failing += entry->is_failing ? change : 0;
     if (entry->agent)
         count_for_agent(entry, change);
-    if (takes_room(entry)) {
+    if (dw_run_entry_takes_room(entry)) {
         pool->owner->result_bytes_max += change * dw_pool_entry_result_bytes_max(pool);
         pool->running += change;
     } else if (!entry->held && (entry->state == DW_RUN_QUEUED || entry->state == DW_RUN_RETRYING)) {
@@ -214,7 +181,7 @@ static void withdraw(dw_index *index, dw_run_entry *entry, bool attempt_goes_on)
     if (entry->waits_for_items || entry->job_runs->job_id < 0)
         dw_index_tend_again(index, entry->waits_for_items ? entry->id : -entry->job_runs->job_id);
     leave_queue(index, entry);
-    if (takes_room(entry) && !attempt_goes_on) {
+    if (dw_run_entry_takes_room(entry) && !attempt_goes_on) {
         dw_fair_queue_finished(entry->pool->queue, entry->key);
         dw_gates_count_attempt(entry, -1);
         dw_large_runs_end_attempt(index, entry);
@@ -327,7 +294,7 @@ void dw_index_apply_run(dw_index *index, const dw_run *run)
         return;
     }
     dw_run_entry *entry = dw_index_run(index, run->id);
-    bool attempt_goes_on = entry && takes_room(entry) && !dw_run_is_away(run) &&
+    bool attempt_goes_on = entry && dw_run_entry_takes_room(entry) && !dw_run_is_away(run) &&
                            run->state == DW_RUN_RUNNING && entry->attempt == run->attempt;
     if (entry)
         withdraw(index, entry, attempt_goes_on);
@@ -341,7 +308,7 @@ void dw_index_apply_run(dw_index *index, const dw_run *run)
     count(entry, +1);
     dw_index_recall_last_start(index, entry->pool, entry->key);
     dw_fair_queue *queue = entry->pool->queue;
-    if (takes_room(entry) && !attempt_goes_on) {
+    if (dw_run_entry_takes_room(entry) && !attempt_goes_on) {
         dw_fair_queue_started(queue, entry->key, MIN(run->attempt_started_at_ms, index->now_ms));
         dw_gates_count_attempt(entry, +1);
         g_queue_push_tail_link(&entry->pool->running_runs, &entry->running_link);
