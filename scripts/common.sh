@@ -37,9 +37,10 @@ install_packages() {
     "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Installs what building and running duewheel takes, and any further packages named.
+# Installs what building and running duewheel takes, and any further packages named. GCC needs make
+# to link on several cores.
 install_build_packages() {
-    install_packages gcc libc6-dev cmake ninja-build pkg-config ca-certificates tzdata \
+    install_packages gcc libc6-dev cmake make ninja-build pkg-config ca-certificates tzdata \
         libcurl4-openssl-dev libglib2.0-dev libjansson-dev libjemalloc-dev libmicrohttpd-dev \
         libgnutls28-dev libsodium-dev libpq-dev libsqlite3-dev libyaml-dev zlib1g-dev "$@"
 }
