@@ -37,6 +37,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_runtest_setup(item):
+    postgres.is_expected = postgres.is_default() or bool(item.get_closest_marker("postgres"))
     if postgres.is_default() and item.get_closest_marker("sqlite_only"):
         pytest.skip("it is about SQLite's file")
 

@@ -122,7 +122,7 @@ def locked(store, table):
         yield
 
 
-@pytest.mark.threads
+@pytest.mark.postgres
 def test_slow_lists_hold_up_no_look_up_and_end_in_postgres_with_their_clients(new_server):
     store = new_store()
     api = new_server(store=store).start().api
@@ -151,6 +151,7 @@ def debounce(api, numbers, **job):
         api.settle(api.await_lease(), "fail", retry=False)
 
 
+@pytest.mark.postgres
 def test_a_debounced_job_costs_the_same_for_each_run(new_server):
     """PostgreSQL counts the rows that are read, and tells when a connection has ended."""
     store, runs = new_store(), 300

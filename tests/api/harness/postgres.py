@@ -14,6 +14,9 @@ from .timing import PATIENCE
 __all__ = ["PASSWORD", "Postgres", "default_store", "dump", "is_default", "new_database",
            "new_store", "shared_url", "sql"]
 
+# Other stages do not install PostgreSQL, so a test without its mark would fail on a fresh machine.
+is_expected = True
+
 
 def sql(url, statements):
     """What psql prints: a line for each row, with | between the values."""
@@ -45,6 +48,7 @@ def dump(url):
 
 def shared_url():
     """One server for this process and those that it starts. No test may disturb it."""
+    assert is_expected, "give this test the mark `postgres`"
     if "DUEWHEEL_TEST_POSTGRES" not in os.environ:
         shared = Postgres()
         atexit.register(shared.close)
