@@ -11,7 +11,7 @@ from harness.set_files import write
 pytestmark = pytest.mark.both_stores
 
 NOW = "2027-01-02T00:00:00Z"
-RUNS = size(1500, 10_000)
+RUNS = size(2100, 10_000)
 
 
 def backlog(new_server, pool="tasks", **action):

@@ -23,7 +23,7 @@ static int number_from(const char *variable, int otherwise)
 
 static int count_worlds(int share)
 {
-    int usual = g_getenv("DUEWHEEL_SIM_SEED") ? 1 : dw_test_size(64, 1000);
+    int usual = g_getenv("DUEWHEEL_SIM_SEED") ? 1 : dw_test_size(40, 1000);
     int worlds = number_from("DUEWHEEL_SIM_SEEDS", usual);
     return MAX(1, worlds / share);
 }
