@@ -1,7 +1,7 @@
 /* The runs of the last day and the starts of the next, for each repeating job. */
+#include "scheduler/model/follows.h"
 #include "scheduler/model/json/write.h"
 #include "scheduler/model/words.h"
-#include "scheduler/time/describe.h"
 #include "server/routes/filters.h"
 #include "server/routes/handlers.h"
 #include "server/routes/list.h"
@@ -72,7 +72,7 @@ static bool add_job(const dw_job_report *report, void *context)
     dw_job job = *report->job;
     job.calendars = it->calendars;
     dw_schedule schedule = dw_job_schedule(&job);
-    g_autofree char *summary = dw_schedule_describe(&schedule);
+    g_autofree char *summary = dw_describe_timing(job.spec, &schedule);
     GString *out = it->request->reply.body;
     dw_json_open_object(out, NULL);
     dw_json_string(out, "id", job.name);

@@ -36,3 +36,9 @@ def test_it_says_where_it_is_cut_short_and_a_paused_job_has_no_starts(api):
     timeline = rows(api)
     assert timeline["often"]["next"][-1] == at(300 * MINUTE) and timeline["often"]["has_later"]
     assert timeline["paused"]["next"] == [] and not timeline["paused"]["has_later"]
+
+
+def test_a_follower_is_described_as_in_its_job(api):
+    api.submit(id="a", every="1h", task=1)
+    follower = api.submit(id="b", follows=["a"], task=1)
+    assert rows(api)["b"]["summary"] == follower["summary"] == "After a has succeeded"

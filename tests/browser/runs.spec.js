@@ -111,7 +111,7 @@ test('a run shows its items, and until when it sleeps', async ({ page, server, o
   ];
   await open(`#/runs/${(await server.runOnce('a', { steps }, 'waiting')).id}`);
   await expect(card(page, 'Steps').getByRole('listitem'))
-    .toHaveText([/Succeeded/, /Succeeded11 of 12 done, 1 failed/, /Starts in [23]d/]);
+    .toHaveText([/Succeeded/, /Succeeded11 of 12 succeeded, 1 failed/, /Starts in [23]d/]);
   await expect(rows(card(page, 'Items'))).toHaveCount(10);
   await follow(page, 'Show failed');
   await expect(rows(card(page, 'Items'))).toHaveText([/11.*Exit code 1/]);

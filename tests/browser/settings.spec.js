@@ -37,6 +37,7 @@ test('an alert’s test shows the answer, and its failure needs attention', asyn
   await expect(page.getByRole('dialog')).toContainText(/not delivered.*404.*\{"status":404\}/);
   await answer(page, 'Close');
   await follow(page, 'Overview');
+  await expect(card(page, 'Needs attention').getByRole('link')).toHaveCount(1);
   await card(page, 'Needs attention').getByRole('link', { name: /Alert chat Not delivered/ }).click();
   await press(page, 'Edit chat');
   await answer(page, 'Save', { URL: hooks, Format: { value: 'ntfy' } });

@@ -14,7 +14,7 @@ const SCHEDULE = [
   'at', 'in', 'every', 'mode', 'cron', 'timezone', 'dialect', 'until', 'times', 'except', 'jitter', 'labels',
 ];
 
-/** The job that holds an alert's deliveries, which is changed only through the alert. @param {Job} job */
+/** The job that holds an alert's deliveries, which is changed only through the alert. @param {{ id: string }} job */
 export const isAlert = ({ id }) => id.startsWith('alert~');
 
 /** @param {Job} job */

@@ -16,7 +16,7 @@ const ITEMS_SHOWN = 10;
 /** @param {ItemCounts} counts */
 const progress = ({ count, succeeded, failed }) => [
   meter(count ? (succeeded + failed) / count : 1, failed ? 'warn' : 'busy'),
-  h('div.muted', `${number(succeeded)} of ${number(count)} done`, failed > 0 && `, ${number(failed)} failed`),
+  h('div.muted', `${number(succeeded)} of ${number(count)} succeeded`, failed > 0 && `, ${number(failed)} failed`),
 ];
 
 /** @param {Run} run @param {number} step @returns {[string, View]} */

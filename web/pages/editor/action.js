@@ -32,7 +32,7 @@ export const HTTP = {
     urlField(form, secrets),
     row(
       form.field('/http/method', 'Method', {
-        options: wordsOr('POST with a body, else GET', ['GET', 'POST', 'PUT', 'PATCH', 'DELETE']),
+        options: wordsOr('by the body', ['GET', 'POST', 'PUT', 'PATCH', 'DELETE']), hint: 'POST with one, else GET.',
       }),
       form.field('/http/sign/secret', 'Sign with the secret', { suggestions: secrets }),
       form.field('/http/ok', 'Statuses that succeed', { codec: numbers, placeholder: '2xx' })),

@@ -1,6 +1,7 @@
 // What an operator should look at first.
 
 import { get } from '../../api/client.js';
+import { isAlert } from '../../api/jobs.js';
 import { now } from '../../api/status.js';
 import { link } from '../../lib/address.js';
 import { h } from '../../lib/dom.js';
@@ -49,11 +50,12 @@ async function readRuns(stored, query, matters, isPastAll = () => false) {
   return found;
 }
 
-/** Jobs whose latest outcome is a failure. @param {Status} status @returns {Promise<Group>} */
+/** Jobs, but not alerts, whose latest outcome is a failure. @param {Status} status @returns {Promise<Group>} */
 async function failures({ runs }) {
   const query = { state: 'failed', latest: true };
   const isOld = (/** @type {Run} */ run) => Date.parse(run.finished_at ?? '') < now() - DAY;
-  const failed = await readRuns(runs.failed, query, (run) => !isOld(run) && !isDismissed(run), isOld);
+  const matters = (/** @type {Run} */ run) => !isOld(run) && !isDismissed(run) && !isAlert({ id: run.job });
+  const failed = await readRuns(runs.failed, query, matters, isOld);
   const items = runConcerns(failed, 'failed', (run) =>
     ({ detail: runResult(run), when: ago(run.finished_at ?? ''), dismiss: () => dismiss(run) }));
   return { items, more: 'All jobs whose last run failed', href: link.runs(query) };
