@@ -185,6 +185,9 @@ static void send_what_is_due(agent *it)
         send_leave(it);
     else if (dw_line_is_ready(&it->reports))
         send_report(it);
+    /* The poll under way lists that attempt as running. */
+    if (dw_attempts_have_given_back(it->attempts))
+        dw_line_hang_up(&it->polls);
 }
 
 static void tell_of_trouble(agent *it, const dw_error *err)

@@ -16,6 +16,7 @@
 struct dw_attempts {
     dw_keeper *keeper;
     GPtrArray *list; /* The one that was reported last is at the end. */
+    bool has_given_back;
 };
 
 typedef struct {
@@ -69,7 +70,7 @@ dw_status dw_attempts_open(dw_keeper *keeper, const char *folder, dw_attempts **
                            dw_error *err)
 {
     *attempts = g_new(dw_attempts, 1);
-    **attempts = (dw_attempts){ keeper, g_ptr_array_new_with_free_func(free_attempt) };
+    **attempts = (dw_attempts){ keeper, .list = g_ptr_array_new_with_free_func(free_attempt) };
     g_autoptr(GPtrArray) leases = g_ptr_array_new_with_free_func(g_free);
     DW_TRY(dw_keeper_use_folder(keeper, folder, leases, err));
     for (unsigned i = 0; i < leases->len; i++) {
@@ -166,6 +167,13 @@ unsigned dw_attempts_count(const dw_attempts *attempts)
     return attempts->list->len;
 }
 
+bool dw_attempts_have_given_back(dw_attempts *attempts)
+{
+    bool has_given_back = attempts->has_given_back;
+    attempts->has_given_back = false;
+    return has_given_back;
+}
+
 bool dw_attempts_are_dropping(const dw_attempts *attempts)
 {
     for (unsigned i = 0; i < attempts->list->len; i++) {
@@ -237,6 +245,9 @@ bool dw_attempts_next_report(dw_attempts *attempts, dw_agent_report *report)
                 report->result = read_result(it);
             /* It never began, so the server may order it again. */
             if (report->result.postponed) {
+                dw_log(DW_LOG_WARNING, "%s has not started, and is tried again: %s", it->lease.text,
+                       report->result.error);
+                attempts->has_given_back = true;
                 dw_result_clear(&report->result);
                 forget(attempts, it);
                 return false;

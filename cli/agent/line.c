@@ -106,12 +106,24 @@ static dw_status judge(const dw_line *line, CURLcode ending, dw_error *err)
     return dw_fail(err, kind, "%s", detail);
 }
 
-dw_status dw_line_finish(dw_line *line, CURLcode ending, dw_error *err)
+static void end_request(dw_line *line)
 {
     curl_multi_remove_handle(line->multi, line->easy);
     line->is_busy = false;
     g_string_free(line->body, true);
     line->body = g_string_new(NULL);
+}
+
+void dw_line_hang_up(dw_line *line)
+{
+    if (line->is_busy)
+        end_request(line);
+    line->rest_until_mono_ms = dw_mono_ms() + DW_SECOND_MS;
+}
+
+dw_status dw_line_finish(dw_line *line, CURLcode ending, dw_error *err)
+{
+    end_request(line);
     dw_status status = judge(line, ending, err);
     if (status != DW_OK && status != DW_CONFLICT)
         dw_line_rest(line);

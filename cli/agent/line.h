@@ -31,3 +31,5 @@ void dw_line_send(dw_line *line, const char *verb, int64_t wait_ms);
  */
 DW_CHECKED dw_status dw_line_finish(dw_line *line, CURLcode ending, dw_error *err);
 void dw_line_rest(dw_line *line);
+/* Gives up the request that is under way, if there is one, and rests for a second. */
+void dw_line_hang_up(dw_line *line);

@@ -124,7 +124,10 @@ ALTER TABLE job ADD resume_at_ms INTEGER;
 ALTER TABLE job ADD paused_at_ms INTEGER;
 ALTER TABLE job ADD unpaused_at_ms INTEGER;
 ALTER TABLE run ADD held_until_ms INTEGER;
-UPDATE job SET paused_at_ms = updated_at_ms WHERE state = 1;
+/* A request or a failure has paused it, so it has been paused since the later of them. */
+UPDATE job SET paused_at_ms =
+    CASE WHEN last_failure_ms > updated_at_ms THEN last_failure_ms ELSE updated_at_ms END
+    WHERE state = 1;
 
 ALTER TABLE job ADD ping_key TEXT;
 ALTER TABLE job ADD pinged_at_ms INTEGER;

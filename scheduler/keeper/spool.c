@@ -98,9 +98,11 @@ bool dw_spool_take(int fd)
     return SET(fd, is_taken, true);
 }
 
+/* In doubt it is, or its command might start twice. */
 bool dw_spool_is_taken(int fd)
 {
-    return GET(fd, is_taken);
+    int64_t mark = 0;
+    return pread(fd, &mark, sizeof mark, offsetof(head, is_taken)) != sizeof mark || mark;
 }
 
 void dw_spool_append(dw_spool_writer *spool, const uint8_t *bytes, size_t length)

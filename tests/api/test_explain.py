@@ -166,6 +166,34 @@ def test_a_run_names_the_pause_that_held_it_after_later_pauses(api):
     explain(api, minute(HOUR + 15 * MINUTE), "not_due", "paused then")
 
 
+def test_a_pause_is_not_blamed_for_what_it_did_not_hold(api):
+    api.submit(id="a", at=at(5 * HOUR), task=1, paused=True)
+    advance(api, "80m")
+    api.post("/v1/jobs/a/resume")
+    advance(api, "30m")
+    api.patch("/v1/jobs/a", {"at": at(30 * MINUTE)})
+    api.await_lease()
+    assert "paused" not in explain(api, minute(30 * MINUTE), "ran")["detail"]
+
+
+def test_a_time_between_two_pauses_is_not_called_paused(api):
+    api.submit(id="a", every="1h", task=1, paused=True)
+    for wait, verb in ("70m", "resume"), ("40m", "pause"), ("20m", "resume"):
+        advance(api, wait)
+        api.post(f"/v1/jobs/a/{verb}")
+    assert "paused then" not in explain(api, minute(90 * MINUTE), "not_due")["detail"]
+
+
+def test_a_pause_that_ends_while_the_server_is_down_ends_at_its_own_time(server, api):
+    api.submit(id="a", at=at(HOUR), task=1)
+    advance(api, "1h")
+    api.await_run("a", "queued")
+    api.post("/v1/jobs/a/pause", until=at(2 * HOUR))
+    server.restart(test_clock=at(3 * HOUR))
+    api.await_lease()
+    explain(api, minute(HOUR), "ran", f"was paused until {at(2 * HOUR)}")
+
+
 def test_an_edit_is_not_taken_for_a_pause(api):
     api.submit(id="a", every="1h", task=1)
     advance(api, "70m")

@@ -126,6 +126,20 @@ def test_a_command_that_its_keeper_cannot_take_waits_and_spends_no_attempt(serve
     assert outcomes(api.await_run("a", "succeeded")) == ["succeeded"]
 
 
+def test_an_agent_says_that_its_keeper_cannot_take_a_command_and_asks_again(server, api, new_agent):
+    api.make_pool("work", "remote")
+    agent = new_agent(server, "work").start()
+    api.run_once(command="true", pool="work")
+    (keeper,) = children(agent.process.pid)
+    usual = resource.prlimit(keeper, resource.RLIMIT_NOFILE)
+    resource.prlimit(keeper, resource.RLIMIT_NOFILE, (3, usual[1]))
+    api.submit(id="a", command="true", pool="work")
+    # Left to the end of each long poll, five tries would outlast the patience.
+    eventually(lambda: agent.stderr.count("could not take it") >= 5)
+    resource.prlimit(keeper, resource.RLIMIT_NOFILE, usual)
+    assert outcomes(api.await_run("a", "succeeded")) == ["succeeded"]
+
+
 @pytest.mark.postgres
 def test_no_other_node_takes_over_a_command_that_lives_on(cluster, gate):
     first = cluster.add("first")

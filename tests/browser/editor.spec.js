@@ -130,3 +130,9 @@ test('a pasted crontab shows its dry run before it is applied', async ({ page, s
   await expect(page).toHaveURL(/#\/jobs\?set=crontab/);
   await expect(rows(page)).toHaveCount(2);
 });
+
+test('a dry run lists every line of a long crontab', async ({ page, open }) => {
+  await open('#/import');
+  await fill(page, { Lines: Array.from({ length: 30 }, (_, minute) => `${minute} 0 1 1 * echo ${minute}`).join('\n') });
+  await expect(card(page, 'Dry run').getByRole('listitem')).toHaveCount(30);
+});

@@ -41,6 +41,22 @@ test('a writer may change a webhook, but no command and no pool', async ({ page,
   server.release();
 });
 
+test('a writer gets no bulk action that takes in a command', async ({ page, server, open, allowFailure }) => {
+  allowFailure('403');
+  await server.runOnce('bad', { command: 'false' }, 'failed');
+  await server.put('jobs/script', { manual: true, command: 'true' });
+  await server.post('batch', Array.from({ length: 50 }, () => ({ manual: true, task: 1 })));
+  await open('#/runs?state=failed', await makeToken(server, { role: 'write' }));
+  await expect(rows(page)).toHaveCount(1);
+  await expect(button(page, 'Retry all…')).toBeHidden();
+  // The command is on the second page.
+  await turnTo(page, '#/jobs');
+  await press(page, 'Pause…');
+  await press(page, 'Pause 51 jobs');
+  await expect(page.getByText('a job with a command, which only an admin may touch')).toBeVisible();
+  expect((await server.get('status')).jobs.paused).toBe(0);
+});
+
 test('a token with pools gets a dashboard of those', async ({ page, server, hooks, open }) => {
   const pages = await openShop(server, hooks);
   await open('#/', await makeToken(server, { role: 'admin', pools: ['tasks'] }));

@@ -300,28 +300,30 @@ static dw_explanation explain(dw_round *round, const dw_job *job, int64_t at_ms,
                : explain_run(round, record);
 }
 
-static bool was_paused_at(dw_round *round, const dw_job *job, int64_t at_ms)
+/* A job knows its latest pause. Earlier ones have only left skips. */
+static const char *tell_pause_at(dw_round *round, const dw_job *job, int64_t at_ms)
 {
     int64_t end_ms = job->state == DW_JOB_PAUSED ? round->now_ms : job->unpaused_at_ms;
     if (job->paused_at_ms != DW_UNSET_MS && at_ms >= job->paused_at_ms && at_ms <= end_ms)
-        return true;
+        return " The job was paused then.";
     g_autoptr(GArray) ids = dw_txn_records(round->txn, job->id, at_ms, at_ms, false);
     for (unsigned i = 0; i < ids->len; i++) {
         const dw_run *record = dw_txn_run(round->txn, dw_ids_at(ids, i));
         if (record && record->reason == DW_REASON_PAUSED)
-            return true;
+            return " The job was paused at the due times before and after it.";
     }
-    return false;
+    return "";
 }
 
 static void add_pause(dw_round *round, const dw_job *job, int64_t at_ms, dw_explanation *said)
 {
     g_autofree char *detail = said->detail;
-    if (said->verdict == DW_VERDICT_NOT_DUE && was_paused_at(round, job, at_ms))
-        said->detail = g_strconcat(detail, " The job was paused then.", NULL);
-    else if (said->run && said->run->held_until_ms > said->run->due_at_ms + said->run->jitter_ms)
-        said->detail = g_strdup_printf("%s The job was paused until %s.", detail,
-                                       AT(said->run->held_until_ms));
+    const dw_run *run = said->run;
+    if (said->verdict == DW_VERDICT_NOT_DUE)
+        said->detail = g_strconcat(detail, tell_pause_at(round, job, at_ms), NULL);
+    else if (run && !run->held && run->held_until_ms > run->due_at_ms + run->jitter_ms)
+        said->detail =
+            g_strdup_printf("%s The job was paused until %s.", detail, AT(run->held_until_ms));
     else
         said->detail = g_steal_pointer(&detail);
 }

@@ -301,6 +301,8 @@ static dw_status cancel(dw_api *api, dw_job *job, bool interrupt, const char *ca
         job->cancelled_by =
             g_strdup(dw_actor_is_server(api->actor) ? cause : api->actor->grant->name);
         dw_skip_arrears(api->round, job);
+        if (job->state == DW_JOB_PAUSED)
+            job->unpaused_at_ms = api->round->now_ms;
         job->state = DW_JOB_CANCELLED;
         job->next_due_ms = DW_NEVER_MS;
         job->ended_at_ms = api->round->now_ms;

@@ -100,7 +100,8 @@ dw_run dw_run_new(const dw_job *job, dw_trigger trigger, int64_t due_at_ms)
     run.wake_at_ms = due_at_ms + jitter_ms;
     if (trigger != DW_TRIGGER_BACKFILL)
         run.expires_at_ms = expiry_ms(spec, run.wake_at_ms);
-    if (trigger == DW_TRIGGER_SCHEDULE && job->unpaused_at_ms > run.wake_at_ms)
+    if (trigger == DW_TRIGGER_SCHEDULE && job->unpaused_at_ms > run.wake_at_ms &&
+        job->unpaused_at_ms >= job->armed_at_ms)
         run.held_until_ms = job->unpaused_at_ms;
     if (delay_ms)
         run.resumed_at_ms = run.wake_at_ms;
