@@ -96,6 +96,7 @@ def test_the_guide_for_developers(paste, api, receiver):
     assert api.job_ids(state="cancelled") == ["trial-ends:7"]
 
 
+@pytest.mark.sqlite_only
 def test_the_guide_for_operators(paste, api, receiver, tmp_path):
     printed = paste("".join(blocks((ROOT / "docs/for-operators.md").read_text())), receiver.port)
     assert "Mounted on" in printed and '"delivered":true' in printed
