@@ -39,9 +39,7 @@ struct dw_thread_pools {
     int live_count;
     bool is_closing;
     pthread_cond_t thread_ended;
-    /* Each thread that ends joins the one before it, so only the last is left to join. */
-    pthread_t last_ended;
-    bool has_any_ended;
+    GArray *unjoined; /* The pthread_t of those that have ended. */
 };
 
 static int compare_numbers(const void *a, const void *b)
@@ -110,18 +108,17 @@ static void free_thread(dw_thread *thread)
     g_free(thread);
 }
 
+/* It waits for none of them: on a busy machine, a chain of such waits grows without end. */
 static void join_the_ended(dw_thread_pools *pools)
 {
-    pthread_mutex_lock(&pools->mutex);
-    bool has_predecessor = pools->has_any_ended;
-    pthread_t predecessor = pools->last_ended;
-    pools->has_any_ended = true;
-    pools->last_ended = pthread_self();
+    DW_HOLD(&pools->mutex);
+    for (guint i = pools->unjoined->len; i-- > 0;) {
+        if (pthread_tryjoin_np(g_array_index(pools->unjoined, pthread_t, i), NULL) == 0)
+            g_array_remove_index_fast(pools->unjoined, i);
+    }
+    g_array_append_vals(pools->unjoined, &(pthread_t){ pthread_self() }, 1);
     pools->live_count--;
     pthread_cond_signal(&pools->thread_ended);
-    pthread_mutex_unlock(&pools->mutex);
-    if (has_predecessor)
-        pthread_join(predecessor, NULL);
 }
 
 static void *run_thread(void *data)
@@ -231,6 +228,7 @@ dw_thread_pools *dw_thread_pools_new(int max_threads, dw_thread_main *thread_mai
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_pool),
         .thread_ended = PTHREAD_COND_INITIALIZER,
+        .unjoined = g_array_new(false, false, sizeof(pthread_t)),
     };
     return pools;
 }
@@ -250,8 +248,9 @@ static void end_all_threads(dw_thread_pools *pools)
 void dw_thread_pools_free(dw_thread_pools *pools)
 {
     end_all_threads(pools);
-    if (pools->has_any_ended)
-        pthread_join(pools->last_ended, NULL);
+    for (guint i = 0; i < pools->unjoined->len; i++)
+        pthread_join(g_array_index(pools->unjoined, pthread_t, i), NULL);
+    g_array_unref(pools->unjoined);
     g_hash_table_unref(pools->by_name);
     pthread_cond_destroy(&pools->thread_ended);
     pthread_mutex_destroy(&pools->mutex);

@@ -77,7 +77,7 @@ REFUSALS: dict[str, tuple[Callable[[], Request], int, str]] = {
     "nesting of 67 million in a batch":
         (lambda: Request("POST /v1/batch", b"[" * BATCH_BYTES), 400, "64"),
     "33 labels": (lambda: job(labels=names(33)), 422, "32"),
-    "60,000 labels": (lambda: job(labels=names(60_000)), 413, "20000"),
+    "60,000 labels": (lambda: job(labels=names(60_000)), 413, "41000"),
     "33 steps": (lambda: job(task=None, steps=[{"task": 1}] * 33), 422, "32"),
     "6,000 steps": (lambda: job(task=None, steps=[{"task": 1}] * 6000), 422, "32"),
     "every 9 ms": (lambda: job(every="9ms"), 422, "10ms"),
