@@ -22,11 +22,12 @@ static inline void append(GString *out, const char *text, size_t length)
 static void append_escape(GString *out, char c)
 {
     static const char plain[] = "\"\\\n\r\t", escaped[] = "\"\\nrt";
+    static const char digits[] = "0123456789abcdef";
     const char *found = memchr(plain, c, sizeof plain - 1);
     if (found)
         append(out, (char[]){ '\\', escaped[found - plain] }, 2);
     else
-        g_string_append_printf(out, "\\u%04x", c);
+        append(out, (char[]){ '\\', 'u', '0', '0', digits[c >> 4], digits[c & 15] }, 6);
 }
 
 /* Appends a character that is not printable ASCII, and gives the next. */
