@@ -36,7 +36,11 @@ def test_each_element_is_an_item_and_the_next_step_gets_them_all_in_order(api, l
     work, last = listen(echo), listen()
     listed = [{"n": 1.10}, "text", [1], None, *range(size(600, 99_996))]
     api.submit(id="a", manual=True, steps=[{"http": work.url, "each": True}, {"http": last.url}])
-    run = api.run_now("a", input=listed)
+    api.post("/v1/jobs/a/run", {"input": listed})
+    # All of them may take longer than one wait.
+    for count in range(0, len(listed), 10_000):
+        eventually(lambda: len(work.requests) > count)
+    run = api.await_run("a", "succeeded")
     assert run["items"] == [
         {"step": 1, "count": len(listed), "succeeded": len(listed), "failed": 0}]
     (joined,) = last.requests
