@@ -190,6 +190,7 @@ static void find_lines(const dw_yaml_tree *tree, dw_faults *faults, dw_error *er
         dw_fault *fault = &g_array_index(faults->kept, dw_fault, i);
         g_auto(GStrv) steps = g_strsplit(fault->pointer, "/", -1);
         const dw_yaml_node *node = tree->root;
+        g_assert(node);
         fault->line = fault->line ?: node->line;
         fault->column = 0;
         for (guint k = 1; node && k < g_strv_length(steps); k++)

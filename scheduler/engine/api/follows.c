@@ -42,7 +42,7 @@ static dw_status check_new_leader(dw_api *api, const dw_job *job, const dw_job *
         return dw_fail_at(err, "/follows", "\"%s\" has %d followers, which is the limit",
                           leader->name, DW_FOLLOWERS_MAX);
     g_autoptr(GPtrArray) downstream = job ? dw_list_downstream(api->round, job) : NULL;
-    if (leader == job || (downstream && g_ptr_array_find(downstream, leader, NULL)))
+    if (job && (leader == job || g_ptr_array_find(downstream, leader, NULL)))
         return dw_fail_at(err, "/follows", "\"%s\" comes after this job, so that is a cycle",
                           leader->name);
     return DW_OK;
