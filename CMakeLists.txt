@@ -65,6 +65,8 @@ function(add_room name folder)
 endfunction()
 
 add_room(base scheduler/base PkgConfig::glib-2.0 PkgConfig::jansson Threads::Threads m)
+# Nothing calls this constructor, so the linker would leave it out.
+target_link_options(dw_base INTERFACE LINKER:--undefined=dw_set_up_glib)
 add_room(time scheduler/time dw_base)
 add_room(queues scheduler/queues dw_base)
 add_room(model scheduler/model dw_time dw_queues PkgConfig::libcurl PkgConfig::libsodium)
