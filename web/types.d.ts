@@ -130,7 +130,7 @@ interface Job {
   };
 }
 
-interface TimelineRow extends Pick<Job, 'id' | 'state' | 'summary'> {
+interface TimelineRow extends Pick<Job, 'id' | 'state' | 'summary' | 'created_at'> {
   runs: Pick<Run, 'id' | 'state' | 'due_at' | 'started_at' | 'finished_at'>[];
   has_earlier: boolean;
   next: string[];

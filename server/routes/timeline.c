@@ -78,6 +78,7 @@ static bool add_job(const dw_job_report *report, void *context)
     dw_json_string(out, "id", job.name);
     dw_json_string(out, "state", dw_job_state_words[job.state]);
     dw_json_string(out, "summary", summary);
+    dw_json_instant(out, "created_at", job.created_at_ms);
     write_past(out, report->recent, it->now_ms - DW_DAY_MS);
     write_future(out, &job, it->now_ms + DW_DAY_MS);
     dw_json_close_object(out);

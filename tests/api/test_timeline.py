@@ -24,6 +24,7 @@ def test_it_has_a_day_of_runs_and_a_day_of_starts(api, receiver):
     advance(api, "41h")
     timeline = rows(api)
     assert list(timeline) == ["a", "counted"]
+    assert timeline["a"]["created_at"] == at(0)
     assert [run["due_at"] for run in timeline["a"]["runs"]] == [at(n * HOUR) for n in (40, 30, 20)]
     assert timeline["a"]["next"] == [at(50 * HOUR), at(60 * HOUR)]
     assert timeline["counted"]["next"] == [at(50 * HOUR)]

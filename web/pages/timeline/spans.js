@@ -22,7 +22,8 @@ export function laneOf(job, nowMs) {
   const usualMs = ended.length ? median(ended.map(({ fromMs, toMs }) => toMs - fromMs)) : undefined;
   const coming = job.next.map(Date.parse).map((fromMs) => ({ fromMs, toMs: fromMs + (usualMs ?? 0), kind: 'coming' }));
   const spans = [...past, ...coming].filter(({ toMs }) => toMs >= nowMs - DAY);
-  if (job.has_earlier) spans.push({ fromMs: nowMs - DAY, toMs: past[past.length - 1].fromMs, kind: 'unlisted' });
+  const firstMs = Math.max(nowMs - DAY, Date.parse(job.created_at));
+  if (job.has_earlier) spans.push({ fromMs: firstMs, toMs: past[past.length - 1].fromMs, kind: 'unlisted' });
   if (job.has_later) spans.push({ fromMs: coming[coming.length - 1].fromMs, toMs: nowMs + DAY, kind: 'unlisted' });
   return { job, spans, usualMs, isConstant: job.next.length >= DAY / SLOT_MS };
 }
