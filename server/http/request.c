@@ -20,8 +20,7 @@ static void clear_stages_work(dw_request *request)
 void dw_request_clear(dw_request *request)
 {
     clear_stages_work(request);
-    if (request->body)
-        g_string_free(request->body, true);
+    dw_request_drop_body(request);
     dw_grant_unref(request->actor.grant);
     g_free(request->target_text);
     *request = (dw_request){ 0 };
@@ -42,6 +41,12 @@ dw_json_span dw_request_body(const dw_request *request)
 {
     const GString *body = request->body;
     return body ? dw_json_body(body->str, body->len) : dw_json_body(NULL, 0);
+}
+
+void dw_request_drop_body(dw_request *request)
+{
+    if (request->body)
+        g_string_free(g_steal_pointer(&request->body), true);
 }
 
 const char *dw_request_header(const dw_request *request, const char *name)

@@ -71,6 +71,8 @@ void dw_request_clear(dw_request *request);
 void dw_request_start_again(dw_request *request);
 
 dw_json_span dw_request_body(const dw_request *request);
+/* Makes room for a large reply. Only for a last stage that can no longer fail. */
+void dw_request_drop_body(dw_request *request);
 /* NULL if it is absent. */
 const char *dw_request_header(const dw_request *request, const char *name);
 /* Whether the client has hung up. */

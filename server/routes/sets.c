@@ -109,6 +109,9 @@ static dw_status put_set(dw_request *request, dw_error *err)
     DW_TRY(dw_sets_apply_as_tried(request->services->sets, &request->actor, set,
                                   request->actor.is_dry_run, wanted, &result, &request->faults,
                                   err));
+    /* A crontab's reply repeats its commands, and its jobs do not borrow from the body. */
+    if (dw_is_crontab(set->terms.format))
+        dw_request_drop_body(request);
     reply_with_result(request, &result, set);
     if (request->actor.is_dry_run) {
         g_autofree char *tag = dw_set_result_tag(&result);

@@ -1,5 +1,6 @@
 #include "scheduler/model/json/split.h"
 
+#include "scheduler/base/units.h"
 #include "scheduler/model/action.h"
 #include "scheduler/model/json/nearest.h"
 #include "scheduler/model/json/scanner.h"
@@ -8,6 +9,8 @@
 
 /* As many as a server may have of all three, and some. */
 #define ENTRIES_MAX 2000
+/* How far to look for a member that tells a set from a job. It is as far as a job may go. */
+#define LOOK_AHEAD_BYTES (4 * DW_MIB)
 
 const char *const dw_section_words[] = { "pools", "calendars", "alerts", NULL };
 
@@ -61,6 +64,7 @@ static bool pass_other_member(dw_scanner *scanner, dw_extent quoted, void *conte
 static bool has_member(dw_scanner scanner, const char *const *names)
 {
     member_search search = { names, false };
+    scanner.end = scanner.at + MIN(scanner.end - scanner.at, LOOK_AHEAD_BYTES);
     if (dw_scanner_peek(&scanner) == '{')
         dw_scanner_members(&scanner, pass_other_member, &search);
     return search.is_found;

@@ -84,11 +84,11 @@ static char *trim(GString *text)
     return g_realloc(g_string_free(text, false), size);
 }
 
-/* All of the job but its id. */
-static char *write_job(const dw_crontab_entry *entry, const dw_set_terms *terms)
+static char *write_job(const char *id, const dw_crontab_entry *entry, const dw_set_terms *terms)
 {
     GString *out = g_string_new(NULL);
     dw_json_open_object(out, NULL);
+    dw_json_string(out, "id", id);
     write_schedule(out, entry, terms->zone);
     write_command(out, entry, &terms->machine);
     write_if_given(out, "pool", terms->pool);
@@ -144,16 +144,22 @@ static void draft_clear(void *item)
     g_free(((draft *)item)->job);
 }
 
+/* The rest of the job's text, from the quote that ends its id. */
+static const char *after_id(const draft *written)
+{
+    return written->job + strlen("{\"id\":\"") + strlen(written->id);
+}
+
 static dw_status write_drafts(const dw_crontab *crontab, dw_set *set, GArray *drafts, dw_error *err)
 {
     g_autoptr(GHashTable) addresses = g_hash_table_new(g_str_hash, g_str_equal);
     size_t size = 0;
     for (guint i = 0; i < crontab->entries->len; i++) {
         const dw_crontab_entry *entry = &g_array_index(crontab->entries, dw_crontab_entry, i);
-        draft written = { dw_crontab_job_id(set->name, entry), write_job(entry, &set->terms),
-                          entry->line };
+        char *id = dw_crontab_job_id(set->name, entry);
+        draft written = { id, write_job(id, entry, &set->terms), entry->line };
         g_array_append_val(drafts, written);
-        size += strlen(written.job);
+        size += strlen(after_id(&written));
         if (size > DW_SET_BYTES_MAX)
             return dw_fail(err, DW_TOO_LARGE,
                            "line %d: a set is at most 64 MiB, and each job has its own copy of the "
@@ -180,14 +186,10 @@ static int compare_lines(const void *a, const void *b)
 
 static void add_job(dw_set *set, draft *written, int twin)
 {
-    g_autofree char *numbered = twin > 1 ? g_strdup_printf("%s-%d", written->id, twin) : NULL;
-    GString *out = g_string_new(NULL);
-    dw_json_open_object(out, NULL);
-    dw_json_string(out, "id", numbered ?: written->id);
-    dw_json_members(out, written->job);
-    dw_json_close_object(out);
+    char *text = twin > 1
+                     ? g_strdup_printf("{\"id\":\"%s-%d%s", written->id, twin, after_id(written))
+                     : g_steal_pointer(&written->job);
     g_clear_pointer(&written->job, g_free);
-    char *text = trim(out);
     dw_json_span job = { text, strlen(text), written->line, 1 };
     g_array_append_val(set->jobs, job);
     g_ptr_array_add(set->texts, text);

@@ -21,8 +21,18 @@ static void write_line(GString *out, const dw_set *set, size_t index)
     dw_json_close_object(out);
 }
 
+/* A line is shorter than its job. To grow by doubling would hold a large text twice. */
+static void make_room(GString *out, const dw_set *set)
+{
+    size_t length = out->len, room = 0;
+    for (guint i = 0; i < set->jobs->len; i++)
+        room += g_array_index(set->jobs, dw_json_span, i).length;
+    g_string_truncate(g_string_set_size(out, length + room), length);
+}
+
 void dw_view_crontab_lines(GString *out, const char *name, const dw_set *set)
 {
+    make_room(out, set);
     dw_json_open_array(out, name);
     for (guint i = 0; i < set->jobs->len; i++)
         write_line(out, set, i);
