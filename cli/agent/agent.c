@@ -186,7 +186,7 @@ static void send_what_is_due(agent *it)
     else if (dw_line_is_ready(&it->reports))
         send_report(it);
     /* The poll under way lists that attempt as running. */
-    if (dw_attempts_have_given_back(it->attempts))
+    if (dw_attempts_take_given_back(it->attempts))
         dw_line_hang_up(&it->polls);
 }
 

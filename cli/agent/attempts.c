@@ -167,7 +167,7 @@ unsigned dw_attempts_count(const dw_attempts *attempts)
     return attempts->list->len;
 }
 
-bool dw_attempts_have_given_back(dw_attempts *attempts)
+bool dw_attempts_take_given_back(dw_attempts *attempts)
 {
     bool has_given_back = attempts->has_given_back;
     attempts->has_given_back = false;

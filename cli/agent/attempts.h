@@ -34,7 +34,7 @@ void dw_attempts_write_leases(const dw_attempts *attempts, GString *out);
  * caller clears the result. */
 bool dw_attempts_next_report(dw_attempts *attempts, dw_agent_report *report);
 /* Whether, since the last call, one that could not begin was left for the server to order again. */
-bool dw_attempts_have_given_back(dw_attempts *attempts);
+bool dw_attempts_take_given_back(dw_attempts *attempts);
 /* The server has taken that report, and wants output from this offset on. */
 void dw_attempts_note_taken(dw_attempts *attempts, const dw_agent_report *report, int64_t offset);
 /* A proxy has refused that report for its size, so the next ones hold less. */

@@ -71,9 +71,7 @@ void dw_command_start(dw_keeper *keeper, dw_poller *poller, dw_flight *flight)
         return;
     }
     if (status != DW_OK) {
-        dw_result result = DW_RESULT(DW_REASON_LAUNCH);
-        result.error = g_strdup(err.message);
-        dw_flight_finish(flight, result);
+        dw_flight_finish(flight, dw_launch_failure(err.message, false));
         return;
     }
     watcher *it = g_new(watcher, 1);

@@ -121,11 +121,8 @@ void dw_flight_finish(dw_flight *flight, dw_result result)
 void dw_flight_postpone(dw_flight *flight, const char *cause)
 {
     /* An adopted command has begun, so it must not be started as if it had not. */
-    bool is_new = !flight->launch->is_adopted;
-    dw_result result = DW_RESULT(is_new ? DW_REASON_LAUNCH : DW_REASON_INTERRUPTED);
-    result.postponed = is_new;
-    result.error = g_strdup(cause);
-    dw_flight_finish(flight, result);
+    dw_flight_finish(flight, flight->launch->is_adopted ? dw_failure(DW_REASON_INTERRUPTED, cause)
+                                                        : dw_launch_failure(cause, true));
 }
 
 dw_flight_table *dw_flight_table_new(dw_thread_pools *pools, const GArray *own_needles)

@@ -135,7 +135,7 @@ void dw_sender_start(dw_sender *sender, dw_flight *flight)
     if (sender->egress->proxy &&
         dw_guard_check_proxied(sender->egress->net_rules, launch->public_only,
                                launch->action->http.url, &err) != DW_OK) {
-        dw_flight_finish(flight, dw_denial(err.message));
+        dw_flight_finish(flight, dw_failure(DW_REASON_DENIED, err.message));
         return;
     }
     dw_transfer *transfer = take_transfer(sender);
@@ -151,8 +151,7 @@ void dw_sender_start_mail(dw_sender *sender, dw_flight *flight)
         begin(transfer);
         return;
     }
-    dw_result result = DW_RESULT(DW_REASON_LAUNCH);
-    result.error = g_strdup(err.message);
+    dw_result result = dw_launch_failure(err.message, false);
     result.is_final = err.status == DW_INVALID;
     dw_transfer_reset(transfer);
     dw_transfer_free(transfer);

@@ -415,7 +415,7 @@ dw_result dw_transfer_result(dw_transfer *transfer, CURLcode ending)
     bool is_whole = ending == CURLE_OK && !is_badly_packed;
     end_output(transfer, is_whole);
     if (transfer->refusal && !transfer->has_open_address && !transfer->was_sent)
-        return dw_denial(transfer->refusal);
+        return dw_failure(DW_REASON_DENIED, transfer->refusal);
     /* A receiver may close the connection in place of the blank line after its headers. */
     if (is_whole)
         transfer->status = (int)get_number(transfer, CURLINFO_RESPONSE_CODE);

@@ -235,10 +235,7 @@ dw_result dw_kept_result(const dw_kept *kept)
 {
     if (!never_began(kept) || dw_spool_state_of(kept->spool) == DW_SPOOL_FINISHED)
         return dw_spool_read_result(kept->spool);
-    dw_result result = DW_RESULT(DW_REASON_LAUNCH);
-    result.error = g_strdup("the keeper of commands could not take it");
-    result.postponed = true;
-    return result;
+    return dw_launch_failure("the keeper of commands could not take it", true);
 }
 
 void dw_kept_close(dw_kept *kept)

@@ -147,14 +147,6 @@ static bool signal_all(process_state *process, int signal)
     return is_any_left;
 }
 
-static dw_result launch_failure(const dw_error *err)
-{
-    dw_result result = DW_RESULT(DW_REASON_LAUNCH);
-    result.postponed = err->status == DW_UNAVAILABLE;
-    result.error = g_strdup(err->message);
-    return result;
-}
-
 static dw_result exit_result(const dw_command_action *command, int status)
 {
     dw_result result = DW_RESULT(DW_REASON_SIGNAL);
@@ -174,7 +166,7 @@ static dw_result judge(const process_state *process, int status)
 {
     dw_error err;
     if (process->error_pipe >= 0 && read(process->error_pipe, &err, sizeof err) == sizeof err)
-        return launch_failure(&err);
+        return dw_launch_failure(err.message, err.status == DW_UNAVAILABLE);
     if (process->stop_reason != DW_REASON_NONE && process->stop_reason != DW_REASON_SIGNAL)
         return DW_RESULT(process->stop_reason);
     return exit_result(&process->launch->action->command, status);
@@ -325,7 +317,7 @@ dw_result dw_process_run(const dw_process_host *host, const dw_launch *launch,
     dw_pipes pipes;
     dw_error err;
     if (dw_spawn(launch, &host->inherited, host->guardian, &process.pid, &pipes, &err) != DW_OK)
-        return launch_failure(&err);
+        return dw_launch_failure(err.message, err.status == DW_UNAVAILABLE);
     process.error_pipe = pipes.error;
     int fds[] = { [ON_EXIT] = pidfd_open(process.pid, 0),
                   [ON_OUTPUT] = pipes.output,

@@ -71,23 +71,15 @@ typedef struct {
     dw_parcel parcel;
 } command;
 
-static dw_result refusal(const char *cause, bool may_pass)
-{
-    dw_result result = DW_RESULT(DW_REASON_LAUNCH);
-    result.error = g_strdup(cause);
-    result.postponed = may_pass;
-    return result;
-}
-
 static dw_result carry_out(const command *it, dw_spool_writer *spool)
 {
     const dw_process_host *host = &it->keeper->host;
     g_autoptr(GBytes) text = read_all(it->parcel.fds[DW_ORDER_FD]);
     g_auto(dw_order) order = { 0 };
     if (!dw_read_order(g_bytes_get_data(text, NULL), g_bytes_get_size(text), &order))
-        return refusal("its order cannot be read", false);
+        return dw_launch_failure("its order cannot be read", false);
     if (!dw_spool_take(spool->fd))
-        return refusal("its file cannot be written", true);
+        return dw_launch_failure("its file cannot be written", true);
     int64_t started_mono_us = g_get_monotonic_time();
     dw_result result = dw_process_run(host, &order.launch, spool, it->parcel.fds[DW_LINE_FD]);
     result.elapsed_us = g_get_monotonic_time() - started_mono_us;
@@ -144,7 +136,7 @@ static bool take_parcel(keeper *it)
         pthread_detach(thread);
     else
         conclude(taken, &(dw_spool_writer){ .fd = parcel.fds[DW_SPOOL_FD] },
-                 refusal("the keeper can have no more threads", true));
+                 dw_launch_failure("the keeper can have no more threads", true));
     return true;
 }
 

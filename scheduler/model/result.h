@@ -35,10 +35,18 @@ typedef struct {
 #define DW_RESULT(reason)                                                                          \
     ((dw_result){ .outcome = (reason), .code = DW_NO_CODE, .retry_after_ms = DW_UNSET_MS })
 
-static inline dw_result dw_denial(const char *cause)
+static inline dw_result dw_failure(dw_reason outcome, const char *cause)
 {
-    dw_result result = DW_RESULT(DW_REASON_DENIED);
+    dw_result result = DW_RESULT(outcome);
     result.error = g_strdup(cause);
+    return result;
+}
+
+/* Nothing was started. If the cause may pass, it is tried again, and counts as no attempt. */
+static inline dw_result dw_launch_failure(const char *cause, bool may_pass)
+{
+    dw_result result = dw_failure(DW_REASON_LAUNCH, cause);
+    result.postponed = may_pass;
     return result;
 }
 

@@ -65,9 +65,8 @@ static void end_step(dw_round *round, dw_run *parent, dw_result *result)
 
 static void fail_step(dw_round *round, dw_run *parent, const dw_error *err)
 {
-    dw_result result =
-        DW_RESULT(err->status == DW_TOO_LARGE ? DW_REASON_TOO_LARGE : DW_REASON_LAUNCH);
-    result.error = g_strdup(err->message);
+    dw_result result = dw_failure(
+        err->status == DW_TOO_LARGE ? DW_REASON_TOO_LARGE : DW_REASON_LAUNCH, err->message);
     end_step(round, parent, &result);
 }
 

@@ -9,13 +9,13 @@ void dw_hold_more_runs(dw_round *round, dw_sweep *sweep)
     if (ids->len < DW_PHASE_SHARE)
         sweep->hold_through_id = 0;
     dw_prefetch_runs(round->txn, ids);
-    const dw_job *job = dw_txn_job(round->txn, sweep->job_id);
+    const dw_job *resumed = sweep->held ? NULL : dw_txn_job(round->txn, sweep->job_id);
     for (unsigned i = 0; i < ids->len; i++) {
         dw_run *run = dw_txn_run(round->txn, dw_ids_at(ids, i));
         if (run) {
             run->held = sweep->held;
-            if (job && !run->held && run->started_at_ms == DW_UNSET_MS)
-                run->held_until_ms = job->unpaused_at_ms;
+            if (resumed && run->started_at_ms == DW_UNSET_MS)
+                run->held_until_ms = resumed->unpaused_at_ms;
             dw_txn_put_run(round->txn, run);
         }
     }

@@ -293,8 +293,7 @@ static void end_attempt(dw_workers *workers, assignment *ended, dw_result result
 
 void dw_workers_withdraw(dw_workers *workers)
 {
-    dw_result postponed = DW_RESULT(DW_REASON_LAUNCH);
-    postponed.postponed = true;
+    dw_result postponed = dw_launch_failure(NULL, true);
     for (unsigned i = 0; i < workers->unlaunched->len; i++) {
         assignment *withdrawn =
             DW_OWNER(g_ptr_array_index(workers->unlaunched, i), assignment, own.launch);
