@@ -37,7 +37,7 @@ typedef struct {
     dw_test_clock test_clock;
     dw_sets sets;
     dw_set_files *set_files;
-    dw_periodic *cleanup, *tzdata;
+    dw_periodic *cleanup, *tzdata, *activity_saver;
     dw_daemon *daemon;
     dw_watchdog *watchdog;
 } server;
@@ -45,6 +45,7 @@ typedef struct {
 static void server_clear(server *s)
 {
     g_clear_pointer(&s->cleanup, dw_periodic_stop);
+    g_clear_pointer(&s->activity_saver, dw_periodic_stop);
     if (s->services.loop)
         dw_loop_join(s->services.loop);
     g_clear_pointer(&s->tzdata, dw_periodic_stop);
@@ -151,7 +152,8 @@ static dw_status start_engine(server *s, const dw_server_options *options, dw_er
     services->calendars = dw_current_calendars_new();
     services->ping_limit = dw_ping_limit_new();
     services->events = dw_events_new();
-    services->activity = dw_activity_new(services->clock, services->query);
+    g_autofree char *activity_file = dw_data_folder_file(s->folder, "activity");
+    services->activity = dw_activity_new(services->clock, services->query, activity_file);
     services->meters = dw_meters_new();
     if (dw_store_is_shared(s->database->store))
         DW_TRY(dw_executor_keep_deadlines(services->executor, err));
@@ -207,6 +209,7 @@ static dw_status start_work(server *s, const dw_server_options *options, dw_erro
                                    .query = services->query,
                                    .clock = services->clock,
                                    .keep_ms = options->keep_ms };
+    DW_TRY(dw_activity_start_saving(services->activity, &s->activity_saver, err));
     return dw_cleanup_start(cleanup, &s->cleanup, err);
 }
 

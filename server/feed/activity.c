@@ -2,12 +2,13 @@
 
 #include "scheduler/model/json/write.h"
 #include "scheduler/model/words.h"
-#include "server/feed/histogram.h"
+#include "server/feed/activity_file.h"
 
 #include <pthread.h>
 
 #define BUCKETS_MAX 96
 #define RECALLED_RUNS_MAX 100000
+#define SAVE_EVERY_MS DW_MINUTE_MS
 
 const char *const dw_activity_span_words[] = { "15m", "1h", "24h", NULL };
 
@@ -25,49 +26,25 @@ enum {
 };
 
 typedef struct {
-    int64_t number; /* Its start, in widths since the epoch. */
-    int64_t started, ended[DW_RUN_STATES];
-    dw_histogram lateness;
-} bucket;
-
-typedef struct {
-    bucket rings[SPAN_COUNT][BUCKETS_MAX];
+    dw_bucket rings[SPAN_COUNT][BUCKETS_MAX];
 } pool_activity;
 
 struct dw_activity {
     dw_clock *clock;
     dw_query *query;
-    int64_t opened_at_ms;
+    char *path;
+    /* What happened between these two is recalled from the store. */
+    int64_t saved_at_ms, opened_at_ms;
 
     pthread_mutex_t recall_lock;
     bool has_recalled;
+    int64_t counted_since_ms; /* It stays as the recall has left it. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     GHashTable *pools;    /* pool_activity by name. */
     int64_t end_of_earlier_run_ids;
+    bool has_unsaved;
 };
-
-dw_activity *dw_activity_new(dw_clock *clock, dw_query *query)
-{
-    dw_activity *activity = g_new(dw_activity, 1);
-    *activity = (dw_activity){
-        .clock = clock,
-        .query = query,
-        .opened_at_ms = clock->now_ms(clock),
-        .recall_lock = PTHREAD_MUTEX_INITIALIZER,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-    };
-    return activity;
-}
-
-void dw_activity_free(dw_activity *activity)
-{
-    g_hash_table_unref(activity->pools);
-    pthread_mutex_destroy(&activity->lock);
-    pthread_mutex_destroy(&activity->recall_lock);
-    g_free(activity);
-}
 
 static pool_activity *pool_named(dw_activity *activity, const char *name)
 {
@@ -79,15 +56,51 @@ static pool_activity *pool_named(dw_activity *activity, const char *name)
     return pool;
 }
 
+static void load(dw_activity *activity)
+{
+    dw_saved_activity saved = dw_activity_file_read(activity->path);
+    g_autoptr(GArray) buckets = saved.buckets;
+    if (!buckets || saved.saved_at_ms > activity->opened_at_ms)
+        return;
+    activity->saved_at_ms = saved.saved_at_ms;
+    activity->counted_since_ms = MIN(saved.counted_since_ms, activity->opened_at_ms);
+    for (guint i = 0; i < buckets->len; i++) {
+        dw_saved_bucket *it = &g_array_index(buckets, dw_saved_bucket, i);
+        it->pool[DW_NAME_LENGTH_MAX] = '\0';
+        if (it->span < SPAN_COUNT && it->bucket.number > 0)
+            pool_named(activity, it->pool)->rings[it->span][it->bucket.number % BUCKETS_MAX] =
+                it->bucket;
+    }
+}
+
+dw_activity *dw_activity_new(dw_clock *clock, dw_query *query, const char *path)
+{
+    dw_activity *activity = g_new(dw_activity, 1);
+    int64_t now_ms = clock->now_ms(clock);
+    *activity = (dw_activity){
+        .clock = clock,
+        .query = query,
+        .path = g_strdup(path),
+        .saved_at_ms = INT64_MIN,
+        .opened_at_ms = now_ms,
+        .recall_lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .counted_since_ms = now_ms,
+    };
+    load(activity);
+    return activity;
+}
+
 /* NULL if the time has left the span. */
-static bucket *bucket_at(pool_activity *pool, int span, int64_t at_ms, int64_t now_ms)
+static dw_bucket *bucket_at(pool_activity *pool, int span, int64_t at_ms, int64_t now_ms)
 {
     int64_t number = at_ms / spans[span].bucket_ms;
     if (number <= now_ms / spans[span].bucket_ms - spans[span].buckets)
         return NULL;
-    bucket *it = &pool->rings[span][number % BUCKETS_MAX];
+    dw_bucket *it = &pool->rings[span][number % BUCKETS_MAX];
     if (it->number != number)
-        *it = (bucket){ .number = number };
+        *it = (dw_bucket){ .number = number };
     return it;
 }
 
@@ -95,8 +108,9 @@ static void count(dw_activity *activity, dw_run_progress progress, int64_t now_m
 {
     const dw_run *run = progress.run;
     pool_activity *pool = pool_named(activity, run->pool);
+    activity->has_unsaved = true;
     for (int span = 0; span < SPAN_COUNT; span++) {
-        bucket *it =
+        dw_bucket *it =
             progress.has_started ? bucket_at(pool, span, run->started_at_ms, now_ms) : NULL;
         if (it)
             it->started++;
@@ -119,16 +133,19 @@ void dw_activity_observe(dw_activity *activity, const dw_changes *changes)
     pthread_mutex_unlock(&activity->lock);
 }
 
-static bool was_before_opening(const dw_activity *activity, int64_t at_ms)
+static bool is_uncounted(const dw_activity *activity, int64_t at_ms)
 {
-    return at_ms != DW_UNSET_MS && at_ms < activity->opened_at_ms;
+    return at_ms != DW_UNSET_MS && at_ms > activity->saved_at_ms && at_ms < activity->opened_at_ms;
 }
 
 static void recall_run(const dw_run *run, void *context)
 {
     dw_activity *activity = context;
-    dw_run_progress progress = { run, was_before_opening(activity, run->started_at_ms),
-                                 was_before_opening(activity, run->finished_at_ms) * run->count };
+    dw_run_progress progress = { run, is_uncounted(activity, run->started_at_ms),
+                                 is_uncounted(activity, run->finished_at_ms) * run->count };
+    if (!progress.has_started && !progress.ended)
+        return;
+    activity->counted_since_ms = activity->opened_at_ms;
     pthread_mutex_lock(&activity->lock);
     count(activity, progress, activity->clock->now_ms(activity->clock));
     pthread_mutex_unlock(&activity->lock);
@@ -151,16 +168,74 @@ static dw_status recall_once(dw_activity *activity, dw_error *err)
     return status;
 }
 
-static bucket sum_pools(dw_activity *activity, dw_scope scope, int span, int64_t number)
+static void list_buckets(const char *name, const pool_activity *pool, dw_saved_activity *into)
 {
-    bucket sum = { .number = number };
+    dw_saved_bucket it;
+    memset(&it, 0, sizeof it); /* The padding is written, too. */
+    g_strlcpy(it.pool, name, sizeof it.pool);
+    for (int span = 0; span < SPAN_COUNT; span++) {
+        int64_t last_gone = into->saved_at_ms / spans[span].bucket_ms - spans[span].buckets;
+        for (int i = 0; i < BUCKETS_MAX; i++) {
+            if (pool->rings[span][i].number <= MAX(last_gone, 0))
+                continue;
+            it.span = span;
+            it.bucket = pool->rings[span][i];
+            g_array_append_val(into->buckets, it);
+        }
+    }
+}
+
+/* Only after the recall, since the next one starts from here. */
+static void save(dw_activity *activity, bool is_last)
+{
+    g_autoptr(GArray) buckets = g_array_new(false, false, sizeof(dw_saved_bucket));
+    pthread_mutex_lock(&activity->lock);
+    dw_saved_activity saved = { activity->clock->now_ms(activity->clock),
+                                is_last ? activity->counted_since_ms : DW_NEVER_MS, buckets };
+    g_hash_table_foreach(activity->pools, (GHFunc)list_buckets, &saved);
+    activity->has_unsaved = false;
+    pthread_mutex_unlock(&activity->lock);
+    dw_activity_file_write(activity->path, &saved);
+}
+
+static int64_t save_if_changed(const dw_periodic *periodic G_GNUC_UNUSED, void *context)
+{
+    dw_activity *activity = *(dw_activity **)context;
+    pthread_mutex_lock(&activity->lock);
+    bool has_unsaved = activity->has_unsaved;
+    pthread_mutex_unlock(&activity->lock);
+    if (has_unsaved && recall_once(activity, &(dw_error){ 0 }) == DW_OK)
+        save(activity, false);
+    return SAVE_EVERY_MS;
+}
+
+dw_status dw_activity_start_saving(dw_activity *activity, dw_periodic **saver, dw_error *err)
+{
+    return dw_periodic_start("activity", SAVE_EVERY_MS, save_if_changed,
+                             g_memdup2(&activity, sizeof(void *)), saver, err);
+}
+
+void dw_activity_free(dw_activity *activity)
+{
+    if (activity->has_recalled)
+        save(activity, true);
+    g_hash_table_unref(activity->pools);
+    pthread_mutex_destroy(&activity->lock);
+    pthread_mutex_destroy(&activity->recall_lock);
+    g_free(activity->path);
+    g_free(activity);
+}
+
+static dw_bucket sum_pools(dw_activity *activity, dw_scope scope, int span, int64_t number)
+{
+    dw_bucket sum = { .number = number };
     pthread_mutex_lock(&activity->lock);
     GHashTableIter each;
     void *name = NULL;
     void *pool = NULL;
     g_hash_table_iter_init(&each, activity->pools);
     while (g_hash_table_iter_next(&each, &name, &pool)) {
-        const bucket *it = &((pool_activity *)pool)->rings[span][number % BUCKETS_MAX];
+        const dw_bucket *it = &((pool_activity *)pool)->rings[span][number % BUCKETS_MAX];
         if (it->number != number || !dw_scope_has(scope, name))
             continue;
         sum.started += it->started;
@@ -172,7 +247,7 @@ static bucket sum_pools(dw_activity *activity, dw_scope scope, int span, int64_t
     return sum;
 }
 
-static void write_bucket(GString *out, const bucket *it, int64_t bucket_ms)
+static void write_bucket(GString *out, const dw_bucket *it, int64_t bucket_ms)
 {
     const dw_histogram *lateness = &it->lateness;
     bool is_known = lateness->count > 0;
@@ -195,10 +270,10 @@ dw_status dw_activity_write(dw_activity *activity, int span, dw_scope scope, GSt
     int64_t last = activity->clock->now_ms(activity->clock) / bucket_ms;
     dw_json_open_object(out, NULL);
     dw_json_int(out, "bucket_ms", bucket_ms);
-    dw_json_instant(out, "counted_since", activity->opened_at_ms);
+    dw_json_instant(out, "counted_since", activity->counted_since_ms);
     dw_json_open_array(out, "items");
     for (int64_t number = MAX(last - spans[span].buckets + 1, 0); number <= last; number++) {
-        bucket sum = sum_pools(activity, scope, span, number);
+        dw_bucket sum = sum_pools(activity, scope, span, number);
         write_bucket(out, &sum, bucket_ms);
     }
     dw_json_close_array(out);

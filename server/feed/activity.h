@@ -1,14 +1,19 @@
-/* How many runs started and ended, and how late, in buckets of time. It lives in memory. */
+/* How many runs started and ended, and how late, in buckets of time. */
 #pragma once
 
 #include "scheduler/clock.h"
+#include "scheduler/ops/periodic.h"
 #include "scheduler/query.h"
 #include "scheduler/store.h"
 
 typedef struct dw_activity dw_activity;
 
-/* Before the engine starts. */
-dw_activity *dw_activity_new(dw_clock *clock, dw_query *query);
+/* Before the engine starts. It goes on from the counts that were saved in that file. */
+dw_activity *dw_activity_new(dw_clock *clock, dw_query *query, const char *path);
+/* So that a crash loses little. */
+DW_CHECKED dw_status dw_activity_start_saving(dw_activity *activity, dw_periodic **saver,
+                                              dw_error *err);
+/* Saves the counts first. */
 void dw_activity_free(dw_activity *activity);
 
 /* For the engine's thread, after each commit. */

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import HOUR, MINUTE, SECOND, eventually, iso, ms, now_ms
+from harness import HOUR, MINUTE, SECOND, eventually, iso, ms, now_ms, size
 
 COUNTS = ("started", "succeeded", "failed", "cancelled", "skipped")
 
@@ -73,3 +73,54 @@ def test_a_restart_neither_blanks_nor_doubles_the_counts(server, api):
     server.restart()
     api.settle(lease, "complete")
     assert totals(api) == totals(api, "24h") == {**expected, "started": 4, "succeeded": 3}
+
+
+def fail_and_mend(api):
+    job = api.submit(task=1)["id"]
+    lease = api.await_lease()
+    api.settle(lease, "fail", retry=False)
+    api.post(f"/v1/runs/{lease['run']}/retry")
+    api.settle(api.await_lease(), "complete")
+    api.delete(f"/v1/jobs/{job}", purge="true")
+
+
+def test_failures_that_the_store_has_forgotten_outlast_restarts(server, api):
+    fail_and_mend(api)
+    before = api.get("/v1/activity")["counted_since"], totals(api)
+    assert before[1]["failed"] == 1
+    for _ in range(2):
+        server.restart()
+        assert (api.get("/v1/activity")["counted_since"], totals(api)) == before
+
+
+def test_after_a_crash_the_stored_runs_add_what_was_not_saved(server, api):
+    fail_and_mend(api)
+    saved = totals(api)
+    server.restart()
+    added = end_runs_in_each_way(api)
+    server.kill()
+    killed_at = now_ms()
+    server.start()
+    assert totals(api) == {name: saved[name] + added[name] for name in COUNTS}
+    assert ms(api.get("/v1/activity")["counted_since"]) >= killed_at
+
+
+@pytest.mark.skipif(size(True, False), reason="takes a minute; set DUEWHEEL_TEST_FULL")
+def test_the_counts_are_saved_while_the_server_runs(server, api):
+    fail_and_mend(api)
+    file = server.data / "activity"
+    eventually(lambda: file.exists() and b"tasks" in file.read_bytes())
+    server.kill()
+    server.start()
+    assert totals(api)["failed"] == 1
+
+
+@pytest.mark.parametrize("kept", [0, 20, -1])
+def test_a_file_of_counts_that_is_cut_short_is_ignored(server, api, kept):
+    expected = end_runs_in_each_way(api)
+    assert totals(api) == expected
+    server.stop()
+    file = server.data / "activity"
+    file.write_bytes(file.read_bytes()[:kept])
+    server.start()
+    assert totals(api) == expected
