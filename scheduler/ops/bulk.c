@@ -100,13 +100,18 @@ static dw_status check_job(dw_api *api, size_t index, void *context, dw_error *e
                        list->order.verb == DW_BULK_RESUME ? DW_VERB_RESUME : DW_VERB_CHANGE, err);
 }
 
-static dw_status check_then_run(dw_slice_work work, dw_slice_item_fn check, dw_error *err)
+static dw_status check_then_run(dw_slice_work work, dw_slice_item_fn check, bool dry_run,
+                                dw_error *err)
 {
     dw_slice_work trial = work;
     trial.apply = check;
-    if (dw_actor_is_limited(work.actor))
+    /* The check changes nothing, so a dry run can be judged as the real one would be. */
+    dw_actor in_earnest = *work.actor;
+    in_earnest.is_dry_run = false;
+    trial.actor = dry_run ? &in_earnest : work.actor;
+    if (dw_actor_is_limited(trial.actor))
         DW_TRY(dw_slices_run(trial, err));
-    return dw_slices_run(work, err);
+    return dry_run ? DW_OK : dw_slices_run(work, err);
 }
 
 dw_status dw_bulk_jobs(dw_loop *loop, dw_actor *actor, dw_query *query, dw_bulk_order order,
@@ -118,14 +123,13 @@ dw_status dw_bulk_jobs(dw_loop *loop, dw_actor *actor, dw_query *query, dw_bulk_
     if (narrowed.states)
         DW_TRY(dw_query_job_ids(query, actor->grant, &narrowed, ids, err));
     *matched = ids->len;
-    if (dry_run)
-        return DW_OK;
     job_list list = { order, &narrowed, ids, 0 };
     DW_TRY(
         check_then_run((dw_slice_work){ loop, verbs[order.verb].kind, apply_to_job, &list, ids->len,
                                         actor, row_of_job, .results.counts = { &list.changed } },
-                       check_job, err));
-    *matched = list.changed;
+                       check_job, dry_run, err));
+    if (!dry_run)
+        *matched = list.changed;
     return DW_OK;
 }
 
@@ -182,13 +186,11 @@ dw_status dw_bulk_retry(dw_loop *loop, dw_actor *actor, dw_query *query,
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     DW_TRY(dw_query_run_ids(query, actor->grant, &narrowed, ids, err));
     *result = (dw_retried){ .retried = dry_run ? ids->len : 0 };
-    if (dry_run)
-        return DW_OK;
     letter_list list = { ids, result };
     DW_TRY(check_then_run(
         (dw_slice_work){ loop, DW_CALL_WRITE, retry_run, &list, ids->len, actor, row_of_run,
                          .results.counts = { &result->retried, &result->refused } },
-        check_run, err));
+        check_run, dry_run, err));
     if (result->retried || !result->refused)
         return DW_OK;
     *err = result->refusal;

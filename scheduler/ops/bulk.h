@@ -1,7 +1,8 @@
 /* One operation on everything that a filter matches. These block, so they are for a worker thread.
  * They are not atomic: after a failure a first part is done. `matched` counts what the operation
  * has changed, or in a dry run would change; whatever has stopped matching is passed over.
- * If the actor may not touch one of the matches, they are DW_FORBIDDEN and change nothing. */
+ * If the actor may not touch one of the matches, they are DW_FORBIDDEN and change nothing. A
+ * dry run has then counted all the same. */
 #pragma once
 
 #include "scheduler/loop/loop.h"

@@ -17,6 +17,21 @@ static dw_status require_filter(const dw_request *request, int other_params, dw_
     return DW_OK;
 }
 
+/* A dry run counts also what its token may not change, and says so. */
+static dw_status open_reply(dw_request *request, dw_status status, int64_t matched,
+                            const dw_error *err)
+{
+    bool is_denied = status == DW_FORBIDDEN && request->actor.is_dry_run;
+    if (status != DW_OK && !is_denied)
+        return status;
+    GString *out = dw_reply_json(&request->reply, 200);
+    dw_json_open_object(out, NULL);
+    dw_json_int(out, "matched", matched);
+    if (is_denied)
+        dw_json_string(out, "denial", err->message);
+    return DW_OK;
+}
+
 static dw_status change_jobs(dw_request *request, dw_error *err)
 {
     const dw_services *services = request->services;
@@ -26,12 +41,10 @@ static dw_status change_jobs(dw_request *request, dw_error *err)
     int64_t matched = 0;
     DW_TRY(require_filter(request, order->until_ms != 0, err));
     DW_TRY(dw_read_job_filter(request, &labels, &filter, err));
-    DW_TRY(dw_bulk_jobs(services->loop, &request->actor, services->query, *order, &filter,
-                        request->actor.is_dry_run, &matched, err));
-    GString *out = dw_reply_json(&request->reply, 200);
-    dw_json_open_object(out, NULL);
-    dw_json_int(out, "matched", matched);
-    dw_json_close_object(out);
+    dw_status status = dw_bulk_jobs(services->loop, &request->actor, services->query, *order,
+                                    &filter, request->actor.is_dry_run, &matched, err);
+    DW_TRY(open_reply(request, status, matched, err));
+    dw_json_close_object(request->reply.body);
     return DW_OK;
 }
 
@@ -67,14 +80,13 @@ static dw_status retry_runs(dw_request *request, dw_error *err)
     const dw_services *services = request->services;
     dw_label_room labels;
     dw_run_filter filter;
-    dw_retried result;
+    dw_retried result = { 0 };
     DW_TRY(require_filter(request, 0, err));
     DW_TRY(dw_read_run_filter(request, &labels, &filter, err));
-    DW_TRY(dw_bulk_retry(services->loop, &request->actor, services->query, &filter,
-                         request->actor.is_dry_run, &result, err));
-    GString *out = dw_reply_json(&request->reply, 200);
-    dw_json_open_object(out, NULL);
-    dw_json_int(out, "matched", result.retried);
+    dw_status status = dw_bulk_retry(services->loop, &request->actor, services->query, &filter,
+                                     request->actor.is_dry_run, &result, err);
+    DW_TRY(open_reply(request, status, result.retried, err));
+    GString *out = request->reply.body;
     dw_json_int(out, "refused", result.refused);
     dw_json_string(out, "detail", result.refused ? result.refusal.message : NULL);
     dw_json_close_object(out);

@@ -85,3 +85,13 @@ def test_retry_leaves_superseded_runs_and_those_of_cancelled_jobs(api, listen):
     api.delete("/v1/jobs/dropped")
     api.await_run("series", "failed")
     assert api.post("/v1/bulk/retry", all="true")["matched"] == 0
+
+
+@pytest.mark.parametrize("verb", ["purge", "retry"])
+def test_a_dry_run_tells_a_token_that_it_would_be_refused(api, verb):
+    api.run_once(command="false")
+    writer = api.with_token("write")
+    refusal = writer.refused(403, "POST", f"/v1/bulk/{verb}", all="true").json["detail"]
+    tried = writer.post(f"/v1/bulk/{verb}", all="true", dry_run="true")
+    assert (tried["matched"], tried["denial"]) == (1, refusal)
+    assert "denial" not in api.post(f"/v1/bulk/{verb}", all="true", dry_run="true")

@@ -41,8 +41,7 @@ test('a writer may change a webhook, but no command and no pool', async ({ page,
   server.release();
 });
 
-test('a writer gets no bulk action that takes in a command', async ({ page, server, open, allowFailure }) => {
-  allowFailure('403');
+test('a writer gets no bulk action that takes in a command', async ({ page, server, open }) => {
   await server.runOnce('bad', { command: 'false' }, 'failed');
   await server.put('jobs/script', { manual: true, command: 'true' });
   await server.post('batch', Array.from({ length: 50 }, () => ({ manual: true, task: 1 })));
@@ -52,8 +51,8 @@ test('a writer gets no bulk action that takes in a command', async ({ page, serv
   // The command is on the second page.
   await turnTo(page, '#/jobs');
   await press(page, 'Pause…');
-  await press(page, 'Pause 51 jobs');
-  await expect(page.getByText('a job with a command, which only an admin may touch')).toBeVisible();
+  await expect(page.getByRole('dialog')).toContainText('"script": only an admin token');
+  await expect(button(page, 'Pause 51 jobs')).toBeHidden();
   expect((await server.get('status')).jobs.paused).toBe(0);
 });
 

@@ -2,7 +2,7 @@ import { read, send } from '../api/client.js';
 import { faultAt } from '../api/problem.js';
 import { changed } from '../lib/address.js';
 import { h } from '../lib/dom.js';
-import { count } from '../lib/format.js';
+import { capitalised, count } from '../lib/format.js';
 import { done } from './buttons.js';
 import { openDialog } from './dialog.js';
 import { untilField, untilOf } from './pause.js';
@@ -20,8 +20,13 @@ import { untilField, untilOf } from './pause.js';
 export async function offerBulk({ route, verb, past, effect, scope, isDangerous }, noun, selection) {
   const query = selection.size ? selection : new URLSearchParams({ all: 'true' });
   const dryRun = { method: 'POST', query: changed(query, { dry_run: true }) };
-  const countMatches = async () => Number(JSON.parse((await read(`bulk/${route}`, dryRun)).text).matched);
-  const matched = await countMatches();
+  /** @returns {Promise<{ matched: number, denial?: string }>} */
+  const rehearse = async () => JSON.parse((await read(`bulk/${route}`, dryRun)).text);
+  const { matched, denial } = await rehearse();
+  if (denial) {
+    openDialog({ title: `This token cannot ${verb.toLowerCase()} them all`, body: () => h('p', capitalised(denial)) });
+    return;
+  }
   const filters = [...selection].map(([name, value]) => h('span.chip', `${name}: ${value}`));
   if (matched === 0) {
     openDialog({ title: `No ${noun}s to ${verb.toLowerCase()}`, body: () => h('p', scope) });
@@ -38,7 +43,7 @@ export async function offerBulk({ route, verb, past, effect, scope, isDangerous 
     isDangerous,
     async act(form) {
       const until = untilOf(form);
-      const matchedNow = isDangerous ? await countMatches() : matched;
+      const matchedNow = isDangerous ? (await rehearse()).matched : matched;
       if (matchedNow > matched) {
         throw faultAt('', `By now ${count(matchedNow, noun)} match, so nothing was done. Go back and look again.`);
       }

@@ -64,7 +64,7 @@ static bool pass_other_member(dw_scanner *scanner, dw_extent quoted, void *conte
 static bool has_member(dw_scanner scanner, const char *const *names)
 {
     member_search search = { names, false };
-    scanner.end = scanner.at + MIN(scanner.end - scanner.at, LOOK_AHEAD_BYTES);
+    scanner.end = scanner.at + MIN((size_t)(scanner.end - scanner.at), LOOK_AHEAD_BYTES);
     if (dw_scanner_peek(&scanner) == '{')
         dw_scanner_members(&scanner, pass_other_member, &search);
     return search.is_found;
