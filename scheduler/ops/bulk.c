@@ -103,6 +103,9 @@ static dw_status check_job(dw_api *api, size_t index, void *context, dw_error *e
 static dw_status check_then_run(dw_slice_work work, dw_slice_item_fn check, bool dry_run,
                                 dw_error *err)
 {
+    if (dry_run && work.actor->grant->role != DW_ROLE_WRITE &&
+        work.actor->grant->role != DW_ROLE_ADMIN)
+        return dw_fail(err, DW_FORBIDDEN, "that needs the role write");
     dw_slice_work trial = work;
     trial.apply = check;
     /* The check changes nothing, so a dry run can be judged as the real one would be. */

@@ -174,6 +174,9 @@ def test_pause_resume_and_cancel_one_job_or_many(api, client):
     assert client("pause", "--prefix", "a:").stdout == "Paused 2 jobs\n"
     assert client("resume", "--all").stdout == "Resumed 3 jobs\n"
     assert client("cancel", "--all", "--dry-run").stdout == "That would cancel 3 jobs\n"
+    reader = api.with_token("read").token
+    assert client("cancel", "--all", "--dry-run", DUEWHEEL_TOKEN=reader).stdout == (
+        "That matches 3 jobs, and would be refused: that needs the role write\n")
     for arguments in [], ["b", "--all"], ["--interrupt"]:
         assert "either an id" in client("cancel", *arguments, status=1, DUEWHEEL_ALL="true").stderr
     assert "takes no id" in client("cancel", "b", "--dry-run", status=1).stderr

@@ -45,7 +45,10 @@ static dw_status act_on_many(dw_client *client, const char *verb, const char *pa
     dw_short_text jobs = dw_tell_count(dw_number_at(answer.json, "matched"), "job");
     if (dw_print_if_json(client, &answer))
         return DW_OK;
-    if (json_is_true(json_object_get(client->fields, "dry_run")))
+    if (json_object_get(answer.json, "denial"))
+        dw_say(stdout, "That matches %s, and would be refused: %s", jobs.text,
+               dw_text_at(answer.json, "denial"));
+    else if (json_is_true(json_object_get(client->fields, "dry_run")))
         dw_say(stdout, "That would %s %s", verb, jobs.text);
     else
         dw_say(stdout, "%s %s", past, jobs.text);
