@@ -152,8 +152,9 @@ static dw_status start_engine(server *s, const dw_server_options *options, dw_er
     services->calendars = dw_current_calendars_new();
     services->ping_limit = dw_ping_limit_new();
     services->events = dw_events_new();
-    g_autofree char *activity_file = dw_data_folder_file(s->folder, "activity");
-    services->activity = dw_activity_new(services->clock, services->query, activity_file);
+    g_autofree char *activity_file = dw_data_folder_file(s->folder, DW_ACTIVITY_FILE);
+    services->activity = dw_activity_new(services->clock, services->query,
+                                         dw_store_is_shared(s->database->store), activity_file);
     services->meters = dw_meters_new();
     if (dw_store_is_shared(s->database->store))
         DW_TRY(dw_executor_keep_deadlines(services->executor, err));

@@ -1,10 +1,12 @@
 #include "server/feed/activity.h"
 
+#include "scheduler/base/lock.h"
 #include "scheduler/model/json/write.h"
 #include "scheduler/model/words.h"
 #include "server/feed/activity_file.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #define BUCKETS_MAX 96
 #define RECALLED_RUNS_MAX 100000
@@ -33,15 +35,13 @@ struct dw_activity {
     dw_clock *clock;
     dw_query *query;
     char *path;
-    /* What happened between these two is recalled from the store. */
-    int64_t saved_at_ms, opened_at_ms;
+    bool is_shared;
 
-    pthread_mutex_t recall_lock;
-    bool has_recalled;
-    int64_t counted_since_ms; /* It stays as the recall has left it. */
+    pthread_mutex_t recall_lock; /* Held by a recall and by a save, and guards the gaps. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     GHashTable *pools;    /* pool_activity by name. */
+    dw_coverage coverage;
     int64_t end_of_earlier_run_ids;
     bool has_unsaved;
 };
@@ -56,37 +56,50 @@ static pool_activity *pool_named(dw_activity *activity, const char *name)
     return pool;
 }
 
+static void add_gap(dw_coverage *coverage, int64_t now_ms)
+{
+    if (coverage->gap_count == DW_GAPS_MAX)
+        memmove(coverage->gaps, coverage->gaps + 1, --coverage->gap_count * sizeof *coverage->gaps);
+    coverage->gaps[coverage->gap_count].after_ms = coverage->last_ms;
+    coverage->gaps[coverage->gap_count++].before_ms = now_ms;
+    coverage->since_ms = now_ms;
+}
+
 static void load(dw_activity *activity)
 {
+    int64_t now_ms = activity->clock->now_ms(activity->clock);
     dw_saved_activity saved = dw_activity_file_read(activity->path);
     g_autoptr(GArray) buckets = saved.buckets;
-    if (!buckets || saved.saved_at_ms > activity->opened_at_ms)
-        return;
-    activity->saved_at_ms = saved.saved_at_ms;
-    activity->counted_since_ms = MIN(saved.counted_since_ms, activity->opened_at_ms);
-    for (guint i = 0; i < buckets->len; i++) {
+    bool fits = buckets && saved.saved_at_ms <= now_ms;
+    activity->coverage = fits ? saved.coverage : (dw_coverage){ .last_ms = INT64_MIN };
+    if (!fits || !saved.is_final)
+        add_gap(&activity->coverage, now_ms);
+    activity->coverage.last_ms = MAX(activity->coverage.last_ms, now_ms - 1);
+    for (guint i = 0; fits && i < buckets->len; i++) {
         dw_saved_bucket *it = &g_array_index(buckets, dw_saved_bucket, i);
         it->pool[DW_NAME_LENGTH_MAX] = '\0';
         if (it->span < SPAN_COUNT && it->bucket.number > 0)
             pool_named(activity, it->pool)->rings[it->span][it->bucket.number % BUCKETS_MAX] =
                 it->bucket;
     }
+    /* Lest a crash leave a file that claims to be whole. */
+    if (saved.is_final) {
+        saved.is_final = false;
+        dw_activity_file_write(activity->path, &saved);
+    }
 }
 
-dw_activity *dw_activity_new(dw_clock *clock, dw_query *query, const char *path)
+dw_activity *dw_activity_new(dw_clock *clock, dw_query *query, bool is_shared, const char *path)
 {
     dw_activity *activity = g_new(dw_activity, 1);
-    int64_t now_ms = clock->now_ms(clock);
     *activity = (dw_activity){
         .clock = clock,
         .query = query,
         .path = g_strdup(path),
-        .saved_at_ms = INT64_MIN,
-        .opened_at_ms = now_ms,
+        .is_shared = is_shared,
         .recall_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .counted_since_ms = now_ms,
     };
     load(activity);
     return activity;
@@ -128,43 +141,59 @@ void dw_activity_observe(dw_activity *activity, const dw_changes *changes)
     pthread_mutex_lock(&activity->lock);
     if (!activity->end_of_earlier_run_ids)
         activity->end_of_earlier_run_ids = changes->head.next_run_id;
-    for (guint i = 0; i < changes->progress->len; i++)
-        count(activity, g_array_index(changes->progress, dw_run_progress, i), now_ms);
+    for (guint i = 0; i < changes->progress->len; i++) {
+        dw_run_progress progress = g_array_index(changes->progress, dw_run_progress, i);
+        count(activity, progress, now_ms);
+        int64_t at_ms = progress.ended ? progress.run->finished_at_ms : progress.run->started_at_ms;
+        activity->coverage.last_ms = MAX(activity->coverage.last_ms, at_ms);
+    }
     pthread_mutex_unlock(&activity->lock);
 }
 
-static bool is_uncounted(const dw_activity *activity, int64_t at_ms)
+static bool is_in_gap(const dw_coverage *coverage, int64_t at_ms)
 {
-    return at_ms != DW_UNSET_MS && at_ms > activity->saved_at_ms && at_ms < activity->opened_at_ms;
+    for (size_t i = 0; at_ms != DW_UNSET_MS && i < coverage->gap_count; i++) {
+        if (at_ms > coverage->gaps[i].after_ms && at_ms < coverage->gaps[i].before_ms)
+            return true;
+    }
+    return false;
 }
+
+typedef struct {
+    dw_activity *activity;
+    bool has_begun;
+} recall;
 
 static void recall_run(const dw_run *run, void *context)
 {
-    dw_activity *activity = context;
-    dw_run_progress progress = { run, is_uncounted(activity, run->started_at_ms),
-                                 is_uncounted(activity, run->finished_at_ms) * run->count };
-    if (!progress.has_started && !progress.ended)
-        return;
-    activity->counted_since_ms = activity->opened_at_ms;
+    recall *it = context;
+    dw_activity *activity = it->activity;
+    const dw_coverage *coverage = &activity->coverage;
+    dw_run_progress progress = { run, is_in_gap(coverage, run->started_at_ms), 0 };
+    /* Of a row of skips that began earlier, a part has been counted. */
+    if (is_in_gap(coverage, run->finished_at_ms))
+        progress.ended = is_in_gap(coverage, run->due_at_ms) ? run->count : 1;
+    it->has_begun = true;
     pthread_mutex_lock(&activity->lock);
     count(activity, progress, activity->clock->now_ms(activity->clock));
     pthread_mutex_unlock(&activity->lock);
 }
 
-/* It is tried once, since a second try would count the first part again. */
-static dw_status recall_once(dw_activity *activity, dw_error *err)
+static dw_status fill_gaps(dw_activity *activity, dw_error *err)
 {
+    DW_HOLD(&activity->recall_lock);
+    if (activity->coverage.gap_count == 0)
+        return DW_OK;
     pthread_mutex_lock(&activity->lock);
     int64_t end_id = activity->end_of_earlier_run_ids;
     pthread_mutex_unlock(&activity->lock);
 
-    dw_status status = DW_OK;
-    pthread_mutex_lock(&activity->recall_lock);
-    if (!activity->has_recalled)
-        status = dw_query_run_outlines(activity->query, end_id, RECALLED_RUNS_MAX, recall_run,
-                                       activity, err);
-    activity->has_recalled = true;
-    pthread_mutex_unlock(&activity->recall_lock);
+    recall it = { activity, false };
+    dw_status status =
+        dw_query_run_outlines(activity->query, end_id, RECALLED_RUNS_MAX, recall_run, &it, err);
+    /* A second try would count the first part again. */
+    if (status == DW_OK || it.has_begun)
+        activity->coverage.gap_count = 0;
     return status;
 }
 
@@ -185,13 +214,13 @@ static void list_buckets(const char *name, const pool_activity *pool, dw_saved_a
     }
 }
 
-/* Only after the recall, since the next one starts from here. */
-static void save(dw_activity *activity, bool is_last)
+static void save(dw_activity *activity, bool is_final)
 {
     g_autoptr(GArray) buckets = g_array_new(false, false, sizeof(dw_saved_bucket));
+    DW_HOLD(&activity->recall_lock);
     pthread_mutex_lock(&activity->lock);
-    dw_saved_activity saved = { activity->clock->now_ms(activity->clock),
-                                is_last ? activity->counted_since_ms : DW_NEVER_MS, buckets };
+    dw_saved_activity saved = { activity->clock->now_ms(activity->clock), is_final,
+                                activity->coverage, buckets };
     g_hash_table_foreach(activity->pools, (GHFunc)list_buckets, &saved);
     activity->has_unsaved = false;
     pthread_mutex_unlock(&activity->lock);
@@ -204,7 +233,7 @@ static int64_t save_if_changed(const dw_periodic *periodic G_GNUC_UNUSED, void *
     pthread_mutex_lock(&activity->lock);
     bool has_unsaved = activity->has_unsaved;
     pthread_mutex_unlock(&activity->lock);
-    if (has_unsaved && recall_once(activity, &(dw_error){ 0 }) == DW_OK)
+    if (has_unsaved)
         save(activity, false);
     return SAVE_EVERY_MS;
 }
@@ -217,8 +246,7 @@ dw_status dw_activity_start_saving(dw_activity *activity, dw_periodic **saver, d
 
 void dw_activity_free(dw_activity *activity)
 {
-    if (activity->has_recalled)
-        save(activity, true);
+    save(activity, !activity->is_shared);
     g_hash_table_unref(activity->pools);
     pthread_mutex_destroy(&activity->lock);
     pthread_mutex_destroy(&activity->recall_lock);
@@ -265,12 +293,12 @@ static void write_bucket(GString *out, const dw_bucket *it, int64_t bucket_ms)
 dw_status dw_activity_write(dw_activity *activity, int span, dw_scope scope, GString *out,
                             dw_error *err)
 {
-    DW_TRY(recall_once(activity, err));
+    DW_TRY(fill_gaps(activity, err));
     int64_t bucket_ms = spans[span].bucket_ms;
     int64_t last = activity->clock->now_ms(activity->clock) / bucket_ms;
     dw_json_open_object(out, NULL);
     dw_json_int(out, "bucket_ms", bucket_ms);
-    dw_json_instant(out, "counted_since", activity->counted_since_ms);
+    dw_json_instant(out, "counted_since", activity->coverage.since_ms);
     dw_json_open_array(out, "items");
     for (int64_t number = MAX(last - spans[span].buckets + 1, 0); number <= last; number++) {
         dw_bucket sum = sum_pools(activity, scope, span, number);

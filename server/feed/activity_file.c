@@ -9,13 +9,16 @@
 
 typedef struct {
     int64_t version, bucket_size, bucket_count;
-    int64_t saved_at_ms, counted_since_ms;
+    int64_t saved_at_ms, is_final;
+    dw_coverage coverage;
 } header;
 
 void dw_activity_file_write(const char *path, const dw_saved_activity *saved)
 {
-    header head = { VERSION, sizeof(dw_saved_bucket), saved->buckets->len, saved->saved_at_ms,
-                    saved->counted_since_ms };
+    header head = {
+        VERSION,         sizeof(dw_saved_bucket), saved->buckets->len, saved->saved_at_ms,
+        saved->is_final, saved->coverage
+    };
     g_autoptr(GString) bytes = g_string_new_len((const char *)&head, sizeof head);
     g_string_append_len(bytes, saved->buckets->data, head.bucket_count * head.bucket_size);
     g_autoptr(GError) error = NULL;
@@ -34,9 +37,9 @@ dw_saved_activity dw_activity_file_read(const char *path)
     memcpy(&head, bytes, sizeof head);
     guint count = (size - sizeof head) / sizeof(dw_saved_bucket);
     if (head.version != VERSION || head.bucket_size != sizeof(dw_saved_bucket) ||
-        head.bucket_count != count)
+        head.bucket_count != count || head.coverage.gap_count > DW_GAPS_MAX)
         return (dw_saved_activity){ 0 };
     GArray *buckets = g_array_new(false, false, sizeof(dw_saved_bucket));
-    return (dw_saved_activity){ head.saved_at_ms, head.counted_since_ms,
+    return (dw_saved_activity){ head.saved_at_ms, head.is_final != 0, head.coverage,
                                 g_array_append_vals(buckets, bytes + sizeof head, count) };
 }

@@ -19,10 +19,24 @@ typedef struct {
     dw_bucket bucket;
 } dw_saved_bucket;
 
+#define DW_GAPS_MAX 16
+
+/* What the counts cover. */
+typedef struct {
+    int64_t since_ms; /* From then on nothing is missing. */
+    int64_t last_ms;  /* The latest start or end of a run that was counted as it happened. */
+    /* Times that no server counted, and that have yet to be recalled from the store. */
+    uint64_t gap_count;
+    struct {
+        int64_t after_ms, before_ms;
+    } gaps[DW_GAPS_MAX];
+} dw_coverage;
+
 typedef struct {
     int64_t saved_at_ms;
-    int64_t counted_since_ms; /* DW_NEVER_MS if the server went on counting after it saved. */
-    GArray *buckets;          /* Of dw_saved_bucket. */
+    bool is_final; /* No run starts or ends from then until the next start. */
+    dw_coverage coverage;
+    GArray *buckets; /* Of dw_saved_bucket. */
 } dw_saved_activity;
 
 void dw_activity_file_write(const char *path, const dw_saved_activity *saved);

@@ -4,6 +4,7 @@
 #include "scheduler/base/error.h"
 
 #define DW_STORE_FILE "duewheel.db"
+#define DW_ACTIVITY_FILE "activity"
 
 typedef struct dw_data_folder dw_data_folder;
 

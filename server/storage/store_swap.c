@@ -71,6 +71,9 @@ dw_status dw_swap_store(const dw_data_folder *folder, const char *draft, char **
                         dw_error *err)
 {
     g_autofree char *successor = dw_data_folder_file(folder, SUCCESSOR);
+    /* Its counts are of the old store's runs. */
+    g_autofree char *activity = dw_data_folder_file(folder, DW_ACTIVITY_FILE);
+    unlink(activity);
     DW_TRY(dw_rename_durably(draft, successor, err));
     return dw_finish_swap(folder, aside, err);
 }

@@ -124,3 +124,28 @@ def test_a_file_of_counts_that_is_cut_short_is_ignored(server, api, kept):
     file.write_bytes(file.read_bytes()[:kept])
     server.start()
     assert totals(api) == expected
+
+
+def test_counts_that_nobody_has_asked_for_are_saved_too(server, api):
+    fail_and_mend(api)
+    server.restart()
+    added = end_runs_in_each_way(api)
+    server.kill()
+    server.start()
+    server.restart()
+    assert totals(api)["failed"] == 1 + added["failed"]
+
+
+def test_a_crash_counts_no_skip_twice(server, api):
+    api.submit(id="a", every="20ms", task=1)
+    eventually(lambda: totals(api)["skipped"] >= 50)
+    api.post("/v1/jobs/a/pause")
+    server.restart()
+    before = totals(api)["skipped"]
+    api.post("/v1/jobs/a/resume")
+    eventually(lambda: totals(api)["skipped"] > before + 5)
+    api.delete("/v1/jobs/a")
+    server.kill()
+    server.start()
+    stored = sum(run["count"] for run in api.runs("a", state="skipped"))
+    assert before < totals(api)["skipped"] <= stored

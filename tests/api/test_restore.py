@@ -60,6 +60,14 @@ def crashed(shimmed):
     return shimmed
 
 
+def test_the_chart_forgets_the_runs_of_the_store_that_is_replaced(server, api):
+    backup = take_backup(server)
+    api.run_once(command="true")
+    server.stop()
+    restore(server, backup)
+    assert not any(item["started"] for item in server.start().api.get("/v1/activity")["items"])
+
+
 def test_each_restore_keeps_the_store_that_it_replaces(crashed):
     said = restore(crashed, crashed.backup)
     assert str(set_aside(crashed)[0]) in said and "purged data" in said and "Warning" not in said

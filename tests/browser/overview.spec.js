@@ -78,7 +78,7 @@ test('a failure leaves the list when it is mended or dismissed', async ({ page, 
   await expect(concerns).toHaveText([/^Failedb/, /^Pausedheld/]);
   await press(page, 'Dismiss the failure of b');
   await expect(concerns).toHaveText([/^Pausedheld/]);
-  await expect(card(page, 'Activity')).toContainText('Earlier counts may leave out failures');
+  await expect(card(page, 'Activity')).toContainText('may leave out failures');
   await follow(page, 'Failed runs 2');
   await expect(rows(page)).toHaveCount(2);
 });

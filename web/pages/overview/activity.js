@@ -69,8 +69,7 @@ export function activity({ query, signal }) {
         ],
       }));
     const caveat = items[0].at < since &&
-      nothing(`The server started at ${clockTime(Date.parse(since))}. Earlier counts may leave out failures ` +
-        'that were retried or cleaned up.');
+      nothing(`Counts before ${clockTime(Date.parse(since))} may leave out failures that were retried or cleaned up.`);
     return card('Activity', [charts, caveat],
       segments('Span', SPANS.map((name) => [name, name]), span(), choose));
   }
