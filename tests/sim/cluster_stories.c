@@ -94,6 +94,21 @@ TEST_EACH(a_step_of_the_databases_clock_ends_no_lease, 2)
 }
 END_TEST
 
+TEST(a_node_that_joins_just_after_a_step_of_the_clock_ends_no_lease)
+{
+    g_autoptr(dw_sim) sim = new_busy_cluster();
+    sim->node->is_frozen = true;
+    dw_sim_step_wall_ms(sim, DW_NODE_TIMEOUT_MS - DW_SECOND_MS);
+    dw_sim_turn_to(sim, &sim->nodes[0]);
+    dw_sim_crash(sim);
+    dw_sim_restart(sim);
+    dw_sim_advance_ms(sim, 8 * DW_SECOND_MS);
+    ck_assert_int_eq(sim->launches, 1);
+    dw_sim_advance_ms(sim, 7 * DW_SECOND_MS);
+    ck_assert_int_eq(sim->launches, 2);
+}
+END_TEST
+
 static dw_status put_many(dw_api *api, void *text, dw_error *err)
 {
     dw_job_context context = { .zone = dw_zone_utc(), .now_ms = api->round->now_ms };

@@ -134,7 +134,7 @@ static void spare_silent_peers(dw_cluster *cluster)
 {
     for (unsigned i = 0; i < cluster->peers->len; i++) {
         const dw_node *node = &dw_peer_at(cluster, i)->node;
-        if (!is_live(cluster, node))
+        if (dw_node_silence_ms(node, cluster->now_ms) >= dw_harmless_jump_ms(node->timeout_ms))
             dw_put_off_takeovers(cluster, node->timeout_ms);
     }
 }

@@ -48,6 +48,11 @@ static inline dw_peer *dw_peer_at(const dw_cluster *cluster, unsigned position)
 /* NULL unless a peer has this interned name. */
 dw_peer *dw_find_peer(const dw_cluster *cluster, const char *name);
 bool dw_cluster_has_open_peer(const dw_cluster *cluster);
+/* A smaller jump of the clock cannot end a membership before its attempts have ended. */
+static inline int64_t dw_harmless_jump_ms(int64_t timeout_ms)
+{
+    return timeout_ms - dw_node_times(timeout_ms).is_still_ms;
+}
 /* Peers may have been kept from renewing, or the clock may have jumped. */
 void dw_put_off_takeovers(dw_cluster *cluster, int64_t for_ms);
 int64_t dw_next_renewal_mono_ms(const dw_cluster *cluster);

@@ -30,10 +30,9 @@ static void follow_clock(dw_cluster *cluster, int64_t database_ms)
     int64_t most_ms = database_ms - cluster->asked_for_turn_mono_ms;
     int64_t offset_ms = cluster->clock_offset_ms = CLAMP(earlier_ms, least_ms, most_ms);
     set_time(cluster, database_ms - offset_ms);
-    /* A smaller jump cannot end a membership early. */
     int64_t timeout_ms = cluster->self.timeout_ms;
-    int64_t harmless_ms = timeout_ms - dw_node_times(timeout_ms).is_still_ms;
-    if (cluster->state != DW_NODE_JOINING && ABS(offset_ms - earlier_ms) >= harmless_ms)
+    if (cluster->state != DW_NODE_JOINING &&
+        ABS(offset_ms - earlier_ms) >= dw_harmless_jump_ms(timeout_ms))
         dw_put_off_takeovers(cluster, timeout_ms);
 }
 
