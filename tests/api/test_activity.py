@@ -137,15 +137,13 @@ def test_counts_that_nobody_has_asked_for_are_saved_too(server, api):
 
 
 def test_a_crash_counts_no_skip_twice(server, api):
-    api.submit(id="a", every="20ms", task=1)
-    eventually(lambda: totals(api)["skipped"] >= 50)
-    api.post("/v1/jobs/a/pause")
+    api.submit(id="a", every="20ms", paused=True, task=1)
+    saved = eventually(lambda: totals(api)["skipped"], lambda count: count >= 50)
     server.restart()
-    before = totals(api)["skipped"]
-    api.post("/v1/jobs/a/resume")
-    eventually(lambda: totals(api)["skipped"] > before + 5)
+    restarted_at = iso(now_ms())
+    eventually(lambda: api.runs("a")[-1]["finished_at"] > restarted_at)
     api.delete("/v1/jobs/a")
     server.kill()
     server.start()
     stored = sum(run["count"] for run in api.runs("a", state="skipped"))
-    assert before < totals(api)["skipped"] <= stored
+    assert saved < totals(api)["skipped"] <= stored
