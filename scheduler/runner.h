@@ -64,8 +64,9 @@ struct dw_runner {
 
     /* Hands over a round's launches together, so that a shared loop is woken once. */
     void (*launch)(dw_runner *runner, dw_launch *const *launches, size_t count);
-    /* Ends the attempt as DW_REASON_INTERRUPTED, unless it ends by itself first or has just been
-     * reported. A command gets TERM, and KILL once kill_after_ms has passed. May be repeated. */
+    /* Ends the attempt as DW_REASON_INTERRUPTED, unless it is yet to be launched, ends by itself
+     * first or has just been reported. A command gets TERM, and KILL once kill_after_ms has passed.
+     * May be repeated. */
     void (*interrupt)(dw_runner *runner, dw_launch *launch, int64_t kill_after_ms);
     /* The attempt is long past its timeout, so its worker is stuck: a new thread takes over the
      * worker's number. The old one still reports, if it ever returns. */

@@ -92,9 +92,12 @@ static void check_total(dw_sim *sim, const dw_job *job)
     schedule.until_ms = DW_NEVER_MS;
     int64_t expected = dw_schedule_count(
         &schedule, dw_job_armed_after_ms(job, job->armed_at_ms) + 1, job->handled_ms);
+    /* Pings in the instant of an edit are each given the next millisecond. */
     int64_t recorded = dw_sim_ask(
-        sim, "SELECT sum(count) FROM run WHERE job_id = ?1 AND trigger = 0 AND due_at_ms >= ?2",
-        job->id, job->armed_at_ms);
+        sim,
+        "SELECT sum(count) FROM run WHERE job_id = ?1 AND trigger = 0 AND due_at_ms >= ?2 "
+        "AND NOT (is_heartbeat AND started_at_ms IS ?2 AND spec_id <> ?3)",
+        job->id, job->armed_at_ms, job->spec_id);
     /* The schedule before may have had a due time at the very instant of the edit. */
     dw_sim_expect(sim, ABS(recorded - expected) <= (job->version > 1),
                   "job %s has had %" PRId64 " due times, and records %" PRId64, job->name, expected,

@@ -202,7 +202,7 @@ static void check_limits(dw_sim *sim, const dw_run *run)
 #define IS_IN_QUEUE(run)                                                                           \
     run ".state IN (0, 2) AND NOT " run ".held AND (NOT " run ".in_order OR NOT EXISTS ("          \
         "SELECT 1 FROM run AS kin WHERE kin.job_id = " run ".job_id AND kin.id <> " run ".id AND " \
-        "(kin.state = 1 OR kin.state IN (0, 2) AND NOT kin.held AND "                              \
+        "(kin.state = 1 OR kin.state IN (0, 2, 7) AND NOT kin.held AND "                           \
         "(kin.due_at_ms + kin.jitter_ms, kin.id) < "                                               \
         "(" run ".due_at_ms + " run ".jitter_ms, " run ".id))))"
 

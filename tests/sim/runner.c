@@ -94,8 +94,9 @@ static void kill_at(dw_sim_flight *flight, int64_t mono_ms)
 static void interrupt(dw_runner *runner, dw_launch *launch, int64_t kill_after_ms)
 {
     dw_sim *sim = node_of(runner)->sim;
-    kill_at(launch->runner_state,
-            sim->mono_ms + dw_sim_pick(sim, (int)MIN(kill_after_ms, 300) + 1));
+    if (launch->runner_state)
+        kill_at(launch->runner_state,
+                sim->mono_ms + dw_sim_pick(sim, (int)MIN(kill_after_ms, 300) + 1));
 }
 
 static void abandon(dw_runner *runner G_GNUC_UNUSED, dw_launch *launch)

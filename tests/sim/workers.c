@@ -65,9 +65,11 @@ static dw_status report(dw_api *api, dw_call *call)
     dw_held_lease *held = lease_of(sent);
     const dw_run *run = NULL;
     DW_TRY(dw_find_lease(api, held->name.text, &run, &call->error));
-    /* After an outage, a lease that has run out meanwhile gets its time again. */
+    /* After an outage, a lease that has run out meanwhile gets its time again. A step back of
+     * the clock may make that time longer. */
     if (held->expires_at_ms < run->wake_at_ms &&
-        sim->mono_ms < sim->ledger->back_at_mono_ms + 3 * DW_SECOND_MS)
+        (sim->ledger->has_stepped_back ||
+         sim->mono_ms < sim->ledger->back_at_mono_ms + 3 * DW_SECOND_MS))
         held->expires_at_ms = run->wake_at_ms;
     dw_sim_expect(sim,
                   !held->is_settled && sim->now_ms < held->expires_at_ms &&
