@@ -86,11 +86,13 @@ def fail_and_mend(api):
 
 def test_failures_that_the_store_has_forgotten_outlast_restarts(server, api):
     fail_and_mend(api)
-    before = api.get("/v1/activity")["counted_since"], totals(api)
-    assert before[1]["failed"] == 1
+    since, before = api.get("/v1/activity")["counted_since"], totals(api)
+    assert before["failed"] == 1
     for _ in range(2):
         server.restart()
-        assert (api.get("/v1/activity")["counted_since"], totals(api)) == before
+        assert totals(api) == before
+    # On PostgreSQL, other nodes may have worked meanwhile.
+    assert (api.get("/v1/activity")["counted_since"] == since) == (not server.flags["store"])
 
 
 def test_after_a_crash_the_stored_runs_add_what_was_not_saved(server, api):

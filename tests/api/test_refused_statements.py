@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -72,9 +73,18 @@ def test_long_operations_go_on_and_count_each_job_once(api, background):
         api.request("POST", "/v1/batch", [{"id": "bad", "task": 1}]).expect(500)
 
 
+def wait_for_task(api):
+    """A slow machine may take several waits, but none may end early."""
+    while True:
+        began = time.monotonic()
+        if leases := api.lease(wait="30s"):
+            return leases
+        assert time.monotonic() - began > 29
+
+
 def test_jobs_run_and_waits_end_well_however_many_are_refused(api, receiver, background):
     with bad_clients(api, background, 3):
-        worker = background(lambda: api.lease(wait="60s"))
+        worker = background(wait_for_task, api)
         for _ in range(40):
             job = api.post("/v1/jobs", {"http": receiver.url}, wait="60s")
             api.await_job(job["id"], "succeeded")

@@ -67,6 +67,8 @@ def test_a_dry_run_needs_only_read_even_for_commands(api):
     for route in routes:
         request, query = (route.method, route.path(), route.sample.body), route.sample.query
         shown = reader.request(*request, **query, dry_run="true").expect(200).json
+        assert ("denial" in shown) == ("/bulk/" in route.path())
+        shown.pop("denial", None)
         assert shown == api.request(*request, **query, dry_run="true").json
         reader.refused(403, *request, **query, dry_run="false")
         reader.refused(422, *request, **query, dry_run=["true", "false"])
