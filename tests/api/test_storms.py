@@ -47,7 +47,10 @@ def test_a_dead_receiver_and_its_return_are_told_in_few_messages(api, receiver, 
     api.batch({**job, "retry": {"backoff": "10m"}} for job in failing_jobs(app, at=at(MINUTE)))
     advance(api, "10m")
     app.script(200)
-    advance(api, "20m")
+    # The clock stops at each retry's own instant, which in one request would take too long.
+    for _ in range(18):
+        advance(api, "10s")
+    advance(api, "17m")
     events = Counter()
     for message in (request.json for request in receiver.requests):
         events.update(message.get("events") or [message["event"]])
