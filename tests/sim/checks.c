@@ -133,15 +133,16 @@ void dw_check_store(dw_sim *sim)
         "an idempotency key has made two runs in a day");
 }
 
-/* The alert "all" has a message for every success and failure, unless a purge has taken it. */
+/* The alert "all" has a message for every success and failure, unless a purge has taken it.
+ * The last number of a sweep says that it is one. */
 static void check_alerts(dw_sim *sim)
 {
     int64_t id = dw_sim_ask(
         sim,
         "SELECT run.id FROM job AS alert CROSS JOIN run WHERE alert.name = 'alert~all' AND "
         "alert.updated_at_ms < ?1 AND run.finished_at_ms = ?1 AND run.trigger <> 4 AND "
-        "run.state IN (3, 4) AND '' || run.job_id NOT IN (SELECT name FROM setting WHERE kind = "
-        "'sweep') "
+        "run.state IN (3, 4) AND '' || run.job_id NOT IN "
+        "(SELECT name FROM setting WHERE kind = 'sweep' AND body LIKE '% 1') "
         "GROUP BY alert.id HAVING count(*) > (SELECT count(*) FROM run AS told "
         "WHERE told.job_id = alert.id AND told.due_at_ms >= ?1)",
         sim->now_ms);
