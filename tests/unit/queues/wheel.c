@@ -76,13 +76,17 @@ static void act_at_random(world *w, int bits_max)
 
 static void check_against_model(const world *w)
 {
-    for (int i = 0; i < TIMERS; i++)
+    /* The earliest time cannot tell, since a timer may be armed for DW_NEVER_MS. */
+    bool is_empty = true;
+    for (int i = 0; i < TIMERS; i++) {
         g_assert(dw_timer_is_armed(&w->timers[i]) == w->armed[i]);
+        is_empty = is_empty && !w->armed[i];
+    }
     int64_t earliest = earliest_ms(w);
     int64_t wake_ms = dw_wheel_next_wake_ms(w->wheel);
     if (earliest <= w->now_ms)
         ck_assert_int_eq(wake_ms, w->now_ms);
-    else if (earliest == DW_NEVER_MS)
+    else if (is_empty)
         ck_assert_int_eq(wake_ms, DW_NEVER_MS);
     else
         ck_assert(w->now_ms < wake_ms && wake_ms <= earliest);
