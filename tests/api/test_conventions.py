@@ -1,6 +1,7 @@
 """What holds on every route: bodies, errors, durations, times and limits."""
 
 import re
+from contextlib import closing, suppress
 
 import pytest
 
@@ -201,6 +202,14 @@ def test_an_oversized_body_is_refused_before_it_is_sent(shared_api, path, limit_
 def test_an_oversized_chunked_body_is_refused(shared_api):
     chunks = b"%x\r\n%s\r\n0\r\n\r\n" % (MIB + 1, b" " * (MIB + 1))
     shared_api.refused(413, "POST", "/v1/jobs", chunks, headers={"Transfer-Encoding": "chunked"})
+
+
+def test_a_url_with_its_headers_may_take_30_kib(shared_api):
+    half = "a" * 15 * 1024
+    assert shared_api.get("/v1/jobs", key=half, headers={"X-Filler": half})["items"] == []
+    with suppress(ConnectionError), closing(shared_api.connect()) as connection:
+        assert shared_api.open("GET", "/v1/jobs", connection=connection, key=half * 3).status == 414
+    assert shared_api.get("/v1/status")
 
 
 def test_a_job_of_exactly_the_limit_is_taken(shared_api):

@@ -21,6 +21,8 @@ HOSTILE_VALUES = HOSTILE_TEXTS + [
 HEADERS = {"If-Match": ['"1"', "*", 'W/"2"', "", '"-1"', "9" * 30], "If-None-Match": ["*", '"1"'],
            "Idempotency-Key": ["k", "l", " ", "k" * 300, "\xff"], "Content-Type": ["text/plain"]}
 CRONTABS = ["@daily true\n", "A=b\r\n* * * * * root x%y\r\n", "\n\n", "* * *\n", "\0\n"]
+# Past 30 KiB with its headers, a request is refused before it reaches a route.
+TARGET_BYTES_MAX = 29 * 1024
 
 
 class Generator:
@@ -56,7 +58,10 @@ class Generator:
             body = self.random.choice(CRONTABS).encode()
         headers = {name: self.random.choice(values)
                    for name, values in HEADERS.items() if self._chance(0.05)}
-        return route.method, f"{self._path(route)}?{urlencode(query)}", body, headers
+        path = self._path(route)
+        while len(path + urlencode(query)) > TARGET_BYTES_MAX:
+            query.pop()
+        return route.method, f"{path}?{urlencode(query)}", body, headers
 
     def _chance(self, odds):
         return self.random.random() < odds
