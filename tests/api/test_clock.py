@@ -119,6 +119,9 @@ def assert_each_day_and_hour(new_server, receiver, zone, first_day, day_count):
     api = new_server(test_clock=midnight, keep="1000d").start().api
     api.submit(id="daily", cron="30 2 * * *", timezone=zone, http=receiver.url)
     api.submit(id="hourly", every="1h", timezone=zone, http=receiver.url)
+    # A week at a time, since a slow machine needs longer for a year than a request may take.
+    for week in range(ms(midnight), ms(end), 7 * DAY):
+        advance_to(api, iso(week))
     advance_to(api, end)
     daily, hourly = api.runs("daily"), api.runs("hourly")
     assert {run["state"] for run in daily + hourly} == {"succeeded"}

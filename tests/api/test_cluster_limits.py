@@ -30,6 +30,8 @@ def assert_pace(start_times, gap_ms):
 def test_each_job_is_delivered_once_and_each_node_takes_a_share(cluster, apis, receiver):
     count = size(3000, 100_000)
     ids = apis[0].batch([{"http": receiver.url}] * count)["ids"]
+    for part in range(0, count, 5000):  # Each has its own patience.
+        receiver.await_requests(part)
     apis[1].await_stats("http", succeeded=count)
     assert sorted(receiver.jobs) == sorted(ids)
     shares = attempts_by_node(cluster.store)
