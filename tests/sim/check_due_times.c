@@ -12,6 +12,7 @@
 #define EXPLAINED_MAX 6
 
 #define COVERS "job_id = ?1 AND trigger IN (0, 2) AND due_at_ms <= ?2 AND through_ms >= ?2"
+#define SINCE_ARMED "job_id = ?1 AND trigger = 0 AND due_at_ms >= ?2"
 
 static bool has_grid(const dw_job *job)
 {
@@ -92,14 +93,16 @@ static void check_total(dw_sim *sim, const dw_job *job)
     schedule.until_ms = DW_NEVER_MS;
     int64_t expected = dw_schedule_count(
         &schedule, dw_job_armed_after_ms(job, job->armed_at_ms) + 1, job->handled_ms);
-    /* Pings in the instant of an edit are each given the next millisecond. */
-    int64_t recorded = dw_sim_ask(
-        sim,
-        "SELECT sum(count) FROM run WHERE job_id = ?1 AND trigger = 0 AND due_at_ms >= ?2 "
-        "AND NOT (is_heartbeat AND started_at_ms IS ?2 AND spec_id <> ?3)",
-        job->id, job->armed_at_ms, job->spec_id);
-    /* The schedule before may have had a due time at the very instant of the edit. */
-    dw_sim_expect(sim, ABS(recorded - expected) <= (job->version > 1),
+    int64_t recorded =
+        dw_sim_ask(sim, "SELECT sum(count) FROM run WHERE " SINCE_ARMED, job->id, job->armed_at_ms);
+    /* Pings in the instant that it was armed may have been for the schedule before. */
+    int64_t doubtful = dw_sim_ask(sim,
+                                  "SELECT count(*) FROM run WHERE " SINCE_ARMED
+                                  " AND is_heartbeat AND started_at_ms = ?2 AND spec_id <> ?3",
+                                  job->id, job->armed_at_ms, job->spec_id);
+    /* That schedule may also have had a due time at the very instant of the edit. */
+    int slack = job->version > 1;
+    dw_sim_expect(sim, expected - slack <= recorded && recorded <= expected + slack + doubtful,
                   "job %s has had %" PRId64 " due times, and records %" PRId64, job->name, expected,
                   recorded);
 }
