@@ -6,7 +6,7 @@ Each reply also has to fit the OpenAPI document. A failure names its seed, as in
 import pytest
 
 from harness import size
-from harness.contents import contents
+from harness.contents import contents_reader
 from harness.generator import NAMES, Generator
 from harness.routes import JOB, ROUTES
 
@@ -24,9 +24,15 @@ def server(new_server, receiver):
                       proxy=receiver.url).start()
 
 
-def send_all(server, generator, routes, callers):
+@pytest.fixture
+def contents(server):
+    with contents_reader(server) as read:
+        yield read
+
+
+def send_all(server, contents, generator, routes, callers):
     """Gives how many were accepted."""
-    accepted, before = 0, contents(server)
+    accepted, before = 0, contents()
     for route in routes:
         method, target, body, headers = request = generator.request(route)
         shown = f"{request!r:.2000}"
@@ -38,9 +44,9 @@ def send_all(server, generator, routes, callers):
             server.api.post("/v1/clock", {"advance": "0s"})
             if sum(server.api.get("/v1/status")["runs"].values()) > RUNS_MAX:
                 restock(server.api, generator)
-            before = contents(server)
+            before = contents()
         else:
-            assert contents(server) == before, f"{shown}: {reply.status} changed the store"
+            assert contents() == before, f"{shown}: {reply.status} changed the store"
     return accepted
 
 
@@ -60,7 +66,7 @@ def restock(api, generator):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_every_route(server, description, receiver, seed):
+def test_every_route(server, contents, description, receiver, seed):
     api = server.api
     generator = Generator(seed, description, receiver.url)
     callers = [api] * 8 + [api.with_token("write"), api.with_token("admin", pools=["tasks"])]
@@ -70,7 +76,7 @@ def test_every_route(server, description, receiver, seed):
     for _ in range(ROUNDS):
         restock(api, generator)
         shuffled = sorted(routes + with_bodies * 2, key=lambda _: generator.random.random())
-        accepted += send_all(server, generator, shuffled, callers)
+        accepted += send_all(server, contents, generator, shuffled, callers)
         sent += len(shuffled)
     assert 0.2 < accepted / sent < 0.8
 
@@ -80,7 +86,7 @@ def test_every_route(server, description, receiver, seed):
     assert "cannot be read" not in server.stderr
 
 
-def test_the_clock(server, description, receiver):
+def test_the_clock(server, contents, description, receiver):
     """Apart, since a server with jobs would have to run them for centuries."""
     generator = Generator(0, description, receiver.url)
-    assert send_all(server, generator, [CLOCK] * 10 * ROUNDS, [server.api]) > 0
+    assert send_all(server, contents, generator, [CLOCK] * 10 * ROUNDS, [server.api]) > 0

@@ -6,24 +6,47 @@ import os
 import re
 import subprocess
 import uuid
+from contextlib import contextmanager
 
 from postgres_server import PASSWORD, Postgres, program
 
 from .timing import PATIENCE
 
 __all__ = ["PASSWORD", "Postgres", "default_store", "dump", "is_default", "new_database",
-           "new_store", "shared_url", "sql"]
+           "new_store", "session", "shared_url", "sql"]
 
 # Other stages do not install PostgreSQL, so a test without its mark would fail on a fresh machine.
 is_expected = True
 
 
+def _psql(url):
+    return [program("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", "-d", url]
+
+
 def sql(url, statements):
     """What psql prints: a line for each row, with | between the values."""
-    done = subprocess.run([program("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", "-d", url],
-                          input=statements, capture_output=True, text=True, timeout=PATIENCE)
+    done = subprocess.run(_psql(url), input=statements, capture_output=True, text=True,
+                          timeout=PATIENCE)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+@contextmanager
+def session(url):
+    """Gives a function that runs statements as sql() does, without a new login for each call."""
+    end = uuid.uuid4().hex
+
+    def ask(statements):
+        print(statements, f"\\echo {end}", sep="\n", file=psql.stdin, flush=True)
+        lines = []
+        while (line := psql.stdout.readline()) != f"{end}\n":
+            assert line, "psql has ended"
+            lines.append(line)
+        return "".join(lines).strip()
+
+    pipe = subprocess.PIPE
+    with subprocess.Popen(_psql(url), stdin=pipe, stdout=pipe, text=True) as psql:
+        yield ask
 
 
 def new_store(url=None):
