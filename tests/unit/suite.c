@@ -1,6 +1,7 @@
 #include "tests/unit/suite.h"
 
 #include <glib.h>
+#include <openssl/crypto.h>
 #include <stdlib.h>
 
 static SRunner *runner;
@@ -32,6 +33,10 @@ void dw_test_register(const char *file, const TTest *test, int rounds)
 
 int main(void)
 {
+    /* Like duewheel, a test ends without OpenSSL's exit handler. A thread that has dialled
+     * PostgreSQL may end after that handler, and could then no longer free what it holds. */
+    if (!OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL))
+        return EXIT_FAILURE;
     srunner_run_all(runner, CK_ENV);
     gboolean passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);
